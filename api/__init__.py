@@ -15,6 +15,14 @@ __all__ = ["ActomRecognizer", "Config", "EdedError", "EdedWarning", "Recognizer"
 # Imported on first use, so that a command pays only for what it needs.
 _HOMES = {
     "ActomRecognizer": "eded.host.methods.actoms.recognizer",
+    "TrajectoryRecognizer": "eded.host.methods.trajectories.recognizer",
+    "ForestRecognizer": "eded.host.methods.forest.recognizer",
+    "SparseRecognizer": "eded.host.methods.sparse.recognizer",
+    "BayesRecognizer": "eded.host.methods.bayes.recognizer",
+    "InteractionRecognizer": "eded.host.methods.interaction.recognizer",
+    "FusionRecognizer": "eded.host.methods.fusion.recognizer",
+    "Still": "eded.host.video",
+    "cluster": "eded.host.cluster",
     "Config": "eded.golden",
     "EdedError": "eded.errors",
     "EdedWarning": "eded.errors",

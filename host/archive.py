@@ -22,6 +22,7 @@ MAX_ARRAYS = 256
 
 _HEADER = "eded.json"
 _MAX_HEADER_BYTES = 1 << 20
+_MEMBER_BYTES = 512  # more than a zip spends on listing one
 _NAME_OFFSET = 30  # of the first member's name in a zip
 
 
@@ -73,11 +74,9 @@ def write_archive(path: str | os.PathLike[str], archive: Archive) -> None:
     """Write atomically. Equal archives give equal bytes on every system."""
     header = {"format": FORMAT, "method": archive.method, "settings": archive.settings}
     members = {_HEADER: json.dumps(header, indent=1, sort_keys=True).encode()}
-    for name, array in sorted(archive.arrays.items()):
-        buffer = io.BytesIO()
-        portable = array.astype(array.dtype.newbyteorder("<"), order="C")
-        np.lib.format.write_array(buffer, portable, version=(1, 0), allow_pickle=False)
-        members[f"{name}.npy"] = buffer.getvalue()
+    members |= {f"{name}.npy": array_bytes(array) for name, array in sorted(archive.arrays.items())}
+    if sum(len(data) + _MEMBER_BYTES for data in members.values()) > MAX_BYTES:
+        raise EdedError(f"{path}: the model exceeds {MAX_BYTES >> 20} MiB; train a smaller one")
     with replacing(path) as temporary, zipfile.ZipFile(temporary, "w") as file:
         for name, data in members.items():
             member = zipfile.ZipInfo(name)  # dated 1980, and not compressed
@@ -105,7 +104,7 @@ def read_archive(path: str | os.PathLike[str]) -> Archive:
             if len(members) > MAX_ARRAYS or sum(m.file_size for m in members) > len(data):
                 raise ValueError("it lists more than it holds")
             arrays = {
-                m.filename.removesuffix(".npy"): _array(_member(file, m.filename, MAX_BYTES))
+                m.filename.removesuffix(".npy"): parse_array(_member(file, m.filename, MAX_BYTES))
                 for m in members
             }
             return Archive(method, settings, arrays)
@@ -144,12 +143,19 @@ def _member(file: zipfile.ZipFile, name: str, limit: int) -> bytes:
     return file.read(member)  # checks the CRC
 
 
-def _array(data: bytes) -> np.ndarray:
+def array_bytes(array: np.ndarray) -> bytes:
+    buffer = io.BytesIO()
+    portable = array.astype(array.dtype.newbyteorder("<"), order="C", copy=False)
+    np.lib.format.write_array(buffer, portable, version=(1, 0), allow_pickle=False)
+    return buffer.getvalue()
+
+
+def parse_array(data: bytes) -> np.ndarray:
     """Not `np.load`, which allocates whatever the header claims before it reads."""
     stream = io.BytesIO(data)
     np.lib.format.read_magic(stream)
     shape, fortran, dtype = np.lib.format.read_array_header_1_0(stream)
-    body = stream.read()
+    body = memoryview(data)[stream.tell() :]
     if fortran or dtype.kind not in "biuf" or math.prod(shape) * dtype.itemsize != len(body):
         raise ValueError("an array does not match its header")
     return np.frombuffer(body, dtype).reshape(shape).astype(dtype.newbyteorder("="))

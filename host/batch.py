@@ -1,14 +1,13 @@
 """Doing one thing to many clips, where a bad clip must not hide the rest."""
 
-import os
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterable, Sequence
 from contextlib import closing
 from typing import TypeVar
 
 from eded.errors import EdedError
 from eded.host.progress import track
 from eded.host.threads import in_threads
-from eded.host.video import Excerpt
+from eded.host.video import path_of
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -16,7 +15,7 @@ R = TypeVar("R")
 
 def attempt_each(
     work: Callable[[T], R], clips: Sequence[T], title: str, *, jobs: int | None, progress: bool
-) -> Iterator[R | EdedError]:
+) -> Generator[R | EdedError, None, None]:
     """Yield each clip's result or its fault, in order."""
 
     def attempt(clip: T) -> R | EdedError:
@@ -31,7 +30,7 @@ def attempt_each(
 
 def numbered(message: object, clip: object, index: int) -> str:
     """A message about a clip. One that has no name is known by its place in the list."""
-    named = isinstance(clip, str | os.PathLike | Excerpt)
+    named = path_of(clip) is not None
     return str(message) if named else f"clips[{index}]: {message}"
 
 

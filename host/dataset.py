@@ -43,8 +43,11 @@ class Dataset:
         return self.clips[0].parent.parent
 
 
-def scan(folder: str | os.PathLike[str]) -> Dataset:
-    """List the clips in a folder of class folders, without decoding any."""
+def scan(folder: str | os.PathLike[str], *, stills: bool = False) -> Dataset:
+    """List the clips in a folder of class folders, without decoding any.
+
+    With `stills`, each image that lies directly in a class folder counts as a clip.
+    """
     root = Path(folder)
     entries = _entries(root)
     classes = [entry for entry in entries if entry.is_dir()]
@@ -53,7 +56,7 @@ def scan(folder: str | os.PathLike[str]) -> Dataset:
     for entry in entries:
         if not entry.is_dir() and _is_video(entry, if_unsure=False):
             raise EdedError(f"{entry}: this video has no class; move it into a class folder")
-    clips = [clip for class_folder in classes for clip in _class_clips(class_folder)]
+    clips = [clip for class_folder in classes for clip in _class_clips(class_folder, stills)]
     return Dataset(
         clips,
         labels=[_composed(clip.parent.name) for clip in clips],
@@ -66,29 +69,32 @@ def group_of(clip: Path) -> str:
     return _composed(clip.name if clip.is_dir() else clip.stem).split("_")[0]
 
 
-def expand(paths: Iterable[str | os.PathLike[str]]) -> list[Path]:
+def expand(paths: Iterable[str | os.PathLike[str]], *, stills: bool = False) -> list[Path]:
     """A file or a folder of numbered images is a clip. Other folders give the clips below them.
 
-    A missing file is passed on, so that it is reported along with other unreadable clips.
+    A missing file is passed on, so that it is reported along with other unreadable clips. With
+    `stills`, every image is a clip of its own, numbered or not.
     """
     clips = []
     for path in map(Path, paths):
-        found = list(_clips_below(path, frozenset())) if path.is_dir() else [path]
+        found = list(_clips_below(path, frozenset(), stills)) if path.is_dir() else [path]
         if not found:
             raise EdedError(f"{path}: holds no clips; give videos or folders of numbered images")
         clips += found
     return clips
 
 
-def _class_clips(folder: Path) -> list[Path]:
+def _class_clips(folder: Path, stills: bool) -> list[Path]:
     clips = []
     for entry in _entries(folder):
         if entry.is_dir():
-            if list(_clips_below(entry, frozenset())) != [entry]:
+            if list(_clips_below(entry, frozenset(), stills=False)) != [entry]:
                 raise EdedError(
                     f"{entry}: a folder inside a class must hold one clip's numbered images; "
                     "put videos directly in the class folder"
                 )
+            clips.append(entry)
+        elif is_image(entry) and stills:
             clips.append(entry)
         elif is_image(entry):
             raise EdedError(
@@ -102,16 +108,16 @@ def _class_clips(folder: Path) -> list[Path]:
     return clips
 
 
-def _clips_below(folder: Path, above: frozenset[Path]) -> Iterator[Path]:
+def _clips_below(folder: Path, above: frozenset[Path], stills: bool) -> Iterator[Path]:
     if (real := folder.resolve()) in above:  # a link back up the tree
         return
     entries = _entries(folder)
     clips: list[Path] = []
-    numbered = any(map(is_numbered_image, entries))
+    numbered = not stills and any(map(is_numbered_image, entries))
     for entry in entries:
         if entry.is_dir():
-            clips += _clips_below(entry, above | {real})
-        elif not is_image(entry) and _is_video(entry, if_unsure=not numbered):
+            clips += _clips_below(entry, above | {real}, stills)
+        elif stills if is_image(entry) else _is_video(entry, if_unsure=not numbered):
             clips.append(entry)
     # Numbered images that lie beside other clips are thumbnails.
     yield from [folder] if numbered and not clips else clips

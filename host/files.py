@@ -17,22 +17,29 @@ def replacing(path: str | os.PathLike[str]) -> Iterator[Path]:
     the suffix of `path`, for writers that choose a format by it.
     """
     target = Path(os.path.realpath(path))  # write through a link, as open() would
-    temporary = target.parent / f".eded-{secrets.token_hex(8)}{Path(path).suffix}"
     try:
         if target.exists() and not target.is_file():
             kind = "a folder" if target.is_dir() else "not a regular file"
             raise EdedError(f"{path}: is {kind}; give the name of a file to write")
-        temporary.touch(exist_ok=False)  # unlike mkstemp, this honours the umask
-        try:
+        with swapping(target, Path(path).suffix) as temporary:
             yield temporary
             with temporary.open("rb+") as file:
                 os.fsync(file.fileno())
-            temporary.replace(target)
-        finally:
-            with suppress(OSError):
-                temporary.unlink()
     except OSError as error:
         raise EdedError(
             f"{path}: cannot write ({error.strerror or error}); "
             "check that its folder exists, is writable and has room"
         ) from error
+
+
+@contextmanager
+def swapping(target: Path, suffix: str) -> Iterator[Path]:
+    """As `replacing`, for a file that can be made again: it does not wait for the disk."""
+    temporary = target.parent / f".eded-{secrets.token_hex(8)}{suffix}"
+    temporary.touch(exist_ok=False)  # unlike mkstemp, this honours the umask
+    try:
+        yield temporary
+        temporary.replace(target)
+    finally:
+        with suppress(OSError):
+            temporary.unlink()

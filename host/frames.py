@@ -8,7 +8,7 @@ import numpy as np
 from eded.errors import EdedError
 from eded.golden.config import MIN_FRAMES, Config
 from eded.host.threads import stop_if_abandoned
-from eded.host.video import Clip, Timeline, clip_name, read_frames
+from eded.host.video import Clip, Still, Timeline, clip_name, read_frames
 
 MIN_RATE, MAX_RATE = Fraction(1, 10), Fraction(1000)
 
@@ -29,25 +29,27 @@ def check_rate(rate: Fraction) -> None:
 
 
 def enough_frames(
-    clip: Clip, rate: Fraction, timeline: Timeline | None = None
+    clip: Clip, rate: Fraction, timeline: Timeline | None = None, *, colour: bool = False
 ) -> Generator[np.ndarray, None, None]:
     """As `read_frames`, but a clip that ends before it fills a patch raises EdedError."""
     count = 0
-    for frame in read_frames(clip, rate, timeline):
+    for frame in read_frames(clip, rate, timeline, colour=colour):
         stop_if_abandoned()
         count += 1
         yield frame
-    if count < MIN_FRAMES:
+    if count < MIN_FRAMES and not isinstance(clip, Still):
         raise EdedError(
             f"{clip_name(clip)}: too few frames ({count} at {float(rate):.4g} a second); "
             f"give a clip of at least {MIN_FRAMES}"
         )
 
 
-def timed_frames(clip: Clip, rate: Fraction) -> Iterator[tuple[float, np.ndarray]]:
+def timed_frames(
+    clip: Clip, rate: Fraction, *, colour: bool = False
+) -> Iterator[tuple[float, np.ndarray]]:
     """As `enough_frames`, with each frame's time in the source."""
     timeline, period = Timeline(), float(1 / rate)
-    for number, frame in enumerate(enough_frames(clip, rate, timeline)):
+    for number, frame in enumerate(enough_frames(clip, rate, timeline, colour=colour)):
         yield timeline.seconds(number * period), frame
 
 

@@ -60,6 +60,9 @@ class Model:
         return self.classes[result.label]
 
     def save(self, path: str | os.PathLike[str]) -> None:
+        write_archive(path, self.to_archive())
+
+    def to_archive(self) -> Archive:
         settings: dict[str, object] = {
             "config": asdict(self.config),
             "classes": list(self.classes),
@@ -69,7 +72,7 @@ class Model:
         if self.head:
             head = settings["detection"] = asdict(self.head)
             arrays |= {f"window_{name}": head.pop(name) for name in _HEAD_ARRAYS}
-        write_archive(path, Archive(METHOD, settings, arrays))
+        return Archive(METHOD, settings, arrays)
 
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> "Model":

@@ -34,6 +34,8 @@ class Runner:
     jobs: int | None = None
     verbose: bool = False
 
+    from_stills = False
+
     @property
     def frame_rate(self) -> Fraction:
         return self.model.rate

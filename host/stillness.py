@@ -18,6 +18,12 @@ def takes_any_motion(config: Config) -> bool:
     return config.min_patch_bits < Config.min_patch_bits
 
 
+def is_coherent(coherence: Coherence, codes: np.ndarray) -> bool:
+    """Whether the motion in a patch's worth of frames keeps its direction more than noise does."""
+    persisting, bits = coherence.measure(codes).sum(axis=0)
+    return bool(persisting > _LEAST_COHERENCE * bits + _CHANCE_BITS)
+
+
 class MotionCheck:
     """Looks for proof of motion in one clip's frames as they pass, and stops once it has some.
 
@@ -51,5 +57,4 @@ class MotionCheck:
 
     def _persists(self, frames: list[np.ndarray]) -> bool:
         (codes,) = code_runs(frames, self._config, len(frames))
-        persisting, bits = self._coherence.measure(codes).sum(axis=0)
-        return bool(persisting > _LEAST_COHERENCE * bits + _CHANCE_BITS)
+        return is_coherent(self._coherence, codes)

@@ -16,9 +16,9 @@ from pathlib import Path
 from amaranth.back import rtlil
 from amaranth.lib import wiring
 from filelock import FileLock
-from platformdirs import user_cache_path
 
 from eded.errors import EdedError
+from eded.folders import cache_folder
 
 _FLAGS = [
     "-std=c++17",
@@ -30,10 +30,6 @@ _FLAGS = [
     "-DNDEBUG",
 ]
 _SOURCES = ("eded.golden", "eded.hdl", "eded.sim")
-
-
-def cache_folder() -> Path:
-    return Path(os.environ.get("EDED_CACHE") or user_cache_path("eded"))
 
 
 def load_cached(name: str, design: Callable[[], wiring.Component], harness: Path) -> ctypes.CDLL:

@@ -10,6 +10,23 @@ from eded.host.dataset import scan
 from eded.host.video.gestures import write_gestures
 
 
+@pytest.fixture(scope="session", autouse=True)
+def own_cache(tmp_path_factory):
+    """Keeps the tests' features out of the user's cache, unless a cache was asked for."""
+    with pytest.MonkeyPatch.context() as patch:
+        if "EDED_CACHE" not in os.environ:
+            shared = tmp_path_factory.getbasetemp().parent  # by the workers of one run
+            patch.setenv("EDED_CACHE", str(shared / "eded-cache"))
+        yield
+
+
+@pytest.fixture
+def empty_cache(tmp_path_factory, monkeypatch):
+    """The folder that features will go to."""
+    monkeypatch.setenv("EDED_CACHE", str(folder := tmp_path_factory.mktemp("cache")))
+    return folder / "features"
+
+
 @pytest.fixture(scope="session")
 def real_data():
     if "EDED_DATA" not in os.environ:

@@ -13,11 +13,13 @@ from eded.errors import EdedError, EdedWarning
 _SUMMARIES = {
     "demo": "Train, predict and verify on generated clips.",
     "train": "Learn a model from class folders or a CSV of segments.",
+    "extend": "Add clips or classes to a sparse model.",
     "predict": "Label clips.",
     "detect": "Find actions in a long video.",
     "watch": "Report actions live, from a camera or a stream.",
     "record": "Capture labelled clips from a camera.",
     "evaluate": "Measure accuracy on clips left out of training.",
+    "compare": "Try every method on your clips, in one table.",
     "inspect": "Draw what each stage makes of a video.",
     "verify": "Compare the hardware with the golden model, bit for bit.",
     "export": "Write a model as a Verilog core with AXI ports.",

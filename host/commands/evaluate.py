@@ -13,6 +13,7 @@ from eded.host.dataset import Dataset
 from eded.host.detection.evaluation import DetectionEvaluation, evaluate_detection
 from eded.host.detection.precision import OVERLAPS
 from eded.host.detection.segments import Recordings, read_data
+from eded.host.methods import takes_stills
 
 
 @click.command()
@@ -51,9 +52,10 @@ def evaluate(
         from eded.host.reports import page  # it imports OpenCV, Jinja and Pillow
 
         page.check_report(report)
-    training = read_data(data)
+    stills = takes_stills(settings["method"])
+    training = read_data(data, stills=stills)
     method = options.estimator(classes=len(set(training.training_clips()[1])), **settings)
-    scored = read_data(test) if test else None
+    scored = read_data(test, stills=stills) if test else None
     how = {"by_group": bool(groups), "folds": folds, "seed": settings["seed"], "progress": True}
     result: evaluation.Evaluation | DetectionEvaluation
     if isinstance(training, Dataset) and not isinstance(scored, Recordings):

@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable, Sequence
 from dataclasses import fields
 from functools import wraps
+from importlib import import_module
 from pathlib import Path
 from typing import Any, get_args
 
@@ -88,6 +89,10 @@ def _setting(name: str, text: str, **how: Any) -> Callable[..., Any]:
     return click.option(flag, default=None, callback=check, help=help_text, **how)
 
 
+def _of_method(method: str) -> list[Callable[..., Any]]:
+    return import_module(f"eded.host.commands.tuning.{method}").OPTIONS
+
+
 _TRAINING = [
     click.option("--method", type=click.Choice(METHODS), default=DEFAULT_METHOD, show_default=True),
     click.option("--seed", type=click.IntRange(0, 2**32 - 1), default=0, show_default=True),
@@ -111,21 +116,7 @@ _TRAINING = [
         default=None,
         help="Train on mirrored clips too.  [default: unless classes mirror each other]",
     ),
-    click.option(
-        "--actoms",
-        type=PATH,
-        metavar="FILE",
-        help="For actoms: a CSV of their times.  [default: estimated from the clips]",
-    ),
-    click.option(
-        "--layout",
-        type=click.Choice(["actoms", "bag", "thirds"]),
-        help="For actoms: or a plain or three-part bag of features.  [default: actoms]",
-    ),
-    click.option("--actom-count", type=int, help="For actoms: those in an action.  [default: 3]"),
-    click.option("--overlap", type=float, help="For actoms: of neighbours.  [default: 0.75]"),
-    click.option("--peakyness", type=float, help="For actoms: of their weights.  [default: 0.75]"),
-    click.option("--words", type=int, help="For actoms: the codebook's size.  [default: 1024]"),
+    *(option for method in METHODS[1:] for option in _of_method(method)),
     jobs,
 ]
 
@@ -146,7 +137,7 @@ def estimator(method: str, board: str | None, classes: int, **settings: Any) -> 
             raise click.UsageError(f"only --method {DEFAULT_METHOD} runs on a board")
         given = sized_for(board, classes, given)
     accepted = parameter_names(method)
-    if "features" in accepted:
+    if method == "actoms":
         from eded.host.features.patches import PatchFeatures
 
         front = {field.name for field in fields(Config)}.intersection(given) - {"prototypes"}

@@ -31,7 +31,7 @@ def predict(
     failed = False
     for video in videos:
         try:
-            clips += expand([video])
+            clips += expand([video], stills=model.from_stills)
         except EdedError as error:
             say(error, error=True)
             failed = True

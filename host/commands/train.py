@@ -10,6 +10,7 @@ from eded.host.commands import options
 from eded.host.commands.printing import say, say_json
 from eded.host.detection.segments import read_data
 from eded.host.labels import require_classes
+from eded.host.methods import takes_stills
 
 
 @click.command()
@@ -23,7 +24,7 @@ def train(data: Path, output: Path, as_json: bool, **settings: Any) -> None:
     DATA is a folder with a folder of clips for each class, or a CSV of video, label, start and end.
     """
     check_destination(output)
-    clips, labels = read_data(data).training_clips()
+    clips, labels = read_data(data, stills=takes_stills(settings["method"])).training_clips()
     require_classes(labels, data)
     method = options.estimator(classes=len(set(labels)), **settings)
     method.fit(clips, labels)

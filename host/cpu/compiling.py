@@ -15,12 +15,19 @@ _SOURCES = [Path(config.__file__), *sorted(Path(__file__).parent.glob("*.py"))]
 _CHECKSUM = zlib.crc32(b"".join(path.read_bytes() for path in _SOURCES))
 
 
-def kernel(*arguments: numba.types.Type) -> Callable[[Callable[..., Any]], Any]:
-    """A function for Python to call. Its types are fixed, so no input can compile it again."""
+def kernel(
+    *arguments: numba.types.Type, any_order: bool = False
+) -> Callable[[Callable[..., Any]], Any]:
+    """A function for Python to call. Its types are fixed, so no input can compile it again.
+
+    `any_order` lets floating-point sums be regrouped and fused, as vector instructions need.
+    """
 
     def compile_now(function: Callable[..., Any]) -> Any:
         function.__qualname__ += f"_{_CHECKSUM:08x}"
         options: dict[str, Any] = {"nogil": True, "error_model": "numpy"}
+        if any_order:
+            options["fastmath"] = {"reassoc", "contract", "nsz"}
         try:
             return numba.njit(arguments, cache=True, **options)(function)
         except (OSError, RuntimeError):  # there is nowhere to write a cache

@@ -71,10 +71,10 @@ class Recordings:
             free = max(free, end)
 
 
-def read_data(path: Path) -> Dataset | Recordings:
+def read_data(path: Path, *, stills: bool = False) -> Dataset | Recordings:
     """A folder of class folders, or a CSV of segments."""
     is_table = path.suffix.lower() in (".csv", ".tsv", ".txt") and not path.is_dir()
-    return read_segments(path) if is_table else scan(path)
+    return read_segments(path) if is_table else scan(path, stills=stills)
 
 
 def read_segments(path: str | os.PathLike[str]) -> Recordings:

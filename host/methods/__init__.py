@@ -22,6 +22,12 @@ if TYPE_CHECKING:
 _CLASSES = {
     "eded": ("recognizer", "Recognizer"),
     "actoms": ("actoms.recognizer", "ActomRecognizer"),
+    "trajectories": ("trajectories.recognizer", "TrajectoryRecognizer"),
+    "forest": ("forest.recognizer", "ForestRecognizer"),
+    "sparse": ("sparse.recognizer", "SparseRecognizer"),
+    "bayes": ("bayes.recognizer", "BayesRecognizer"),
+    "interaction": ("interaction.recognizer", "InteractionRecognizer"),
+    "fusion": ("fusion.recognizer", "FusionRecognizer"),
 }
 METHODS = tuple(_CLASSES)
 DEFAULT_METHOD = "eded"
@@ -32,6 +38,10 @@ class Trained(Protocol):
 
     @property
     def frame_rate(self) -> Fraction: ...
+
+    @property
+    def from_stills(self) -> bool:
+        """Whether it learned from images alone, so that numbered ones are not a clip's frames."""
 
     def label_each(self, clips: Sequence[Clip]) -> Generator[Prediction | EdedError, None, None]:
         """Each clip's prediction or its fault, in order."""
@@ -72,6 +82,8 @@ class Method(Trained, Protocol):
 
     def save(self, path: str | os.PathLike[str]) -> None: ...
 
+    def to_archive(self) -> Archive: ...
+
     def set_params(self, **parameters: Any) -> Self: ...
 
 
@@ -82,14 +94,17 @@ def create(method: str, **parameters: Any) -> Method:
     return _estimator_class(method)(**parameters)
 
 
+def takes_stills(method: str) -> bool:
+    return _estimator_class(method).takes_stills
+
+
 def parameter_names(method: str) -> set[str]:
     return set(_estimator_class(method)().get_params())
 
 
 def load(path: str | os.PathLike[str], **options: Any) -> Any:
     """The fitted estimator in a model file. `options` may set `backend`, `jobs` and `verbose`."""
-    archive = _known_archive(path)
-    return _estimator_class(archive.method).from_archive(archive, path, **options)
+    return from_archive(read_archive(path), path, **options)
 
 
 def load_trained(path: str | os.PathLike[str], **options: Any) -> Trained:
@@ -97,20 +112,19 @@ def load_trained(path: str | os.PathLike[str], **options: Any) -> Trained:
     from eded.host.model import Model
     from eded.host.prediction import Runner
 
-    archive = _known_archive(path)
+    archive = read_archive(path)
     if archive.method == DEFAULT_METHOD:
         return Runner(Model.from_archive(archive, path), **options)
-    return _estimator_class(archive.method).from_archive(archive, path, **options)
+    return from_archive(archive, path, **options)
 
 
-def _known_archive(path: str | os.PathLike[str]) -> Archive:
-    archive = read_archive(path)
+def from_archive(archive: Archive, path: str | os.PathLike[str], **options: Any) -> Any:
     if archive.method not in _CLASSES:
         raise EdedError(
             f"{path}: the model's method is {archive.method[:40]!r}, "
             "which this eded does not know; upgrade eded"
         )
-    return archive
+    return _estimator_class(archive.method).from_archive(archive, path, **options)
 
 
 def _estimator_class(method: str) -> Any:

@@ -3,20 +3,26 @@
 import os
 import warnings
 from abc import ABCMeta, abstractmethod
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Generator, Iterable, Sequence
 from fractions import Fraction
-from typing import Any, Literal
+from typing import Any, ClassVar, Literal, TypeVar
 
 import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.utils.validation import check_is_fitted
 
 from eded.errors import EdedError, EdedWarning
-from eded.host.batch import numbered
+from eded.host.archive import Archive, write_archive
+from eded.host.backends import DEFAULT_BACKEND
+from eded.host.batch import all_or_faults, attempt_each, numbered
 from eded.host.frames import parse_rate
 from eded.host.labels import is_none
-from eded.host.methods.described import DescribedClip
+from eded.host.methods.described import DescribedClip, source_of
+from eded.host.prediction import Prediction
 from eded.host.video import Clip
 
+T = TypeVar("T")
+R = TypeVar("R")
 Clips = Iterable[Clip | DescribedClip]
 
 _MIRROR = {"auto": None, True: True, False: False}
@@ -25,6 +31,11 @@ _MIRROR = {"auto": None, True: True, False: False}
 class ClipClassifier(ClassifierMixin, BaseEstimator, metaclass=ABCMeta):
     rate: Fraction | float | None
     mirror: bool | Literal["auto"]
+    jobs: int | None
+    verbose: bool
+
+    takes_stills: ClassVar[bool] = False  # whether images can stand in for clips
+    from_stills = False  # whether this model learned from nothing else
 
     @abstractmethod
     def scores(self, clips: Clips) -> np.ndarray:
@@ -53,6 +64,18 @@ class ClipClassifier(ClassifierMixin, BaseEstimator, metaclass=ABCMeta):
         right = [got == wanted for got, wanted in zip(self.predict(clips), labels, strict=True)]
         return float(np.average(right, weights=sample_weight))
 
+    def save(self, path: str | os.PathLike[str]) -> None:
+        write_archive(path, self.to_archive())
+
+    def to_archive(self) -> Archive:
+        check_is_fitted(self)
+        return self.model_.to_archive()
+
+    def _each(self, work: Callable[[T], R], items: Sequence[T], title: str) -> list[R]:
+        """`map` on `jobs` threads, with a progress bar."""
+        outcomes = attempt_each(work, items, title, jobs=self.jobs, progress=self.verbose)
+        return all_or_faults(outcomes, items)
+
     def _rate(self) -> Fraction | None:
         return None if self.rate is None else parse_rate(self.rate)
 
@@ -61,6 +84,46 @@ class ClipClassifier(ClassifierMixin, BaseEstimator, metaclass=ABCMeta):
         if self.mirror not in _MIRROR:
             raise ValueError(f"mirror must be 'auto', True or False, not {self.mirror!r}")
         return _MIRROR[self.mirror]
+
+
+class ProbableClassifier(ClipClassifier):
+    """An estimator whose scores are probabilities, and come from `label_each`."""
+
+    @abstractmethod
+    def label_each(
+        self, clips: Sequence[Clip | DescribedClip]
+    ) -> Generator[Prediction | EdedError, None, None]:
+        """Each clip's label and scores, or its fault, in order."""
+
+    def predict(self, clips: Clips) -> np.ndarray:
+        """Each clip's class. If nothing moves in it, the class `none`, or else None."""
+        labels = [prediction.label for prediction in self._predictions(clips)]
+        return np.array(labels, object if None in labels else self.classes_.dtype)
+
+    def scores(self, clips: Clips) -> np.ndarray:
+        """[clip, class]: each class's probability. They need not add up to 1."""
+        rows = [list(prediction.scores.values()) for prediction in self._predictions(clips)]
+        return np.array(rows).reshape(len(rows), len(self.classes_))
+
+    confidences = scores
+
+    def predict_proba(self, clips: Clips) -> np.ndarray:
+        """[clip, class]: each class's probability, given that the clip is of one of them."""
+        scores = self.scores(clips) + 1e-300  # those of a still clip may all be 0
+        return scores / scores.sum(axis=1, keepdims=True)
+
+    def _predictions(self, clips: Clips) -> list[Prediction]:
+        listed = as_list(clips)
+        return all_or_faults(self.label_each(listed), list(map(source_of, listed)))
+
+
+def cpu_only(archive: Archive, path: object, options: dict[str, Any]) -> dict[str, Any]:
+    """The options for loading a model, less the backend, which must be the default."""
+    if options.get("backend", DEFAULT_BACKEND) != DEFAULT_BACKEND:
+        raise EdedError(
+            f"{path}: a model of the method {archive.method} runs only on the CPU; drop --backend"
+        )
+    return {name: value for name, value in options.items() if name != "backend"}
 
 
 def as_list(clips: Clips) -> list[Clip | DescribedClip]:

@@ -6,10 +6,10 @@ import numpy as np
 
 from eded.golden import Config, Parameters
 from eded.host.batch import attempt_each
+from eded.host.blas import one_blas_thread
 from eded.host.cpu.matching import Matcher
 from eded.host.cpu.patches import cut_patches, patch_bits
 from eded.host.detection.head import WINDOW_STEPS, Head
-from eded.host.methods.learning import one_blas_thread
 from eded.host.methods.linear import fit_linear
 from eded.host.methods.mirroring import add_mirrored, with_mirror_images
 

@@ -1,11 +1,9 @@
-"""Clips reduced to the max filter's output, which is all that training needs.
-
-That is about 270 bytes a frame, so patches are cut again whenever they are wanted.
-"""
+"""Checked clips, and the features that have been extracted from them."""
 
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
+from functools import partial
 from itertools import islice
 from pathlib import Path
 from statistics import median_low
@@ -16,11 +14,14 @@ import numpy as np
 from eded.errors import EdedError
 from eded.golden.config import MIN_FRAMES, Config
 from eded.host.batch import all_or_faults, attempt_each
-from eded.host.cpu.pipeline import step_runs
+from eded.host.cache import Entry, Recipe, Run, feature_folder
+from eded.host.cluster import current_cluster
 from eded.host.dataset import group_of
-from eded.host.frames import MIN_RATE, enough_frames, parse_rate, working_frames
-from eded.host.stillness import MotionCheck, takes_any_motion
-from eded.host.video import Clip, ClipInfo, Excerpt, probe
+from eded.host.features.steps import Steps
+from eded.host.frames import MIN_RATE, enough_frames, parse_rate
+from eded.host.stillness import takes_any_motion
+from eded.host.video import Clip, ClipInfo, Still, path_of, probe
+from eded.host.video.clips import anywhere
 
 T = TypeVar("T")
 
@@ -35,18 +36,40 @@ class DescribedClip:
 
     source: Clip
     info: ClipInfo
+    cache: Path | None = None  # the folder that keeps its features
     _made: dict[Hashable, Any] = field(default_factory=dict, repr=False)
+
+    def __reduce__(self) -> tuple:
+        """Another process finds the features in the cache."""
+        return DescribedClip, (anywhere(self.source), self.info, self.cache)
+
+    @property
+    def is_still(self) -> bool:
+        return isinstance(self.source, Still)
 
     @property
     def group(self) -> Hashable:
         """The actor or scene that the file's name gives. An array is a group of its own."""
-        if isinstance(self.source, np.ndarray):
-            return self
-        return group_of(
-            Path(self.source.video if isinstance(self.source, Excerpt) else self.source)
+        return group_of(path) if (path := path_of(self.source)) else self
+
+    def extract(self, recipe: Recipe, rate: Fraction) -> None:
+        """Put features into the cache ahead of their use."""
+        if self.cache:
+            self._entry(self.cache, recipe, rate).fill()
+
+    def runs(self, recipe: Recipe, rate: Fraction) -> Iterator[Run]:
+        """Stream features. They are not held in memory."""
+        if self.cache:
+            return self._entry(self.cache, recipe, rate).runs()
+        return recipe.extract(self.source, rate)
+
+    def _entry(self, cache: Path, recipe: Recipe, rate: Fraction) -> Entry:
+        return self.remembered(
+            (Entry, recipe, rate), lambda: Entry.find(cache, self.source, recipe, rate)
         )
 
     def steps(self, config: Config, rate: Fraction) -> np.ndarray:
+        """The max filter's output. At about 270 bytes a frame, it does stay in memory."""
         return self._motion(config, rate)[0]
 
     def moves(self, config: Config, rate: Fraction) -> bool:
@@ -54,14 +77,13 @@ class DescribedClip:
         return self._motion(config, rate)[1] or takes_any_motion(config)
 
     def _motion(self, config: Config, rate: Fraction) -> tuple[np.ndarray, bool]:
-        key = replace(config, prototypes=1, min_patch_bits=1), rate  # these two act later
+        recipe = Steps(replace(config, prototypes=1, min_patch_bits=1))  # these two act later
 
         def read() -> tuple[np.ndarray, bool]:
-            check = MotionCheck(config)
-            frames = check.through(working_frames(self.source, config, rate))
-            return np.concatenate(list(step_runs(frames, config))), check.moved
+            (run,) = self.runs(recipe, rate)
+            return run["steps"], bool(run["moved"])
 
-        return self.remembered(key, read)
+        return self.remembered((recipe, rate), read)
 
     def remembered(self, key: Hashable, make: Callable[[], T]) -> T:
         if key not in self._made:
@@ -99,24 +121,29 @@ def describe(
     """
     sources = list(map(source_of, clips))
     # Opening a file is mostly Python's work, for which threads would only queue.
-    probed = list(attempt_each(_probe, clips, "Checking", jobs=1, progress=progress))
+    check = partial(checked, cache=feature_folder())
+    probed = list(attempt_each(check, clips, "Checking", jobs=1, progress=progress))
     chosen = rate or usual_rate([clip.info for clip in probed if isinstance(clip, DescribedClip)])
 
     def check_length(clip: DescribedClip | EdedError) -> DescribedClip:
         if isinstance(clip, EdedError):
             raise clip
-        if not clip._made:
+        if not clip._made and not clip.is_still:
             list(islice(enough_frames(clip.source, chosen), MIN_FRAMES))
         return clip
 
+    def reading(clip: DescribedClip) -> None:
+        read(clip, chosen)
+
     checks = attempt_each(check_length, probed, "Measuring", jobs=jobs, progress=progress)
     described = all_or_faults(checks, sources)
-    reading = attempt_each(
-        lambda clip: read(clip, chosen), described, "Reading", jobs=jobs, progress=progress
+    if cluster := current_cluster():
+        all_or_faults(cluster.attempt_each(reading, described, "Reading", progress), sources)
+    all_or_faults(
+        attempt_each(reading, described, "Reading", jobs=jobs, progress=progress), sources
     )
-    all_or_faults(reading, sources)
     return described, chosen
 
 
-def _probe(clip: Clip | DescribedClip) -> DescribedClip:
-    return clip if isinstance(clip, DescribedClip) else DescribedClip(clip, probe(clip))
+def checked(clip: Clip | DescribedClip, cache: Path | None = None) -> DescribedClip:
+    return clip if isinstance(clip, DescribedClip) else DescribedClip(clip, probe(clip), cache)

@@ -12,10 +12,10 @@ import numpy as np
 from numba import float32, intp
 from scipy.special import expit
 from sklearn.linear_model import LogisticRegression
-from sklearn.svm import SVC
 
 from eded.host.archive import check_floats
 from eded.host.cpu.compiling import kernel, reads, writes
+from eded.host.methods.svm import fit_duals
 
 _LEVELS = 16  # evenly spaced in the square root, since most values are small
 _VALUES = np.linspace(0, 1, _LEVELS, dtype=np.float32) ** 2
@@ -61,12 +61,8 @@ def fit_svm(
     wanted = targets == np.arange(targets.max() + 1)[:, None]
 
     def fit(chosen: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        own = gram[np.ix_(chosen, chosen)].astype(float)
-        duals, bias = np.zeros(wanted.shape, np.float32), np.zeros(len(wanted))
-        for target, flags in enumerate(wanted):
-            svm = SVC(C=cost, kernel="precomputed", class_weight="balanced").fit(own, flags[chosen])
-            duals[target, np.flatnonzero(chosen)[svm.support_]] = svm.dual_coef_[0]
-            bias[target] = svm.intercept_[0]
+        duals = np.zeros(wanted.shape, np.float32)
+        duals[:, chosen], bias = fit_duals(gram[np.ix_(chosen, chosen)], targets[chosen], cost)
         return duals, bias
 
     duals, bias = fit(np.ones(len(vectors), bool))

@@ -1,13 +1,12 @@
 """From described clips to prototypes and integer weights. docs/training.md gives the recipe."""
 
 from collections.abc import Sequence
-from contextlib import AbstractContextManager
 
 import numpy as np
-from threadpoolctl import ThreadpoolController
 
 from eded.golden import Config, Parameters
 from eded.host.batch import attempt_each
+from eded.host.blas import one_blas_thread
 from eded.host.cpu.matching import Matcher
 from eded.host.cpu.pipeline import clip_matches
 from eded.host.methods.candidates import draw_candidates
@@ -17,13 +16,6 @@ from eded.host.methods.mirroring import add_mirrored, find_handed, with_mirror_i
 
 _HALVINGS = 2
 _PENALTY = 20 / 512  # a prototype
-
-_libraries = ThreadpoolController()
-
-
-def one_blas_thread() -> AbstractContextManager[object]:
-    """The order of a threaded sum, and so the model's bytes, would vary with the cores."""
-    return _libraries.limit(limits=1, user_api="blas")
 
 
 def learn(

@@ -35,7 +35,11 @@ def find_handed(matches: np.ndarray, targets: np.ndarray, penalty: float) -> np.
     Two classes are a pair if a model trained without mirrors takes each one's mirrored clips for
     the other. It must hold both ways: with few clips, one way often holds by chance.
     """
-    scores = fit_linear(matches, targets, penalty).scores(mirror_matches(matches))
+    return paired(fit_linear(matches, targets, penalty).scores(mirror_matches(matches)), targets)
+
+
+def paired(scores: np.ndarray, targets: np.ndarray) -> np.ndarray:
+    """As `find_handed`, from such a model's scores [clip, class] for the mirrored clips."""
     classes = np.arange(scores.shape[1])
     image = np.array([scores[targets == target].mean(axis=0).argmax() for target in classes])
     return (image != classes) & (image[image] == classes)

@@ -160,10 +160,6 @@ class Recognizer(ClipClassifier):
         """`scores` on a scale that every model shares, where a clip's add up to about 1."""
         return self.scores(clips) * self.model_.detection_head().clip_unit
 
-    def save(self, path: str | os.PathLike[str]) -> None:
-        check_is_fitted(self)
-        self.model_.save(path)
-
     def _runner(self) -> Runner:
         check_is_fitted(self)
         return Runner(self.model_, self.backend, self.jobs, self.verbose)

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Generator, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fractions import Fraction
 from pathlib import Path
 
@@ -11,8 +11,8 @@ import numpy as np
 
 from eded.errors import EdedError
 from eded.host.video.decoding import open_video
-from eded.host.video.grey import check_size
-from eded.host.video.images import check_images, read_images
+from eded.host.video.grey import check_size, from_array
+from eded.host.video.images import check_images, image_sequence, read_images, read_still
 from eded.host.video.timing import Timeline
 
 
@@ -28,7 +28,17 @@ class Excerpt:
         return f"{self.video} from {self.start:g} to {self.end:g} s"
 
 
-Clip = str | os.PathLike | np.ndarray | Excerpt
+@dataclass(frozen=True, eq=False)
+class Still:
+    """A picture, as a clip of one frame: a file, or uint8 `[y, x]` or `[y, x, red green blue]`."""
+
+    image: Path | np.ndarray
+
+    def __str__(self) -> str:
+        return "array image" if isinstance(self.image, np.ndarray) else str(self.image)
+
+
+Clip = str | os.PathLike | np.ndarray | Excerpt | Still
 
 _ARRAY = "array clip"
 
@@ -51,11 +61,36 @@ def clip_name(clip: Clip) -> str:
     return _ARRAY if isinstance(clip, np.ndarray) else str(clip)
 
 
+def path_of(clip: object) -> Path | None:
+    """The file or folder that holds a clip."""
+    held = clip.video if isinstance(clip, Excerpt) else getattr(clip, "image", clip)
+    return Path(held) if isinstance(held, str | os.PathLike) else None
+
+
+def files_of(clip: Clip) -> list[Path]:
+    """Every file that is read for a clip, in order."""
+    if (path := path_of(clip)) is None:
+        return []
+    return image_sequence(path) if path.is_dir() else [path]
+
+
+def anywhere(clip: Clip) -> Clip:
+    """The same clip, named so that it does not depend on the working directory."""
+    if (path := path_of(clip)) is None:
+        return clip
+    if isinstance(clip, Excerpt):
+        return replace(clip, video=path.absolute())
+    return Still(path.absolute()) if isinstance(clip, Still) else path.absolute()
+
+
 def probe(clip: Clip) -> ClipInfo:
     """Describe a clip from its structure and first frame. Raise EdedError if it is unreadable."""
     if isinstance(clip, np.ndarray):
         _check_array(clip)
         return ClipInfo(_ARRAY, clip.shape[2], clip.shape[1], None)
+    if isinstance(clip, Still):
+        height, width = _picture(clip, colour=False).shape
+        return ClipInfo(str(clip), width, height, None)
     with _reading(clip) as path:
         if path.is_dir():
             check_images(path)
@@ -87,7 +122,10 @@ def read_frames(
     """
     if rate <= 0:
         raise ValueError(f"the frame rate must be positive, not {rate}")
-    if colour and probe(clip).rate is None:  # arrays and images are read as grey only
+    if isinstance(clip, Still):
+        yield _picture(clip, colour=colour)
+        return
+    if colour and isinstance(clip, np.ndarray):
         yield from (np.dstack([frame] * 3) for frame in read_frames(clip, rate))
         return
     if isinstance(clip, np.ndarray):
@@ -97,13 +135,31 @@ def read_frames(
         return
     with _reading(clip) as path:
         if path.is_dir():
-            yield from read_images(path)
+            yield from read_images(path, colour=colour)
         else:
             with open_video(path, threads=True) as video:
                 if isinstance(clip, Excerpt):
                     yield from video.excerpt(clip.start, clip.end, rate, colour=colour)
                 else:
                     yield from video.frames(rate, timeline, colour=colour)
+
+
+def _picture(still: Still, *, colour: bool) -> np.ndarray:
+    if not isinstance(image := still.image, np.ndarray):
+        with _reading(image) as path:
+            return read_still(path, colour=colour)
+    if (
+        image.dtype != np.uint8
+        or image.ndim < 2
+        or image.shape[2:] not in ((), (3,))
+        or not image.size
+    ):
+        raise EdedError(
+            f"{still}: got {image.dtype} of shape {image.shape}; "
+            "expected a non-empty uint8 array [y, x] or [y, x, red green blue]"
+        )
+    check_size(still, image.shape[1], image.shape[0])
+    return from_array(image, colour=colour)
 
 
 def _check_array(clip: np.ndarray) -> None:

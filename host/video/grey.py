@@ -23,12 +23,20 @@ _LUMA_FIRST = {
     **dict.fromkeys(("yuv420p", "yuv422p", "yuv444p", "yuv411p", "yuva420p", "nv12"), False),
     **dict.fromkeys(("yuvj420p", "yuvj422p", "yuvj444p", "gray"), True),
 }
+_LUMA = np.array([77, 150, 29], np.uint16)  # ITU-R BT.601, in 256ths
 _TO_FULL_RANGE = bytes(min(max(round((level - 16) * 255 / 219), 0), 255) for level in range(256))
 
 
 def check_size(name: object, width: int, height: int) -> None:
     if max(width, height) > MAX_SIDE:
         raise EdedError(f"{name}: frames of {width}x{height} exceed {SIZE_LIMIT}; scale it down")
+
+
+def from_array(pixels: np.ndarray, *, colour: bool) -> np.ndarray:
+    """A grey or colour picture as a new array of the kind that is wanted."""
+    if pixels.ndim == 2:
+        return np.dstack([pixels] * 3) if colour else pixels.copy()
+    return pixels.copy() if colour else ((pixels @ _LUMA + 128) >> 8).astype(np.uint8)
 
 
 class Orientation:
@@ -57,13 +65,14 @@ class GreyConverter:
         check_size(name, self.width, self.height)
         self._scaler = VideoReformatter()  # one for the clip: setting it up is slow
 
-    def colour(self, frame: VideoFrame) -> np.ndarray:
-        """The picture as `[y, x, red green blue]`, for people to look at."""
+    def colour(self, frame: VideoFrame, orientation: Orientation | None = None) -> np.ndarray:
+        """The picture as `[y, x, red green blue]`."""
+        orientation = orientation or self._orientation
         width, height = self.width, self.height
-        if self._orientation.transposed:
+        if orientation.transposed:
             width, height = height, width
         picture = self._scaler.reformat(frame, width, height, "rgb24", threads=1)
-        return self._orientation.apply(picture.to_ndarray()).copy()
+        return orientation.apply(picture.to_ndarray()).copy()
 
     def convert(self, frame: VideoFrame, orientation: Orientation | None = None) -> np.ndarray:
         orientation = orientation or self._orientation

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from eded.host.archive import Archive, check_floats, reading_settings, write_archive
+from eded.host.archive import Archive, check_floats, reading_settings
 from eded.host.encoding.codebook import Codebook
 from eded.host.features import Extractor, extractor_class
 from eded.host.frames import check_rate
@@ -71,7 +71,7 @@ class ActomModel:
         """For each class, whether it stands for no action."""
         return np.array([is_none(label) for label in self.classes])
 
-    def save(self, path: str | os.PathLike[str]) -> None:
+    def to_archive(self) -> Archive:
         settings = {
             "classes": list(self.classes),
             "rate": [self.rate.numerator, self.rate.denominator],
@@ -80,9 +80,7 @@ class ActomModel:
             **{name: getattr(self, name) for name in _NUMBERS},
         }
         prior = {name: getattr(self, name) for name in _PRIOR}
-        write_archive(
-            path, Archive(METHOD, settings, asdict(self.codebook) | asdict(self.svm) | prior)
-        )
+        return Archive(METHOD, settings, asdict(self.codebook) | asdict(self.svm) | prior)
 
     @classmethod
     def from_archive(cls, archive: Archive, path: str | os.PathLike[str]) -> "ActomModel":

@@ -2,10 +2,10 @@
 
 import os
 import warnings
-from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
+from collections.abc import Generator, Iterable, Iterator, Sequence
 from fractions import Fraction
 from functools import partial
-from typing import Any, Literal, Self, TypeVar
+from typing import Any, Literal, Self
 
 import numpy as np
 from sklearn.utils.validation import check_is_fitted
@@ -13,8 +13,8 @@ from sklearn.utils.validation import check_is_fitted
 from eded.errors import EdedError, EdedWarning
 from eded.golden.config import check_range
 from eded.host.archive import Archive
-from eded.host.backends import DEFAULT_BACKEND
-from eded.host.batch import all_or_faults, attempt_each
+from eded.host.batch import attempt_each
+from eded.host.blas import one_blas_thread
 from eded.host.detection.events import Event
 from eded.host.encoding.bags import TICK, histograms, shares
 from eded.host.encoding.codebook import SAMPLE, learn_codebook, sample
@@ -28,21 +28,17 @@ from eded.host.methods.actoms.labelling import label_clip
 from eded.host.methods.actoms.layout import Kind, Layout, spread
 from eded.host.methods.actoms.model import MAX_ACTION, ActomModel
 from eded.host.methods.actoms.noise import noise_clips
-from eded.host.methods.base import ClipClassifier, Clips, as_list, clips_to_learn
-from eded.host.methods.described import DescribedClip, describe, source_of
-from eded.host.methods.learning import one_blas_thread
+from eded.host.methods.base import Clips, ProbableClassifier, as_list, clips_to_learn, cpu_only
+from eded.host.methods.described import DescribedClip, describe, in_runs, source_of
 from eded.host.prediction import Prediction
 from eded.host.video import Clip
-
-T = TypeVar("T")
-R = TypeVar("R")
 
 _MAX_WORDS = 4096
 _NOISE_SHARE = 0.1  # of the descriptors that the codebook learns from, so noise gets its own words
 _QUIET = 0.1  # of the features in a usual tick with motion
 
 
-class ActomRecognizer(ClipClassifier):
+class ActomRecognizer(ProbableClassifier):
     """Learns each action as a sequence of key moments. Clips are as for `Recognizer`.
 
     features: any `Extractor`. None is `PatchFeatures()`.
@@ -90,8 +86,7 @@ class ActomRecognizer(ClipClassifier):
 
     @classmethod
     def from_archive(cls, archive: Archive, path: str | os.PathLike[str], **options: Any) -> Self:
-        if options.pop("backend", DEFAULT_BACKEND) != DEFAULT_BACKEND:
-            raise EdedError(f"{path}: an actoms model runs only on the CPU; drop --backend")
+        options = cpu_only(archive, path, options)
         model = ActomModel.from_archive(archive, path)
         recognizer = cls(
             features=model.extractor,
@@ -168,23 +163,6 @@ class ActomRecognizer(ClipClassifier):
         self.handed_ = self.classes_[handed]
         return self
 
-    def predict(self, clips: Clips) -> np.ndarray:
-        """Each clip's class. If nothing moves in it, the class `none`, or else None."""
-        labels = [prediction.label for prediction in self._predictions(clips)]
-        return np.array(labels, object if None in labels else self.classes_.dtype)
-
-    def scores(self, clips: Clips) -> np.ndarray:
-        """[clip, class]: the probability of each class against all else. They need not add to 1."""
-        rows = [list(prediction.scores.values()) for prediction in self._predictions(clips)]
-        return np.array(rows).reshape(len(rows), len(self.classes_))
-
-    confidences = scores
-
-    def predict_proba(self, clips: Clips) -> np.ndarray:
-        """[clip, class]: each class's probability, given that the clip is of one of them."""
-        scores = self.scores(clips) + 1e-300  # those of a still clip may all be 0
-        return scores / scores.sum(axis=1, keepdims=True)
-
     def label_each(
         self, clips: Sequence[Clip | DescribedClip]
     ) -> Generator[Prediction | EdedError, None, None]:
@@ -211,9 +189,6 @@ class ActomRecognizer(ClipClassifier):
         for frames in connections:
             yield from sliding.events(model, sliding.moments(model, frames, live=True))
 
-    def save(self, path: str | os.PathLike[str]) -> None:
-        self._model().save(path)
-
     def _model(self) -> ActomModel:
         check_is_fitted(self)
         return self.model_
@@ -234,18 +209,11 @@ class ActomRecognizer(ClipClassifier):
         read = partial(_condensed, self._extractor())
         return describe(clips, read, self._rate(), jobs=self.jobs, progress=self.verbose)
 
-    def _each(self, work: Callable[[T], R], items: Sequence[T], title: str) -> list[R]:
-        outcomes = attempt_each(work, items, title, jobs=self.jobs, progress=self.verbose)
-        return all_or_faults(outcomes, items)
-
-    def _predictions(self, clips: Clips) -> list[Prediction]:
-        listed = as_list(clips)
-        sources = list(map(source_of, listed))
-        return all_or_faults(self.label_each(listed), sources)
-
 
 def _condensed(extractor: Extractor, clip: Clip | DescribedClip, rate: Fraction) -> Iterable[Any]:
     if isinstance(clip, DescribedClip):
+        if isinstance(extractor, PatchFeatures):
+            return in_runs(clip.steps(extractor.config, rate))
         key, source = (extractor, rate), clip.source
         return clip.remembered(key, lambda: list(_condensed(extractor, source, rate)))
     return extractor.condense(enough_frames(clip, rate))

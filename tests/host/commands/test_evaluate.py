@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from eded import Recognizer
-from eded.host.methods import described
+from eded.host.features import steps
 from eded.host.video import write_video
 from eded.host.video.gestures import GESTURES, gesture_clip, write_gestures
 from tests.host.commands.running import assert_fails, records, run
@@ -75,12 +75,14 @@ def test_a_test_sets_groups_are_left_out_of_training(gestures, others, folds):
     assert all(others in clip.parents for _, scored in folds for clip in scored)
 
 
-def test_each_clip_is_decoded_once(gestures, monkeypatch):
-    reads, read = [], described.working_frames
+def test_each_clip_is_decoded_once_and_not_by_a_second_evaluation(
+    gestures, monkeypatch, empty_cache
+):
+    reads, read = [], steps.working_frames
     monkeypatch.setattr(
-        described, "working_frames", lambda clip, *rest: reads.append(clip) or read(clip, *rest)
+        steps, "working_frames", lambda clip, *rest: reads.append(clip) or read(clip, *rest)
     )
-    records("evaluate", gestures)
+    assert records("evaluate", gestures) == records("evaluate", gestures)
     assert Counter(reads) == Counter(gestures.glob("*/*"))
 
 

@@ -3,7 +3,8 @@ import shutil
 import pytest
 
 import eded
-from eded.host.methods import described, recognizer
+from eded.host.features import steps
+from eded.host.methods import recognizer
 from eded.host.video import write_video
 from eded.host.video.gestures import GESTURES, gesture_clip
 from tests.host.commands.running import assert_fails, records, run
@@ -15,8 +16,8 @@ def data(gestures, tmp_path):
 
 
 @pytest.fixture
-def no_long_work(monkeypatch):
-    monkeypatch.setattr(described, "step_runs", lambda *_: pytest.fail("a clip was read in full"))
+def no_long_work(monkeypatch, empty_cache):
+    monkeypatch.setattr(steps, "step_runs", lambda *_: pytest.fail("a clip was read in full"))
 
 
 def test_the_command_makes_the_same_model_as_python(data, model_path, tmp_path):

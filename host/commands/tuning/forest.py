@@ -1,0 +1,3 @@
+"""Options for `--method forest`."""
+
+OPTIONS: list = []

@@ -1,0 +1,3 @@
+"""Options for `--method interaction`."""
+
+OPTIONS: list = []
