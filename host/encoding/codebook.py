@@ -7,20 +7,23 @@ from dataclasses import dataclass
 import numpy as np
 from sklearn.cluster import KMeans
 from sklearn.exceptions import ConvergenceWarning
-from threadpoolctl import threadpool_limits
+from threadpoolctl import ThreadpoolController
 
 from eded.host.archive import check_floats
-from eded.host.features import Features
+from eded.host.blas import one_blas_thread
+from eded.host.encoding.components import Components
 
 SAMPLE = 24_000  # descriptors that are enough to learn from
 
 _COMPONENTS = 64
 _ROUNDS = 12
 
+_libraries = ThreadpoolController()
+
 
 @dataclass(frozen=True, eq=False)
 class Codebook:
-    """Its second half mirrors its first, so a mirror swaps the halves of a histogram."""
+    """If learned with a mirror, that swaps the halves of a histogram."""
 
     basis: np.ndarray  # float32 [dimension, component]
     centres: np.ndarray  # float32 [word, component]
@@ -39,30 +42,48 @@ class Codebook:
         return nearness.argmax(axis=1)
 
 
-def sample(runs: Iterable[Features], count: int, random: np.random.Generator) -> np.ndarray:
-    """Up to `count` of a clip's descriptors, drawn evenly without holding them all."""
+def sample(runs: Iterable[np.ndarray], count: int, random: np.random.Generator) -> np.ndarray:
+    """Up to `count` rows of one or more arrays, drawn evenly without holding them all."""
     kept: list[np.ndarray] = []
     lots = np.empty(0)
     for run in runs:
-        lots = np.concatenate([lots, random.random(len(run.times))])
+        lots = np.concatenate([lots, random.random(len(run))])
         best = np.argsort(lots)[:count]
-        kept, lots = [np.concatenate([*kept, run.descriptors])[best]], lots[best]
+        kept, lots = [np.concatenate([*kept, run])[best]], lots[best]
     return kept[0]
 
 
+def cluster_centres(points: np.ndarray, count: int, seed: int, rounds: int = _ROUNDS) -> np.ndarray:
+    """k-means. Up to `count` centres: fewer if there are few points."""
+    means = KMeans(
+        min(count, len(points)), init="random", n_init=1, max_iter=rounds, random_state=seed
+    )
+    # OpenMP's limit belongs to the calling thread. Its sums too would vary with the cores.
+    with (
+        _libraries.limit(limits=1, user_api="openmp"),
+        one_blas_thread(),
+        warnings.catch_warnings(),
+    ):
+        warnings.simplefilter("ignore", ConvergenceWarning)  # repeated words do no harm
+        return means.fit(points).cluster_centers_
+
+
 def learn_codebook(
-    descriptors: np.ndarray, words: int, mirror: Callable[[np.ndarray], np.ndarray], seed: int
+    descriptors: np.ndarray,
+    words: int,
+    mirror: Callable[[np.ndarray], np.ndarray] | None,
+    seed: int,
 ) -> Codebook:
     """Up to `words` words: fewer if there are few descriptors."""
     plain = descriptors.astype(np.float32)
-    # The order of a threaded sum, and so the model's bytes, would vary with the cores.
-    with threadpool_limits(1), warnings.catch_warnings():
-        warnings.simplefilter("ignore", ConvergenceWarning)  # repeated words do no harm
-        both = np.concatenate([plain, mirror(plain)])
-        mean = both.mean(axis=0)
-        both -= mean
-        basis = np.ascontiguousarray(np.linalg.eigh(both.T @ both)[1][:, -_COMPONENTS:])
-        count = min(words // 2, len(plain))
-        means = KMeans(count, init="random", n_init=1, max_iter=_ROUNDS, random_state=seed)
-        half = means.fit((plain - mean) @ basis).cluster_centers_ @ basis.T + mean
-        return Codebook(basis, np.concatenate([half, mirror(half)]) @ basis)
+    with one_blas_thread():
+        main = Components.fit(
+            np.concatenate([plain, mirror(plain)]) if mirror else plain, _COMPONENTS
+        )
+        count = words // 2 if mirror else words
+        centres = (
+            cluster_centres((plain - main.mean) @ main.basis, count, seed) @ main.basis.T
+            + main.mean
+        )
+        every = np.concatenate([centres, mirror(centres)]) if mirror else centres
+        return Codebook(main.basis, every @ main.basis)

@@ -127,13 +127,13 @@ class ActomRecognizer(ProbableClassifier):
 
         share = -(-SAMPLE // len(described))
         lots = list(zip(described, random.spawn(len(described)), strict=True))
-        samples = self._each(lambda lot: sample(runs(lot[0]), share, lot[1]), lots, "Sampling")
+        samples = self._each(lambda lot: _sample(runs(lot[0]), share, lot[1]), lots, "Sampling")
         moving = np.array([len(own) > 0 for own in samples])
         none, used = clips_to_learn(described, moving, classes, targets)
         described, targets = [described[index] for index in used], targets[used]
         noises = [list(extractor.features(extractor.condense(c))) for c in noise_clips(random)]
         count = 1 + int(_NOISE_SHARE * sum(map(len, samples)) / len(noises))
-        samples += [sample(noise, count, random) for noise in noises]
+        samples += [_sample(noise, count, random) for noise in noises]
         codebook = learn_codebook(np.vstack(samples), self.words, extractor.mirror, self.seed)
 
         with one_blas_thread():
@@ -223,6 +223,10 @@ def _features(
     extractor: Extractor, rate: Fraction, clip: Clip | DescribedClip
 ) -> Iterator[Features]:
     return extractor.features(_condensed(extractor, clip, rate))
+
+
+def _sample(runs: Iterable[Features], count: int, random: np.random.Generator) -> np.ndarray:
+    return sample((run.descriptors for run in runs), count, random)
 
 
 def _place(
