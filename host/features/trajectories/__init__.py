@@ -1,0 +1,1 @@
+"""Dense trajectories, with descriptors of their shape, looks and motion."""
