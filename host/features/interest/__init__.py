@@ -1,0 +1,1 @@
+"""Space-time interest points, described by histograms of gradient and of flow."""

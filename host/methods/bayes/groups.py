@@ -1,0 +1,82 @@
+"""Group constraints: what a clip's label says about how many of its points are positive."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from numba import boolean, float64, intp
+from scipy.special import ndtr, xlogy
+
+from eded.host.cpu.compiling import kernel, reads, writes
+
+_CONFIDENCE = 64.0  # χ: the expected share counts as much as this many labelled points
+_SUREST = 6.0  # keeps every count possible in double precision
+
+
+def count_weights(size: int, share: float, chance: float = 1.0) -> np.ndarray:
+    """The weight of each number of positive points, from 0 to `size`, in one clip.
+
+    With probability `chance` the clip shows the action. Then at least one point is positive, and
+    their share follows a Beta distribution that peaks at `share`. Otherwise none is.
+    """
+    shares = np.arange(1, size + 1) / (size + 1)
+    logs = _CONFIDENCE * (xlogy(share, shares) + xlogy(1 - share, 1 - shares))
+    return np.concatenate([[1 - chance], chance * np.exp(logs - logs.max())])
+
+
+class Groups:
+    """Consecutive runs of points, each with its `count_weights`."""
+
+    def __init__(self, weights: Sequence[np.ndarray]) -> None:
+        self._sizes = np.array([len(each) - 1 for each in weights], np.intp)
+        self._weights = np.zeros((len(weights), self._sizes.max() + 1))
+        for row, each in zip(self._weights, weights, strict=True):
+            row[: len(each)] = each
+        self.points = int(self._sizes.sum())
+
+    def __len__(self) -> int:
+        return len(self._sizes)
+
+    def any_positive(self, positive: np.ndarray) -> np.ndarray:
+        return np.logical_or.reduceat(positive[: self.points], self._sizes.cumsum() - self._sizes)
+
+    def draw(self, fitted: np.ndarray, random: np.random.Generator) -> np.ndarray:
+        """Each group's labels, from their exact joint distribution given the classifier's values."""
+        chances = ndtr(fitted.clip(-_SUREST, _SUREST).astype(float))
+        positive, side = np.empty(self.points, bool), self._weights.shape[1]
+        luck, ahead = random.random(self.points), np.empty((side, side))
+        _draw(chances, self._sizes, self._weights, luck, ahead, positive)
+        return positive
+
+
+@kernel(
+    reads(float64, 1),
+    reads(intp, 1),
+    reads(float64, 2),
+    reads(float64, 1),
+    writes(float64, 2),
+    writes(boolean, 1),
+)
+def _draw(
+    chances: np.ndarray,
+    sizes: np.ndarray,
+    weights: np.ndarray,
+    luck: np.ndarray,
+    ahead: np.ndarray,
+    positive: np.ndarray,
+) -> None:
+    """`ahead[n, k]` is the weight to expect in the end, if k of the first n points are positive."""
+    first = 0
+    for group in range(len(sizes)):
+        size = sizes[group]
+        for k in range(size + 1):
+            ahead[size, k] = weights[group, k]
+        for n in range(size - 1, -1, -1):
+            chance, here, after = chances[first + n], ahead[n], ahead[n + 1]
+            for k in range(n + 1):
+                here[k] = (1 - chance) * after[k] + chance * after[k + 1]
+        k = 0
+        for n in range(size):
+            point = first + n
+            positive[point] = luck[point] * ahead[n, k] < chances[point] * ahead[n + 1, k + 1]
+            k += positive[point]
+        first += size

@@ -1,0 +1,98 @@
+"""Which points belong to an action: a sparse kernel classifier for each class."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import ndtr
+
+from eded.golden.config import MAX_CLASSES, check_range
+from eded.host.archive import check_floats
+from eded.host.features.interest.descriptors import DIMENSIONS, mirror
+
+MAX_KERNELS = 1024
+DRAWS = 16  # from each class's posterior
+SELECTED = 0.3  # the probability above which a point belongs to an action
+
+
+def project(descriptors: np.ndarray, basis: np.ndarray) -> np.ndarray:
+    """[plain or mirrored, point, component]"""
+    plain = descriptors.astype(np.float32)
+    return np.array([plain @ basis, mirror(plain) @ basis])
+
+
+def kernel_values(centres: np.ndarray, points: np.ndarray, handed: bool) -> np.ndarray:
+    """exp(−distance²) [centre, point], to the nearer of a point and its mirror image.
+
+    `points` come from `project`. For a `handed` class, the mirror image does not count.
+    """
+    nearest = None
+    for side in points[: 1 if handed else 2]:
+        nearness = (2 * centres) @ side.T
+        nearness -= np.einsum("ij,ij->i", side, side)
+        nearest = nearness if nearest is None else np.maximum(nearest, nearness, out=nearest)
+    assert nearest is not None
+    nearest -= np.einsum("ij,ij->i", centres, centres)[:, None]
+    return np.exp(np.minimum(nearest, 0, out=nearest), out=nearest)
+
+
+@dataclass(frozen=True, eq=False)
+class Machine:
+    """Draws from one class's posterior."""
+
+    centres: np.ndarray  # float32 [kernel, component]
+    weights: np.ndarray  # float32 [kernel, draw]
+    bias: np.ndarray  # float32 [draw]
+
+
+@dataclass(frozen=True, eq=False)
+class Selector:
+    """Each class's `Machine`, one after another. The class `none` has no kernels."""
+
+    basis: np.ndarray  # float32 [dimension, component], scaled to the kernels' width
+    centres: np.ndarray
+    weights: np.ndarray
+    bias: np.ndarray  # float32 [class, draw]
+    counts: tuple[int, ...]  # each class's kernels
+    handed: tuple[bool, ...]
+
+    def __post_init__(self) -> None:
+        check_range("classes", len(self.counts), 2, MAX_CLASSES)
+        for count in self.counts:
+            check_range("kernels", count, 0, MAX_KERNELS)
+        check_floats("basis", self.basis, DIMENSIONS, None)
+        check_range("components", self.basis.shape[1], 1, DIMENSIONS)
+        check_floats("centres", self.centres, sum(self.counts), self.basis.shape[1])
+        check_floats("weights", self.weights, sum(self.counts), DRAWS)
+        check_floats("bias", self.bias, len(self.counts), DRAWS)
+        if len(self.handed) != len(self.counts):
+            raise ValueError("each class must be handed or not")
+
+    @classmethod
+    def of(
+        cls, basis: np.ndarray, machines: Sequence[Machine], handed: Sequence[bool]
+    ) -> "Selector":
+        return cls(
+            basis,
+            np.concatenate([machine.centres for machine in machines]),
+            np.concatenate([machine.weights for machine in machines]),
+            np.array([machine.bias for machine in machines]),
+            tuple(len(machine.centres) for machine in machines),
+            tuple(map(bool, handed)),
+        )
+
+    def by_class(self, descriptors: np.ndarray) -> np.ndarray:
+        """[class, point]: the posterior probability that a point belongs to that action."""
+        points, ends = project(descriptors, self.basis), np.cumsum(self.counts)
+        chances = np.zeros((len(ends), len(descriptors)), np.float32)
+        for target in np.flatnonzero(self.counts):
+            own = slice(ends[target] - self.counts[target], ends[target])
+            values = kernel_values(self.centres[own], points, self.handed[target])
+            fitted = self.weights[own].T @ values + self.bias[target, :, None]
+            # The probit's exact mean, if the draws are normal.
+            chances[target] = ndtr(fitted.mean(axis=0) / np.sqrt(1 + fitted.var(axis=0)))
+        return chances
+
+    def chances(self, descriptors: np.ndarray) -> np.ndarray:
+        """The probability that each point belongs to some action."""
+        return self.by_class(descriptors).sum(axis=0).clip(0, 1)
