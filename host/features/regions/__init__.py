@@ -1,0 +1,1 @@
+"""Regions of interest in each frame, with their appearance and their motion."""

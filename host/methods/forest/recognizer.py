@@ -1,0 +1,114 @@
+"""The vocabulary forest of Mikolajczyk and Uemura, as a scikit-learn classifier."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from fractions import Fraction
+from typing import Literal
+
+import numpy as np
+
+from eded.golden.config import check_range
+from eded.host.cache import Recipe
+from eded.host.detection.events import Event
+from eded.host.detection.steps import Timed
+from eded.host.features.regions.recipe import Regions, steps_of
+from eded.host.labels import Label
+from eded.host.methods.described import DescribedClip
+from eded.host.methods.forest.events import events
+from eded.host.methods.forest.learning import Learner
+from eded.host.methods.forest.model import ForestModel, added
+from eded.host.methods.forest.trees import MAX_POINTS, MAX_TREES
+from eded.host.methods.hosted import HostedClassifier, Lesson
+
+
+class ForestRecognizer(HostedClassifier[ForestModel]):
+    """Local features find their neighbours in kd-trees, which vote for class, place and scale.
+
+    It finds several actors at once, and learns from videos, stills or both.
+
+    decision: "votes" for the neighbours' votes, or "svm" for a χ² SVM on a bag of `words`.
+    vocabulary: the most features that are kept of each kind, which bounds the model's size.
+    trees: kd-trees over each vocabulary.
+    detectors: some of harris, hessian, mser and edges, with commas between.
+    stabilise: whether the camera's motion is removed.
+    rate, mirror, seed, jobs, verbose: as for `Recognizer`.
+
+    Fitting sets `model_`, `classes_` and `handed_`.
+    """
+
+    method = "forest"
+    learned_type = ForestModel
+    takes_stills = True
+
+    def __init__(
+        self,
+        *,
+        decision: Literal["votes", "svm"] = "votes",
+        vocabulary: int = 100_000,
+        trees: int = 8,
+        words: int = 512,
+        detectors: str = ",".join(Regions.detectors),
+        stabilise: bool = True,
+        mirror: bool | Literal["auto"] = "auto",
+        rate: Fraction | float | None = None,
+        seed: int = 0,
+        jobs: int | None = None,
+        verbose: bool = False,
+    ) -> None:
+        self.decision = decision
+        self.vocabulary = vocabulary
+        self.trees = trees
+        self.words = words
+        self.detectors = detectors
+        self.stabilise = stabilise
+        self.mirror = mirror
+        self.rate = rate
+        self.seed = seed
+        self.jobs = jobs
+        self.verbose = verbose
+
+    @property
+    def handed_(self) -> tuple[Label, ...]:
+        """The classes that were not mirrored."""
+        return tuple(self.model_.classes[target] for target in self.model_.learned.handed)
+
+    def check_parameters(self) -> None:
+        super().check_parameters()
+        if self.decision not in ("votes", "svm"):
+            raise ValueError(f"decision must be 'votes' or 'svm', not {self.decision!r}")
+        check_range("vocabulary", self.vocabulary, 1000, MAX_POINTS // 2)
+        check_range("trees", self.trees, 1, MAX_TREES)
+        check_range("words", self.words, 2, 4096)
+        self._regions()
+
+    def _regions(self) -> Regions:
+        if not isinstance(self.detectors, str):
+            raise ValueError(f"detectors must be names with commas between, not {self.detectors!r}")
+        if not isinstance(self.stabilise, bool):
+            raise ValueError(f"stabilise must be True or False, not {self.stabilise!r}")
+        return Regions(tuple(name.strip() for name in self.detectors.split(",")), self.stabilise)
+
+    def _recipes(self, clip: DescribedClip) -> Sequence[Recipe]:
+        return [self._regions()]
+
+    def _learn(self, lesson: Lesson) -> ForestModel:
+        return Learner(
+            lesson,
+            self._regions(),
+            size=self.vocabulary,
+            trees=self.trees,
+            words=self.words if self.decision == "svm" else None,
+            mirror=self._mirror(),
+            seed=self.seed,
+            each=self._each,
+        ).learn()
+
+    def _probabilities(self, clip: DescribedClip) -> np.ndarray | None:
+        learned = self.model_.learned
+        steps = steps_of(clip.runs(learned.recipe, self.model_.rate))
+        evidence = added(
+            sighting for step in steps for sighting in learned.sightings(step, still=clip.is_still)
+        )
+        return learned.probabilities(evidence) if evidence else None
+
+    def _events(self, frames: Iterable[Timed], live: bool) -> Iterator[Event]:
+        return events(frames, self.model_, live)

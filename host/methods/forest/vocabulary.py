@@ -1,0 +1,102 @@
+"""Features from training, each of which remembers its class and where its actor was."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from eded.golden.config import MAX_CLASSES
+from eded.host.encoding.components import Components
+from eded.host.features.regions.steps import POSE_LENGTH, Features
+from eded.host.methods.forest.trees import WIDTH, Forest
+
+_NEIGHBOURS = 8
+_VISITS = 16  # leaves
+_SOFTNESS = 0.25  # a neighbour this much further than the nearest, in squares, has 1/e of its vote
+_MOTION_WEIGHT = 2.5  # of a motion vector's byte, against one of appearance
+_SPREADS = 3.5  # standard deviations of the widest axis that fit either side of a byte's middle
+_FITTED = 12_000  # descriptors that are enough to find the axes
+_PLACE_UNITS = np.array([64, 64, 24, 24], np.float32)
+
+
+@dataclass(frozen=True, eq=False)
+class Votes:
+    """What each feature's neighbours say. A feature's weights add up to 1."""
+
+    targets: np.ndarray  # [feature, neighbour]
+    weights: np.ndarray  # [feature, neighbour]
+    centres: np.ndarray  # [feature, neighbour, x y] of the actor
+    sizes: np.ndarray  # [feature, neighbour, log width, log height]
+
+
+@dataclass(frozen=True, eq=False)
+class Vocabulary:
+    components: Components  # scaled so that they fit bytes
+    forest: Forest
+    targets: np.ndarray  # uint8 [point]
+    places: np.ndarray  # int8 [point, 4], from `star_places`
+
+    def __post_init__(self) -> None:
+        count = len(self.forest.points)
+        if self.components.basis.shape[1] != WIDTH:
+            raise ValueError(f"there must be {WIDTH} components")
+        if max(np.abs(self.components.basis).max(), np.abs(self.components.mean).max()) > 1e6:
+            raise ValueError("the components are out of range")
+        if (self.targets.dtype, self.targets.shape) != (np.uint8, (count,)):
+            raise ValueError("targets has the wrong type or shape")
+        if (self.places.dtype, self.places.shape) != (np.int8, (count, 4)):
+            raise ValueError("places has the wrong type or shape")
+
+    @classmethod
+    def learn(
+        cls,
+        descriptors: np.ndarray,
+        targets: np.ndarray,
+        places: np.ndarray,
+        trees: int,
+        random: np.random.Generator,
+    ) -> "Vocabulary":
+        components = _byte_components(descriptors[:: 1 + len(descriptors) // _FITTED])
+        forest = Forest.grow(_as_points(components, descriptors), trees, random)
+        return cls(components, forest, targets.astype(np.uint8), places)
+
+    @cached_property
+    def counts(self) -> np.ndarray:
+        """The points of each class."""
+        return np.bincount(self.targets, minlength=MAX_CLASSES)
+
+    def points(self, descriptors: np.ndarray) -> np.ndarray:
+        return _as_points(self.components, descriptors)
+
+    def votes(self, features: Features) -> Votes:
+        found, distances = self.forest.nearest(
+            self.points(features.descriptors), _NEIGHBOURS, _VISITS
+        )
+        targets, further = self.targets[found], (distances + 1.0) / (distances[:, :1] + 1.0) - 1
+        # A class with few points is met less often, so each of them counts for more.
+        weights = (np.exp(-further / _SOFTNESS) / self.counts[targets]).astype(np.float32)
+        weights /= weights.sum(axis=1, keepdims=True)
+        places, regions = self.places[found] / _PLACE_UNITS, features.regions[:, None]
+        sizes = places[..., 2:] + np.log(regions[..., 2:])
+        return Votes(targets, weights, regions[..., :2] + places[..., :2] * np.exp(sizes), sizes)
+
+
+def star_places(regions: np.ndarray, boxes: np.ndarray) -> np.ndarray:
+    """The way from each region to its box's centre, in box sides, and the log of those in radii."""
+    ways = (boxes[:, :2] + boxes[:, 2:] / 2 - regions[:, :2]) / boxes[:, 2:]
+    places = np.hstack([ways, np.log(boxes[:, 2:] / regions[:, 2:])])
+    return np.rint(places * _PLACE_UNITS).clip(-127, 127).astype(np.int8)
+
+
+def _byte_components(descriptors: np.ndarray) -> Components:
+    weights = np.ones(descriptors.shape[1], np.float32)
+    weights[POSE_LENGTH:] = _MOTION_WEIGHT
+    main = Components.fit(descriptors * weights, WIDTH)
+    widest = max(1.0, float(main.project(descriptors * weights)[:, -1].std()))
+    return Components(
+        main.mean / weights, main.basis * weights[:, None] * (127 / _SPREADS / widest)
+    )
+
+
+def _as_points(components: Components, descriptors: np.ndarray) -> np.ndarray:
+    return (components.project(descriptors) + 128.5).clip(0, 255).astype(np.uint8)
