@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from eded.errors import EdedError
+from eded.extras import missing_extra
 
 if TYPE_CHECKING:
     from eded.boards.board import Board
@@ -28,7 +29,7 @@ def find_board(name: str) -> "Board":
             module, attribute = BOARDS[name.lower()]
             return getattr(import_module(f"{__name__}.{module}"), attribute)
     except ModuleNotFoundError as error:
-        raise missing_extra(error.name) from error
+        raise missing_extra(error.name, "fpga") from error
     if Path(name).suffix.lower() != ".py":
         raise EdedError(f"{name}: unknown board; choose {', '.join(BOARDS)}, or give a .py file")
     try:
@@ -40,7 +41,3 @@ def find_board(name: str) -> "Board":
     if not isinstance(board, Board):
         raise EdedError(f"{name}: the file must set BOARD to an eded.boards.board.Board")
     return board
-
-
-def missing_extra(package: str | None) -> EdedError:
-    return EdedError(f"{package}: not installed; run `pip install '.[fpga]'` in eded's folder")

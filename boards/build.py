@@ -14,11 +14,11 @@ from amaranth.build import Platform, ResourceError
 from amaranth.hdl import Fragment
 from amaranth.lib.memory import Memory
 
-from eded.boards import missing_extra
 from eded.boards.design import Design
 from eded.boards.pads import Padded
 from eded.boards.rtlil import for_synthesis
 from eded.errors import EdedError
+from eded.extras import missing_extra
 from eded.hdl.standalone.flash import flash_image
 
 _SEEDS = (1, 2, 3)  # placement is a random search, so a near miss is worth another try
@@ -106,7 +106,7 @@ def run_tool(command: list[str], folder: Path, log: str) -> None:
     scripts = entry_points(group="console_scripts")
     found = [*scripts.select(name=f"yowasp-{name}"), *scripts.select(name=name)]
     if not found:
-        raise missing_extra(name)
+        raise missing_extra(name, "fpga")
     # Through this interpreter, so that the environment need not be on PATH.
     launch = f"import sys, {found[0].module} as tool; sys.exit(tool.{found[0].attr}())"
     with (folder / log).open("wb") as output:

@@ -39,6 +39,7 @@ class Hardware:
     classes: int = 16
     stabilise: bool = True
     speed: int = 2
+    motion_field: bool = False  # whether it can also send its cell codes to the host
 
     def __post_init__(self) -> None:
         Config(self.width, self.height, self.prototypes, stabilise=self.stabilise)

@@ -12,6 +12,7 @@ from eded.hdl.background import Background
 from eded.hdl.classifier import Classifier
 from eded.hdl.core import Core
 from eded.hdl.delay import FrameDelay
+from eded.hdl.field import FieldOutlet
 from eded.hdl.hardware import Hardware
 from eded.hdl.lines import Lines
 from eded.hdl.matching import Matcher
@@ -55,12 +56,14 @@ class Pipeline(Core):
         hardware = self.hardware
         positions = c.positions(hardware.width) * c.positions(hardware.height)
         queued = self.window or not hardware.grade.frugal  # a camera cannot wait for the matcher
+        outlet = FieldOutlet(hardware) if hardware.motion_field else None
         cores = {
             "aligner": self.aligner,
             "lines": Lines(hardware),
             "background": self.background,
             "edge_skid": Skid(streams.edge_pairs(hardware.lanes)),
             "motion": self.motion,
+            "outlet": outlet,
             "max_filter": self.max_filter,
             # A step's patches are matched while the next step queues here.
             "steps": Queue(streams.CODES, positions) if queued else None,
@@ -71,7 +74,10 @@ class Pipeline(Core):
             "classifier": self.classifier,
         }
         present = {name: core for name, core in cores.items() if core is not None}
-        chain(m, wiring.flipped(self.i), wiring.flipped(self.o), **present)
+        results = outlet.results if outlet else wiring.flipped(self.o)
+        chain(m, wiring.flipped(self.i), results, **present)
+        if outlet:
+            wiring.connect(m, outlet.out, wiring.flipped(self.o))
         wiring.connect(m, wiring.flipped(self.prototypes), self.matcher.load)
         wiring.connect(m, wiring.flipped(self.weights), self.classifier.load)
         self.share_settings(m, *(core for core in present.values() if isinstance(core, Core)))

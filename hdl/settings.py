@@ -23,12 +23,15 @@ SETTINGS = data.StructLayout(
         "hop": 8,  # if not 0, there is also a result after every this many steps
         "ded": 1,
         "stabilise": 1,
-        "_": 6,
+        "motion_field": 1,  # the results are rows of cell codes
+        "_": 5,
     }
 )
 
 
-def pack_settings(config: Config, classes: int, width: int, height: int, hop: int = 0) -> int:
+def pack_settings(
+    config: Config, classes: int, width: int, height: int, hop: int = 0, motion_field: bool = False
+) -> int:
     """The SETTINGS word for frames of this size."""
     fields = {
         "columns": width // c.SIZE_STEP,
@@ -41,6 +44,7 @@ def pack_settings(config: Config, classes: int, width: int, height: int, hop: in
         "hop": hop,
         "ded": config.background == "ded",
         "stabilise": config.stabilise,
+        "motion_field": motion_field,
     }
     return int(SETTINGS.const(fields).as_bits())
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Generator, Iterable, Sequence
 from contextlib import closing
+from functools import partial
 from typing import TypeVar
 
 from eded.errors import EdedError
@@ -13,18 +14,18 @@ T = TypeVar("T")
 R = TypeVar("R")
 
 
+def attempt(work: Callable[[T], R], clip: T) -> R | EdedError:
+    try:
+        return work(clip)
+    except EdedError as error:
+        return EdedError(str(error))  # the traceback would keep a decoder alive
+
+
 def attempt_each(
     work: Callable[[T], R], clips: Sequence[T], title: str, *, jobs: int | None, progress: bool
 ) -> Generator[R | EdedError, None, None]:
     """Yield each clip's result or its fault, in order."""
-
-    def attempt(clip: T) -> R | EdedError:
-        try:
-            return work(clip)
-        except EdedError as error:
-            return EdedError(str(error))  # the traceback would keep a decoder alive
-
-    with closing(in_threads(attempt, clips, jobs)) as outcomes:
+    with closing(in_threads(partial(attempt, work), clips, jobs)) as outcomes:
         yield from track(outcomes, title, len(clips), show=progress)
 
 

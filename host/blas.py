@@ -1,8 +1,9 @@
-"""Linear algebra on one thread.
+"""Linear algebra and OpenCV on one thread, so that `jobs` alone says how many cores are used.
 
-The order of a threaded sum, and so a model's bytes, would vary with the cores.
+The order of a threaded sum, and so a model's bytes, would also vary with the cores.
 """
 
+import sys
 import threading
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
@@ -24,6 +25,9 @@ class _Limit:
         with self._lock:
             if not self._users:
                 self._undo.enter_context(_libraries.limit(limits=1, user_api="blas"))
+                if cv2 := sys.modules.get("cv2"):  # only the methods that use it pay to import it
+                    self._undo.callback(cv2.setNumThreads, cv2.getNumThreads())
+                    cv2.setNumThreads(1)
             self._users += 1
         try:
             yield

@@ -31,6 +31,7 @@ def plan(
     clock_mhz: float | None = None,
     baud: int | None = None,
     window: float = WINDOW_SECONDS,
+    motion_field: bool = False,
 ) -> Design:
     """The design for a model on a board. Its `estimate` says how much of the chip it needs."""
     chosen, baked = find_board(board), None
@@ -45,7 +46,8 @@ def plan(
         names = [str(label) for label in model.classes]
         baked = Baked(model.config, model.parameters, names, model.rate, hop)
     classes = len(model.classes)
-    return design_for(chosen, model.config, classes, mode, model=baked, speed=speed, baud=baud)
+    design = design_for(chosen, model.config, classes, mode, model=baked, speed=speed, baud=baud)
+    return replace(design, hardware=replace(design.hardware, motion_field=motion_field))
 
 
 def sized_for(board: str, classes: int, settings: dict[str, Any]) -> dict[str, Any]:

@@ -5,11 +5,14 @@ An entry is a zip of .npy arrays, named by a digest. It is safe to delete at any
 
 import hashlib
 import os
+import secrets
+import shutil
 import time
 import warnings
 import zipfile
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import suppress
+from contextlib import contextmanager, suppress
+from contextvars import ContextVar
 from dataclasses import dataclass
 from fractions import Fraction
 from itertools import groupby, islice
@@ -32,6 +35,7 @@ _SPARED_SECONDS = 24 * 3600  # what a running job needs must stay, however much 
 _PRUNE_EVERY = 1 << 28  # bytes written, on average
 
 _unwritable: set[Path] = set()
+_scratch: ContextVar[Path | None] = ContextVar("scratch", default=None)
 
 
 class Recipe(Protocol):
@@ -42,7 +46,19 @@ class Recipe(Protocol):
 
 
 def feature_folder() -> Path:
-    return cache_folder() / "features"
+    return _scratch.get() or cache_folder() / "features"
+
+
+@contextmanager
+def scratch_cache() -> Iterator[None]:
+    """Within the block, features go to a cache that starts empty and is then deleted."""
+    folder = feature_folder() / f".scratch-{secrets.token_hex(8)}"
+    token = _scratch.set(folder)
+    try:
+        yield
+    finally:
+        _scratch.reset(token)
+        shutil.rmtree(folder, ignore_errors=True)
 
 
 @dataclass(frozen=True)
@@ -121,7 +137,7 @@ def _read(path: Path) -> Iterator[Run]:
 def prune(folder: Path, kept_bytes: int = KEPT_BYTES) -> None:
     """Delete the entries that have gone unused for longest, until `kept_bytes` hold the rest."""
     found = []
-    for path in folder.glob("*.zip"):
+    for path in folder.rglob("*.zip"):
         with suppress(FileNotFoundError):  # another command is pruning too
             status = path.stat()
             found.append((status.st_mtime, status.st_size, path))

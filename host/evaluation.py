@@ -2,19 +2,24 @@
 
 import warnings
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any, TypeVar
 
 import numpy as np
 from sklearn.base import clone
 from sklearn.model_selection import GroupKFold, StratifiedKFold
 
 from eded.errors import EdedError, EdedWarning
+from eded.host.batch import attempt_each
+from eded.host.cluster import current_cluster
 from eded.host.dataset import Dataset
 from eded.host.labels import require_classes
 from eded.host.methods import Method
-from eded.host.progress import track
+
+R = TypeVar("R")
 
 DEFAULT_FOLDS = 5
 
@@ -60,33 +65,78 @@ def evaluate(
     with_confidences: bool = False,
 ) -> Evaluation:
     """Cross-validate on `data`, or train on it and score on `test`."""
+    splits = splits_of(data, test=test, by_group=by_group, folds=folds, seed=seed)
+    scored = test or data
+    prepared = method.prepare(data.clips + (test.clips if test else []))
+    to_score = prepared[-len(scored.clips) :]
+    classes = sorted(set(data.labels))
+
+    def score(fold: Method, held_out: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        clips = [to_score[i] for i in held_out]
+        own = np.full((len(clips), len(classes)), -np.inf)
+        if with_confidences:
+            own[:, np.searchsorted(classes, fold.classes_)] = fold.confidences(clips)
+        return fold.predict(clips), own
+
+    outcomes, last_fold = run_folds(method, prepared, data.labels, splits, score, progress)
+    predicted, confidences = np.full(len(to_score), None), np.empty((len(to_score), len(classes)))
+    for (_, held_out), outcome in zip(splits, outcomes, strict=True):
+        predicted[held_out], confidences[held_out] = outcome
+    return Evaluation(
+        classes,
+        scored.clips,
+        scored.labels,
+        predicted.tolist(),
+        len(splits),
+        last_fold,
+        confidences if with_confidences else None,
+    )
+
+
+def run_folds(
+    method: Method,
+    prepared: Sequence[object],
+    labels: Sequence[str],
+    splits: Sequence[Split],
+    score: Callable[[Method, np.ndarray], R],
+    progress: bool,
+) -> tuple[list[R], Method]:
+    """What `score` makes of each fold's model and held-out indices, and the last model."""
+    cluster = current_cluster()
+    if cluster:  # each worker has a core
+        method = clone(method).set_params(jobs=1)
+
+    def run(number: int) -> tuple[R, Any]:
+        training, held_out = splits[number]
+        fold = fit_fold(method, prepared, labels, training)
+        return score(fold, held_out), fold if number == len(splits) - 1 else None
+
+    numbers, outcomes = range(len(splits)), []
+    if cluster:
+        attempts = cluster.attempt_each(run, numbers, "Folds", progress)
+    else:
+        attempts = attempt_each(run, numbers, "Folds", jobs=1, progress=progress)
+    with closing(attempts):
+        for outcome in attempts:
+            if isinstance(outcome, EdedError):
+                raise outcome
+            outcomes.append(outcome)
+    return [scores for scores, _ in outcomes], outcomes[-1][1]
+
+
+def splits_of(
+    data: Dataset, *, test: Dataset | None = None, by_group: bool, folds: int | None, seed: int
+) -> list[Split]:
     require_classes(data.labels, data.root)
     scored = test or data
     if unknown := sorted(set(scored.labels) - set(data.labels)):
         folder = scored.clips[scored.labels.index(unknown[0])].parent
         raise EdedError(f"{folder}: the training data has no such class; add it or remove this one")
     if by_group:
-        splits = group_splits(
-            data.root, data.labels, data.groups, scored.root, scored.groups, folds
-        )
-    elif test is None:
-        splits = _stratified_splits(data, folds, seed)
-    else:
-        splits = single_split(len(data.clips), len(test.clips), folds)
-
-    prepared = method.prepare(data.clips + (test.clips if test else []))
-    to_score = prepared[-len(scored.clips) :]
-    classes, predicted = sorted(set(data.labels)), np.full(len(scored.clips), None)
-    confidences = np.full((len(predicted), len(classes)), -np.inf) if with_confidences else None
-    for training, held_out in track(splits, "Folds", len(splits), show=progress):
-        fold = fit_fold(method, prepared, data.labels, training)
-        predicted[held_out] = fold.predict([to_score[i] for i in held_out])
-        if confidences is not None:
-            known = np.ix_(held_out, np.searchsorted(classes, fold.classes_))
-            confidences[known] = fold.confidences([to_score[i] for i in held_out])
-    return Evaluation(
-        classes, scored.clips, scored.labels, predicted.tolist(), len(splits), fold, confidences
-    )
+        return group_splits(data.root, data.labels, data.groups, scored.root, scored.groups, folds)
+    if test is None:
+        return _stratified_splits(data, folds, seed)
+    return single_split(len(data.clips), len(test.clips), folds)
 
 
 def fit_fold(

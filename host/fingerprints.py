@@ -49,6 +49,13 @@ def of_recipe(recipe: object) -> bytes:
     return b"".join([repr(recipe).encode(), _of_libraries(), *map(_of_code, folders)])
 
 
+@cache
+def of_installation() -> bytes:
+    """Of all the host's code, and the versions of its libraries."""
+    folders = sorted({path.parent for path in _HOST.rglob("*.py")})
+    return hashlib.sha256(b"".join([_of_libraries(), *map(_of_code, folders)])).digest()
+
+
 def _homes(value: object) -> set[Path]:
     if not is_dataclass(value):
         return set()

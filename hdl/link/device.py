@@ -1,6 +1,6 @@
 """The recogniser behind the link: bytes in, bytes out."""
 
-from amaranth import Module, ResetInserter, Signal, Value
+from amaranth import Module, Mux, ResetInserter, Signal, Value
 from amaranth.lib import data, wiring
 from amaranth.lib.wiring import In, Out
 
@@ -87,6 +87,10 @@ class Device(wiring.Component):
         items = sizes.fixed(
             sizes.prototypes + sizes.classes + 1, hardware.prototypes + hardware.classes + 1
         )
+        if hardware.motion_field:
+            cells = sizes.fixed((sizes.width >> 2) - 1, c.cells(hardware.width))
+            items = Mux(settings.motion_field, cells, items)
+            m.d.comb += status.motion_field.eq(1)
         m.d.comb += [
             pipeline.settings.eq(settings),
             replies.items.eq(items),

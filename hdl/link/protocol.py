@@ -43,7 +43,8 @@ STATUS = data.StructLayout(
         "speed": 8,
         "stabilise": 1,
         "running": 1,
-        "_": 6,
+        "motion_field": 1,
+        "_": 5,
         "buffer": 16,  # bytes that the host may send ahead; 0 if the transport can push back
         "bad_packets": 16,
         "lost_bytes": 16,

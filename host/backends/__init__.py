@@ -28,6 +28,9 @@ class Backend(Protocol):
     def step_matches(self, frames: Iterable[np.ndarray]) -> Iterator[np.ndarray]:
         """Stream the best matches within each step, as `golden.window.hop_matches` does."""
 
+    def codes(self, frames: Iterable[np.ndarray]) -> Iterator[np.ndarray]:
+        """Stream the motion field: the cell codes of each frame but the first."""
+
 
 def open_backend(name: str, model: Model, **options: Any) -> AbstractContextManager[Backend]:
     """Load `model` into the backend `name`, which is imported only now.

@@ -4,8 +4,8 @@ import os
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 
-from eded.boards import missing_extra
 from eded.errors import EdedError
+from eded.extras import missing_extra
 from eded.hdl.link.protocol import BAUD
 from eded.host.backends.device import Driver
 from eded.host.model import Model
@@ -17,7 +17,7 @@ def connect(model: Model, address: str = "") -> Iterator[Driver]:
     try:
         from eded.host.backends import ports
     except ModuleNotFoundError as error:
-        raise missing_extra(error.name) from error
+        raise missing_extra(error.name, "fpga") from error
     # Guessing would mean writing to a port that may belong to something else.
     if not (address := address or os.environ.get("EDED_PORT", "")):
         raise EdedError(f"board: name its port with --port or EDED_PORT; {ports.present()}")

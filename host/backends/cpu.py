@@ -2,12 +2,13 @@
 
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from itertools import chain
 
 import numpy as np
 
 from eded.golden import Result, classify
 from eded.host.cpu.matching import Matcher
-from eded.host.cpu.pipeline import clip_matches, step_matches, step_runs
+from eded.host.cpu.pipeline import clip_matches, code_runs, step_matches, step_runs
 from eded.host.model import Model
 
 
@@ -24,6 +25,9 @@ class CpuBackend:
     def step_matches(self, frames: Iterable[np.ndarray]) -> Iterator[np.ndarray]:
         config = self._model.config
         return step_matches(step_runs(frames, config, 1), config.min_patch_bits, self._matcher)
+
+    def codes(self, frames: Iterable[np.ndarray]) -> Iterator[np.ndarray]:
+        return chain.from_iterable(code_runs(frames, self._model.config))
 
     def finish(self, runs: Iterable[np.ndarray]) -> Result:
         """As `run`, from the max filter's output."""

@@ -14,6 +14,8 @@ from eded.hdl.settings import SETTINGS, pack_settings, prototype_bytes, weight_b
 from eded.hdl.streams import unpack_result
 from eded.host.backends.link import Link, Transport
 
+_FIELD_DELAY = 2  # frames
+
 
 class Driver:
     """Runs clips on a device. A fault on the link raises EdedError; it never changes a result."""
@@ -55,6 +57,31 @@ class Driver:
             yield next_step()
         self._finish(number)
 
+    def codes(self, frames: Iterable[np.ndarray]) -> Iterator[np.ndarray]:
+        """Each frame's cell codes. They come two frames late, as the device holds one back."""
+        number, frames = self._start(frames, hop=0, motion_field=True)
+        frame_ends: deque[int] = deque()
+
+        def next_field(rows: int) -> np.ndarray:
+            nonlocal number
+            self.link.confirm(frame_ends.popleft())
+            number += rows
+            found = [
+                np.frombuffer(self.link.result(n), "<i4") for n in range(number - rows, number)
+            ]
+            return np.array(found, np.uint16)
+
+        for count, frame in enumerate(frames):
+            self.link.stream(Kind.PIXELS, frame.tobytes())
+            if count:
+                self.link.send(Kind.PING)
+                frame_ends.append(self.link.sent)
+            if len(frame_ends) > _FIELD_DELAY:
+                yield next_field(c.cells(len(frame)))
+        self.link.send(Kind.END)
+        while frame_ends:
+            yield next_field(c.cells(len(frame)))
+
     def clocks(self) -> int:
         """The clock cycles that the last clip took, from its first pixel to its label."""
         self.link.synchronise()
@@ -70,6 +97,7 @@ class Driver:
             status.classes,
             bool(status.stabilise),
             status.speed,
+            bool(status.motion_field),
         )
         if shortfalls := self.hardware.shortfalls(self.config, self._classes):
             raise self.link.fault(
@@ -77,16 +105,23 @@ class Driver:
                 "run `eded build` with this model and flash the result"
             )
 
-    def _start(self, frames: Iterable[np.ndarray], hop: int) -> tuple[int, Iterator[np.ndarray]]:
+    def _start(
+        self, frames: Iterable[np.ndarray], hop: int, motion_field: bool = False
+    ) -> tuple[int, Iterator[np.ndarray]]:
         """Begin a clip. Returns the number of its first result, and its frames again."""
         frames = iter(frames)
         first = next(frames)
         height, width = first.shape
         self._identify()
+        if motion_field and not self.hardware.motion_field:
+            raise self.link.fault(
+                "the bitstream cannot send its motion field; "
+                "run `eded build` with --motion-field and flash the result"
+            )
         # A device stops if it is reset or receives damage, and either can spoil its model.
         loaded = self._loaded and self.link.status.running
         self._loaded = False
-        settings = pack_settings(self.config, self._classes, width, height, hop)
+        settings = pack_settings(self.config, self._classes, width, height, hop, motion_field)
         self.link.send(Kind.START, settings.to_bytes(SETTINGS.size // 8, "little"))
         number = self.link.sequence
         if not loaded:

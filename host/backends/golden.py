@@ -6,6 +6,7 @@ from contextlib import contextmanager
 import numpy as np
 
 from eded.golden import Result, recognise
+from eded.golden.pipeline import describe
 from eded.golden.window import hop_matches
 from eded.host.model import Model
 
@@ -21,6 +22,11 @@ class GoldenBackend:
 
     def step_matches(self, frames: Iterable[np.ndarray]) -> Iterator[np.ndarray]:
         return hop_matches(frames, self._model.config, self._model.parameters.prototypes, hop=1)
+
+    def codes(self, frames: Iterable[np.ndarray]) -> Iterator[np.ndarray]:
+        return (
+            output for stage, output in describe(frames, self._model.config) if stage == "codes"
+        )
 
 
 @contextmanager

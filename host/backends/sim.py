@@ -3,6 +3,7 @@
 import threading
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 
 import numpy as np
 
@@ -33,6 +34,11 @@ class SimBackend:
 
     def step_matches(self, frames: Iterable[np.ndarray]) -> Iterator[np.ndarray]:
         return self._connection()[1].step_matches(frames)
+
+    def codes(self, frames: Iterable[np.ndarray]) -> Iterator[np.ndarray]:
+        """From a build of its own, as on a board."""
+        device = SimulatedDevice(replace(self._hardware, motion_field=True))
+        return Driver(device, self._model.config, self._model.parameters).codes(frames)
 
     def clocks(self) -> int:
         return self._connection()[1].clocks()

@@ -29,6 +29,9 @@ _POSITIVE = click.FloatRange(0, 1000, min_open=True)
     show_default=True,
     help="Seconds of camera video behind each label.",
 )
+@click.option(
+    "--motion-field", is_flag=True, help="Let the host have the motion field, for --flow eded."
+)
 @click.option("--speed", type=click.IntRange(min(GRADES), max(GRADES)), help="The speed grade.")
 @click.option("--clock", "clock_mhz", type=_POSITIVE, help="The clock in MHz.")
 @click.option("--baud", type=click.IntRange(min=300), help="The UART's rate.")
@@ -44,8 +47,8 @@ def build(
     **choices: Any,
 ) -> None:
     """Make a bitstream that runs MODEL. The board sets the defaults."""
-    if camera and link:
-        raise click.UsageError("--camera builds have no host, so they take no --link")
+    if camera and (link or choices["motion_field"]):
+        raise click.UsageError("--camera builds have no host: drop --link and --motion-field")
     if output is None and not estimate:
         raise click.UsageError("give a folder with -o, or use --estimate")
     design = plan(Model.load(model_path), mode="camera" if camera else link or "uart", **choices)

@@ -18,16 +18,8 @@ from eded.host.methods import takes_stills
 
 @click.command()
 @click.argument("data", type=options.PATH)
-@click.option(
-    "--groups",
-    type=click.Choice(["prefix"]),
-    help="Leave out one group at a time: the files whose names agree up to the first underscore.",
-)
-@click.option(
-    "--folds",
-    type=click.IntRange(min=2),
-    help="The number of folds.  [default: 5 or fewer; with --groups, one a group]",
-)
+@options.groups
+@options.folds
 @click.option(
     "--test", type=options.PATH, metavar="DATA2", help="Score on these clips or this CSV instead."
 )
@@ -69,7 +61,8 @@ def evaluate(
         result = evaluate_detection(method, training, test=scored, jobs=settings["jobs"], **how)
         _say_precision(result, as_json)
     if report:
-        given = {"test": test, "groups": groups, "folds": folds, **settings, "jobs": None}
+        given = {"test": test, "groups": groups, "folds": folds, **settings}
+        given |= {"jobs": None, "backend": None}  # neither changes a result
         listed = {
             name.replace("_", " "): _shown(value)
             for name, value in given.items()
@@ -80,6 +73,8 @@ def evaluate(
 
 def _shown(value: object) -> object:
     """A page gets passed on, so it names a file but not the folders above."""
+    if isinstance(value, tuple):
+        return ", ".join(value)
     return value.resolve().name if isinstance(value, Path) else value
 
 

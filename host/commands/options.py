@@ -1,5 +1,6 @@
 """Options that several commands share."""
 
+import logging
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import fields
@@ -47,6 +48,37 @@ as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 jobs = click.option(
     "--jobs", "-j", type=click.IntRange(min=1), help="Threads.  [default: one a core]"
 )
+groups = click.option(
+    "--groups",
+    type=click.Choice(["prefix"]),
+    help="Leave out one group at a time: the files whose names agree up to the first underscore.",
+)
+folds = click.option(
+    "--folds",
+    type=click.IntRange(min=2),
+    help="The number of folds.  [default: 5 or fewer; with --groups, one a group]",
+)
+seed = click.option("--seed", type=click.IntRange(0, 2**32 - 1), default=0, show_default=True)
+
+
+def cluster(command: Callable[..., Any]) -> Callable[..., Any]:
+    """Add --cluster, and run the command on it."""
+
+    @click.option(
+        "--cluster", "address", metavar="ADDRESS", help="A Dask scheduler for extraction and folds."
+    )
+    @wraps(command)
+    def on_cluster(*arguments: Any, address: str | None, **others: Any) -> Any:
+        if address is None:
+            return command(*arguments, **others)
+        from eded.host.cluster import cluster as joined
+
+        logging.disable()  # Dask logs a traceback for each fault that the command puts in a line
+        click.get_current_context().call_on_close(lambda: logging.disable(logging.NOTSET))
+        with joined(address):
+            return command(*arguments, **others)
+
+    return on_cluster
 
 
 def backend_among(names: Sequence[str], default: str) -> Callable[..., Any]:
@@ -95,7 +127,7 @@ def _of_method(method: str) -> list[Callable[..., Any]]:
 
 _TRAINING = [
     click.option("--method", type=click.Choice(METHODS), default=DEFAULT_METHOD, show_default=True),
-    click.option("--seed", type=click.IntRange(0, 2**32 - 1), default=0, show_default=True),
+    seed,
     click.option("--board", help="Pick a model size that fits this board."),
     _setting("prototypes", "Patches to learn."),
     _setting("width", "Largest working width."),
@@ -117,7 +149,9 @@ _TRAINING = [
         help="Train on mirrored clips too.  [default: unless classes mirror each other]",
     ),
     *(option for method in METHODS[1:] for option in _of_method(method)),
+    backend,
     jobs,
+    cluster,
 ]
 
 
@@ -130,6 +164,8 @@ def training(command: Callable[..., Any]) -> Callable[..., Any]:
 
 def estimator(method: str, board: str | None, classes: int, **settings: Any) -> Method:
     given = {name: value for name, value in settings.items() if value is not None}
+    if given.get("backend") == DEFAULT_BACKEND:
+        del given["backend"]  # every method runs there
     if board is not None:
         from eded.host.building import sized_for
 

@@ -1,5 +1,6 @@
 """Scoring a method's events in videos that it was not trained on."""
 
+from collections import ChainMap
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -9,14 +10,14 @@ from sklearn.model_selection import KFold
 
 from eded.errors import EdedError
 from eded.host.batch import all_or_faults, attempt_each
+from eded.host.cluster import current_cluster
 from eded.host.dataset import Dataset, group_of
 from eded.host.detection.events import Event
 from eded.host.detection.precision import OVERLAPS, Curve, curves, false_alarms_a_minute
 from eded.host.detection.segments import Recordings, Segment
-from eded.host.evaluation import DEFAULT_FOLDS, fit_fold, group_splits, single_split
+from eded.host.evaluation import DEFAULT_FOLDS, group_splits, run_folds, single_split
 from eded.host.labels import require_classes
 from eded.host.methods import Method
-from eded.host.progress import track
 from eded.host.video import Clip
 
 
@@ -93,19 +94,23 @@ def evaluate_detection(
     for training, held_out in splits:
         require_classes([labels[i] for i in training], f"{name} without {videos[held_out[0]].name}")
 
-    prepared = method.prepare(clips)
-    found: dict[Path, list[Event]] = {}
-    for training, held_out in track(splits, "Folds", len(splits), show=progress):
-        fold = fit_fold(method, prepared, labels, training)
-        found |= _detect_each(fold, [videos[index] for index in held_out], jobs)
+    # A worker has a directory of its own, and one core.
+    paths, threads = ([v.absolute() for v in videos], 1) if current_cluster() else (videos, jobs)
+
+    def detect(fold: Method, held_out: np.ndarray) -> dict[Path, list[Event]]:
+        events = _detect_each(fold, [paths[index] for index in held_out], threads)
+        return dict(zip((videos[index] for index in held_out), events, strict=True))
+
+    outcomes, fold = run_folds(method, method.prepare(clips), labels, splits, detect, progress)
+    found = ChainMap(*outcomes)
     return DetectionEvaluation(truth, {video: found[video] for video in videos}, len(splits), fold)
 
 
-def _detect_each(method: Method, videos: list[Path], jobs: int | None) -> dict[Path, list[Event]]:
+def _detect_each(method: Method, videos: list[Path], jobs: int | None) -> list[list[Event]]:
     outcomes = attempt_each(
         lambda video: list(method.detect(video)), videos, "Detecting", jobs=jobs, progress=False
     )
-    return dict(zip(videos, all_or_faults(outcomes, videos), strict=True))
+    return all_or_faults(outcomes, videos)
 
 
 def _spelled_as(truth: Recordings, labels: list[str]) -> Recordings:

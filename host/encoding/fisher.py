@@ -17,7 +17,7 @@ _BLOCK = 2048  # points whose likelihoods stay in the cache together
 class Mixture:
     """Diagonal Gaussians, whose second half mirrors the first.
 
-    A mirror multiplies a point by `signs`, so a mirrored clip's vector needs no second encoding.
+    A mirror multiplies a point by `signs`, and so swaps the halves of a vector.
     """
 
     weights: np.ndarray  # float32 [Gaussian]
@@ -42,7 +42,7 @@ class Mixture:
         seeds = points[random.choice(len(points), pairs, replace=pairs > len(points))]
         mixture = cls._paired(np.ones(pairs), seeds, np.tile(spread, (pairs, 1)), signs)
         for _ in range(_ROUNDS):
-            sums = mixture.sums(points)
+            sums = mixture.sums(points, np.ones(len(points), np.float32))
             both = sums[:pairs] + sums[pairs:] * np.concatenate([[1], signs, signs**2])
             share, first, second = np.split(both, [1, 1 + len(signs)], axis=1)
             share += 1e-3
@@ -65,7 +65,7 @@ class Mixture:
         """Of a vector."""
         return 2 * self.means.size
 
-    def sums(self, points: np.ndarray) -> np.ndarray:
+    def sums(self, points: np.ndarray, weights: np.ndarray) -> np.ndarray:
         """[Gaussian, 1 x x²], each weighted by its posterior. Those of several runs add up."""
         total = np.zeros(self._odds.shape, np.float32)
         for start in range(0, len(points), _BLOCK):
@@ -74,7 +74,7 @@ class Mixture:
             odds = self._odds @ powers.T
             odds -= odds.max(axis=0)
             np.exp(np.maximum(odds, _LEAST_ODDS, out=odds), out=odds)
-            odds /= odds.sum(axis=0)
+            odds *= weights[start : start + _BLOCK] / odds.sum(axis=0)
             total += odds @ powers
         return total
 
@@ -84,13 +84,10 @@ class Mixture:
         shift = first - share * self.means
         scatter = (second - self.means * (first + shift)) / self.variances - share
         pulls = np.stack([shift / np.sqrt(self.variances), scatter * np.float32(0.5**0.5)], axis=1)
+        pulls[len(pulls) // 2 :, 0] *= self.signs
         pulls = (pulls / np.sqrt(self.weights)[:, None, None]).ravel()
         roots = np.copysign(np.sqrt(abs(pulls)), pulls)
         return roots / max(np.linalg.norm(roots), np.float32(1e-12))
-
-    def mirror(self, vectors: np.ndarray) -> np.ndarray:
-        halves = vectors.reshape(len(vectors), 2, -1, 2, len(self.signs))
-        return (halves[:, ::-1] * np.stack([self.signs, self.signs**2])).reshape(vectors.shape)
 
     @cached_property
     def _odds(self) -> np.ndarray:

@@ -87,7 +87,7 @@ class Method(Trained, Protocol):
     def set_params(self, **parameters: Any) -> Self: ...
 
 
-def create(method: str, **parameters: Any) -> Method:
+def create(method: str, /, **parameters: Any) -> Method:
     """An untrained estimator, whose module is imported only now."""
     if method not in _CLASSES:
         raise EdedError(f"{method}: unknown method; choose from {', '.join(METHODS)}")

@@ -34,6 +34,7 @@ class ClipClassifier(ClassifierMixin, BaseEstimator, metaclass=ABCMeta):
     jobs: int | None
     verbose: bool
 
+    method: ClassVar[str]  # its name after --method
     takes_stills: ClassVar[bool] = False  # whether images can stand in for clips
     from_stills = False  # whether this model learned from nothing else
 

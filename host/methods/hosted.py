@@ -2,9 +2,9 @@
 
 import os
 from abc import abstractmethod
-from collections.abc import Generator, Iterable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from contextlib import closing
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from fractions import Fraction
 from pathlib import Path
 from statistics import median_low
@@ -56,6 +56,16 @@ class Lesson:
     classes: tuple[Label, ...]
     none: np.ndarray  # for each class, whether it stands for no action
     rate: Fraction
+    # Fusion's: for each fold the clips that it holds out, and a place for their probabilities.
+    folds: Sequence[np.ndarray] = ()
+    held_out: list[np.ndarray] = field(default_factory=list)
+
+    def hold_out(self, score: Callable[[np.ndarray, np.ndarray], np.ndarray]) -> None:
+        """A method calls this if it can score held-out clips faster than by training afresh.
+
+        `score(kept, held)` takes flags for each clip, and gives probabilities [held clip, class].
+        """
+        self.held_out.extend(score(~held, held) for held in self.folds)
 
     @property
     def groups(self) -> np.ndarray:
@@ -98,7 +108,6 @@ class HostedClassifier(ProbableClassifier, Generic[L]):
     Its constructor also takes `rate`, `seed`, `jobs` and `verbose`, as `Recognizer` does.
     """
 
-    method: ClassVar[str]
     learned_type: ClassVar[type]
     needs_motion: ClassVar[bool] = True  # whether a clip in which nothing moves gets no label
     path_parameters: ClassVar[tuple[str, ...]] = ()  # kept out of the model file
@@ -157,7 +166,10 @@ class HostedClassifier(ProbableClassifier, Generic[L]):
         return self._describe(clips, self._rate())[0]
 
     def fit(self, clips: Clips, labels: Iterable[int | str]) -> Self:
-        lesson = self._lesson(clips, labels, self._rate())
+        return self.fit_lesson(self._lesson(clips, labels, self._rate()))
+
+    def fit_lesson(self, lesson: Lesson) -> Self:
+        """As `fit`, for clips that have been read and checked."""
         with one_blas_thread():
             learned = self._learn(lesson)
         self.model_ = HostedModel(

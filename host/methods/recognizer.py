@@ -23,7 +23,7 @@ from eded.host.methods.calibration import learn_head
 from eded.host.methods.candidates import fullest_patch
 from eded.host.methods.described import DescribedClip, describe, in_runs, source_of
 from eded.host.methods.learning import learn
-from eded.host.model import Model
+from eded.host.model import METHOD, Model
 from eded.host.prediction import Prediction, Runner, recognise_each
 from eded.host.video import Clip
 
@@ -43,6 +43,8 @@ class Recognizer(ClipClassifier):
 
     Fitting sets `model_`, `classes_` and `handed_`, the classes that were not mirrored.
     """
+
+    method = METHOD
 
     def __init__(
         self,

@@ -15,14 +15,14 @@ assert WANTED[-1] is not None
 
 
 @cache
-def _uart_build(board):
-    design = plan(MODEL, board)
+def _uart_build(board, motion_field):
+    design = plan(MODEL, board, motion_field=motion_field)
     return UartBench.compile(design.top()), design.clock_mhz * 1e6 / design.uart_baud
 
 
-def uart_board(board="icebreaker", baud_error=0, start_clocks=5000):
+def uart_board(board="icebreaker", baud_error=0, start_clocks=5000, motion_field=False):
     """The top level that `eded build` makes. The iCEBreaker has the fewest clocks a bit."""
-    library, clocks_per_bit = _uart_build(board)
+    library, clocks_per_bit = _uart_build(board, motion_field)
     bench = UartBench(library, clocks_per_bit / (1 + baud_error))
     bench.run(start_clocks)
     return bench

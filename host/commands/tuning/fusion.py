@@ -1,3 +1,14 @@
 """Options for `--method fusion`."""
 
-OPTIONS: list = []
+import click
+
+from eded.host.commands.tuning import names
+
+OPTIONS = [
+    click.option(
+        "--methods",
+        type=names,
+        metavar="LIST",
+        help="For fusion: those to join.  [default: eded,trajectories]",
+    )
+]

@@ -17,11 +17,11 @@ _HISTOGRAMS = {
     "mbhx": (h.MBH_X, h.BINS),
     "mbhy": (h.MBH_Y, h.BINS),
 }
-_SIZES = {"shape": 2 * LENGTH, **{name: PARTS * 4 * n for name, (_, n) in _HISTOGRAMS.items()}}
-_ENDS = np.cumsum(list(_SIZES.values())).tolist()
+SIZES = {"shape": 2 * LENGTH, **{name: PARTS * 4 * n for name, (_, n) in _HISTOGRAMS.items()}}
+_ENDS = np.cumsum(list(SIZES.values())).tolist()
 
 CHANNELS = {
-    name: slice(end - size, end) for (name, size), end in zip(_SIZES.items(), _ENDS, strict=True)
+    name: slice(end - size, end) for (name, size), end in zip(SIZES.items(), _ENDS, strict=True)
 }
 DIMENSIONS = _ENDS[-1]
 
@@ -45,13 +45,12 @@ def describe(
     return np.hstack([channel.swapaxes(0, 1).reshape(count, -1) for channel in channels])
 
 
-def mirror_of(channel: str) -> tuple[np.ndarray, np.ndarray]:
-    """(order, signs): a mirror makes centred descriptors into `centred[:, order] * signs`."""
-    size = _SIZES[channel]
+def mirrored(channel: str, descriptors: np.ndarray) -> np.ndarray:
+    """One channel's descriptors [n, dimension], as the mirrored video would give them."""
     if channel == "shape":
-        return np.arange(size), np.tile(np.float32([-1, 1]), LENGTH)
+        return np.where(np.arange(SIZES[channel]) % 2, descriptors, 255 - descriptors)
     directions = np.arange(h.BINS)
     # The sideways flow changes its sign too, so that its gradient turns over, not round.
     bins = (-directions if channel == "mbhx" else h.BINS // 2 - directions) % h.BINS
-    places = np.arange(size).reshape(PARTS, 2, 2, -1)[:, :, ::-1]
-    return places[..., [*bins, *range(h.BINS, places.shape[-1])]].ravel(), np.ones(size, np.float32)
+    places = np.arange(SIZES[channel]).reshape(PARTS, 2, 2, -1)[:, :, ::-1]
+    return descriptors[:, places[..., [*bins, *range(h.BINS, places.shape[-1])]].ravel()]

@@ -1,0 +1,73 @@
+"""`eded compare`"""
+
+from dataclasses import asdict
+from pathlib import Path
+
+import click
+
+from eded.errors import EdedError
+from eded.host.commands import options
+from eded.host.commands.printing import say, say_json, say_table
+from eded.host.commands.tuning import names
+from eded.host.comparison import measure
+from eded.host.dataset import scan
+from eded.host.evaluation import splits_of
+from eded.host.methods import METHODS, create, takes_stills
+from eded.host.video.images import is_image
+
+_HEADING = ["method", "accuracy", "training, s", "frames a second", "model, kB"]
+
+
+@click.command()
+@click.argument("data", type=options.PATH)
+@click.option("--methods", type=names, metavar="LIST", help="Those to try.  [default: all]")
+@options.groups
+@options.folds
+@options.seed
+@options.jobs
+@options.cluster
+@options.as_json
+def compare(
+    data: Path,
+    methods: tuple[str, ...] | None,
+    groups: str | None,
+    folds: int | None,
+    seed: int,
+    jobs: int | None,
+    as_json: bool,
+) -> None:
+    """Cross-validate and time each method on DATA, a folder with a folder of clips for each class.
+
+    A method that cannot run is reported and the rest go on.
+    """
+    if unknown := [name for name in methods or () if name not in METHODS]:
+        raise click.BadParameter(
+            f"{unknown[0]} is not one of {', '.join(METHODS)}.", param_hint="--methods"
+        )
+    chosen = list(dict.fromkeys(methods or METHODS))
+    clips = scan(data, stills=any(map(takes_stills, chosen)))
+    if not methods and any(map(is_image, clips.clips)):
+        chosen = list(filter(takes_stills, chosen))
+    splits_of(clips, by_group=bool(groups), folds=folds, seed=seed)  # a fault of every method
+    rows, faults = [], set()
+    for name in chosen:
+        say(f"Trying {name}...", error=True)
+        try:
+            method = create(name, seed=seed, jobs=jobs, verbose=True)
+            found = measure(
+                method, clips, by_group=bool(groups), folds=folds, seed=seed, progress=True
+            )
+        except EdedError as error:
+            if str(error) in faults:  # the clips are at fault, not the method
+                raise click.exceptions.Exit(1) from error
+            faults.add(str(error))
+            say(error, error=True)
+            continue
+        if as_json:
+            say_json(method=name, **asdict(found))
+        timings = f"{found.training_seconds:.1f}", f"{found.frames_per_second:,.0f}"
+        rows.append([name, f"{found.accuracy:.1%}", *timings, f"{found.model_bytes / 1000:,.0f}"])
+    if rows and not as_json:
+        say_table([_HEADING, *rows])
+    if not rows or (faults and methods):
+        raise click.exceptions.Exit(1)
