@@ -9,6 +9,7 @@ import numpy as np
 from benchmarks.scenes import photographs
 from eded.host.video import read_frames
 
+_SEED = 1
 _RADIUS = (14, 28)  # pixels; an actor is about 70 tall
 _SPEED = (0.5, 2.5)  # pixels a frame
 _SWING, _PERIOD = 8, (12, 40)  # pixels and frames
@@ -22,7 +23,7 @@ def distracted(clips: list[Path], masks: Path) -> tuple[list[np.ndarray], list[n
         for index, clip in enumerate(clips):
             frames, actor = np.array(list(read_frames(clip, Fraction(25)))), outlines[clip.stem]
             frames, actor = frames[: len(actor)], actor[: len(frames)]
-            random = np.random.default_rng(index)
+            random = np.random.default_rng([_SEED, index])
             _paste(frames, actor, _cutting(pictures, random), random)
             made.append(frames)
             kept.append(actor)

@@ -43,3 +43,10 @@ def describe(sums: Sequence[np.ndarray], places: np.ndarray, cells: np.ndarray) 
 def mirror(descriptors: np.ndarray) -> np.ndarray:
     """The descriptors that the mirrored video would give."""
     return descriptors.take(_MIRRORED, axis=1)
+
+
+def mean_flow(descriptors: np.ndarray) -> np.ndarray:
+    """How points move on the whole, whatever they look like: their mean HOF, as shares."""
+    flow = descriptors.reshape(-1, *_SHAPE)[..., _HOG_BINS:].astype(np.float32)
+    totals = (flow**2).sum(axis=(0, 1)).ravel()
+    return totals / (totals.sum() + 1)

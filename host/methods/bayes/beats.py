@@ -61,7 +61,7 @@ def beats(frames: Iterable[Timed], model: BayesModel, period: float) -> Iterator
         yield Beat(number, own[0][0], end, own[0][1], times, cuboids, descriptors, chances)
 
 
-def smoothed(stream: Iterable[Beat], coupling: float = crf.COUPLING) -> Iterator[Beat]:
+def smoothed(stream: Iterable[Beat]) -> Iterator[Beat]:
     """Each beat with the points that a CRF over it and its neighbours takes for an action."""
     for window in around(stream, 2, 1):
         now, distinct = window[2], list(dict.fromkeys(window))
@@ -72,5 +72,5 @@ def smoothed(stream: Iterable[Beat], coupling: float = crf.COUPLING) -> Iterator
             np.concatenate([getattr(beat, name) for beat in distinct])
             for name in ("cuboids", "times", "chances")
         )
-        beliefs = crf.marginals(chances, crf.affinities(cuboids, times), coupling)
+        beliefs = crf.marginals(chances, crf.couplings(cuboids, times))
         yield now.only(beliefs[times // BEAT == now.number] > 0.5)

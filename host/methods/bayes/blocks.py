@@ -15,12 +15,13 @@ from eded.host.features.interest.recipe import centres
 from eded.host.labels import Label, is_none
 from eded.host.methods.bayes.beats import BEAT, Beat
 from eded.host.methods.bayes.model import BayesModel, selected_counts
+from eded.host.methods.bayes.selector import SELECTED
 
 _PAUSE = 3  # beats without a point that a block outlives
 _FEWEST_BEATS, _FEWEST_POINTS = 2, 8
 _LONGEST = 256  # beats in one event, which bounds what waits for it
 _LEAD = 0.25  # of another class's probability, to end an event and start the next
-_CORE = 0.25  # the share of a cuboid's width and height that counts towards a box
+_CORE = 0.15  # the share of a cuboid's width and height that counts towards a box
 
 
 def box_of(beat: Beat) -> Box:
@@ -39,7 +40,7 @@ class _Slice:
     start: float
     end: float
     box: Box
-    points: int
+    selected: int  # points
 
 
 class _Block:
@@ -52,6 +53,7 @@ class _Block:
         self._slices: list[_Slice] = []
         self._votes: list[np.ndarray] = []
         self._target: int | None = None
+        self._announced = False
 
     @property
     def start(self) -> float:
@@ -60,18 +62,25 @@ class _Block:
     def add(self, beat: Beat) -> Iterator[Event]:
         """Yield the event that this ends, if any, and as `ongoing` the one that it reveals."""
         self.recent.append(beat)
-        self._slices.append(_Slice(beat.start, beat.end, box_of(beat), len(beat.times)))
+        selected = int(np.count_nonzero(beat.chances > SELECTED))
+        self._slices.append(_Slice(beat.start, beat.end, box_of(beat), selected))
         self._counts.append(selected_counts(beat.descriptors, beat.chances, self._model.codebook))
         if len(self._counts) != self._counts.maxlen:
             return
+        yield from self._judge()
+        if not self._announced and self._target is not None:
+            for event in self._event(self._slices, self._target, ongoing=True):
+                self._announced = True
+                yield event
+
+    def _judge(self) -> Iterator[Event]:
         vote, current = self._vote(), self._target
         if current is None or vote.max() > vote[current] + _LEAD or len(self._slices) > _LONGEST:
             if current is not None:  # the window's middle is where the change came
                 cut = max(1, len(self._slices) - len(self._counts) // 2)
                 yield from self._event(self._slices[:cut], current)
                 self._slices = self._slices[cut:]
-            self._target, self._votes = int(vote.argmax()), [vote]
-            yield from self._event(self._slices, self._target, ongoing=True)
+            self._target, self._votes, self._announced = int(vote.argmax()), [vote], False
         else:
             self._votes.append(vote)
 
@@ -82,10 +91,13 @@ class _Block:
         return self._event(self._slices, self._target)
 
     def _vote(self) -> np.ndarray:
-        return self._model.probabilities(np.sum(self._counts, axis=0))
+        counts = np.sum(self._counts, axis=0)
+        if self._votes and not counts.any():  # no news
+            return self._votes[-1]
+        return self._model.probabilities(counts)
 
     def _event(self, slices: list[_Slice], target: int, ongoing: bool = False) -> Iterator[Event]:
-        label, points = self._classes[target], sum(each.points for each in slices)
+        label, points = self._classes[target], sum(each.selected for each in slices)
         if len(slices) >= _FEWEST_BEATS and points >= _FEWEST_POINTS and not is_none(label):
             track = tuple(((each.start + each.end) / 2, each.box) for each in slices)
             score = float(np.mean(self._votes, axis=0)[target])

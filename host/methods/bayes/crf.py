@@ -4,34 +4,32 @@ import numpy as np
 from scipy.special import expit, logit
 
 from eded.host.detection.boxes import box_overlap
-from eded.host.features.interest.recipe import DURATION
-from eded.host.methods.bayes.selector import SELECTED
+from eded.host.features.interest.recipe import DURATION, centres
 
-COUPLING = 6.0
-
-_DOUBT = (0.1, 0.97)  # no point's own probability is trusted beyond these
+# An actor has many points that are like those of other actions, so a low probability says little.
+_NEUTRAL, _LEAST, _MOST = 0.15, 0.1, 0.97
+_COUPLING = 12.0
+_REGION = 0.6  # of a cuboid's width and height
 _SPAN = 2 * DURATION  # frames
 _ROUNDS = 12
 
 
-def affinities(cuboids: np.ndarray, times: np.ndarray) -> np.ndarray:
-    """[point, point]: how much two points' regions overlap, in space and in time."""
+def couplings(cuboids: np.ndarray, times: np.ndarray) -> np.ndarray:
+    """[point, point]: the cost of two labels that differ. It grows as their regions overlap."""
+    sides = _REGION * cuboids[:, 2:]
+    regions = np.hstack([centres(cuboids) - sides / 2, sides])
     in_time = (1 - abs(times[:, None] - times).astype(np.float32) / _SPAN).clip(0)
-    shared = box_overlap(cuboids[:, None], cuboids) * in_time
+    shared = box_overlap(regions[:, None], regions) * in_time
     np.fill_diagonal(shared, 0)
-    return shared
-
-
-def marginals(chances: np.ndarray, affinity: np.ndarray, coupling: float = COUPLING) -> np.ndarray:
-    """Each point's probability of being part of an action, by mean-field inference.
-
-    With no `coupling`, it exceeds a half for exactly the selected points.
-    """
-    own = logit(chances.clip(*_DOUBT)) - logit(SELECTED)
     # A crowd of neighbours weighs no more than a few, so the field is the same at any density.
-    scale = 1 / np.sqrt(1 + affinity.sum(axis=1))
-    pairs = coupling * affinity * scale * scale[:, None]
+    scale = 1 / np.sqrt(1 + shared.sum(axis=1))
+    return _COUPLING / 2 * shared * scale * scale[:, None]
+
+
+def marginals(chances: np.ndarray, costs: np.ndarray) -> np.ndarray:
+    """Each point's probability of being part of an action, by mean-field inference."""
+    own = logit(chances.clip(_LEAST, _MOST)) - logit(_NEUTRAL)
     beliefs = expit(own)
-    for _ in range(_ROUNDS):
-        beliefs = (beliefs + expit(own + pairs @ (beliefs - 0.5))) / 2  # undamped, it can oscillate
+    for _ in range(_ROUNDS):  # damped, or it can oscillate
+        beliefs = (beliefs + expit(own + costs @ (2 * beliefs - 1))) / 2
     return beliefs

@@ -40,7 +40,7 @@ class Groups:
         return np.logical_or.reduceat(positive[: self.points], self._sizes.cumsum() - self._sizes)
 
     def draw(self, fitted: np.ndarray, random: np.random.Generator) -> np.ndarray:
-        """Each group's labels, from their exact joint distribution given the classifier's values."""
+        """Each group's labels, drawn jointly and exactly, given the classifier's values."""
         chances = ndtr(fitted.clip(-_SUREST, _SUREST).astype(float))
         positive, side = np.empty(self.points, bool), self._weights.shape[1]
         luck, ahead = random.random(self.points), np.empty((side, side))

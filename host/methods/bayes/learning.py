@@ -12,20 +12,20 @@ from eded.host.cache import Run
 from eded.host.encoding.codebook import SAMPLE, learn_codebook, sample
 from eded.host.features.interest.descriptors import mirror
 from eded.host.features.interest.recipe import InterestPoints
+from eded.host.methods.bayes.guessing import UNKNOWN, find_handed, guess
 from eded.host.methods.bayes.model import BayesModel, as_bags, word_counts
 from eded.host.methods.bayes.problem import Problem
 from eded.host.methods.bayes.selector import DRAWS, Machine, Selector, project
 from eded.host.methods.described import DescribedClip
 from eded.host.methods.hosted import Lesson
-from eded.host.methods.mirroring import add_mirrored, mirror_matches, paired
-from eded.host.methods.svm import ChiSquaredSvm, to_probabilities
+from eded.host.methods.mirroring import add_mirrored
+from eded.host.methods.svm import ChiSquaredSvm
 
 Each = Callable[[Callable[[Any], Any], Sequence[Any], str], list[Any]]  # a parallel `map`
 
 _POINTS = 64  # of each clip, for the sampler
+_POOL = 6000  # points for the codebook, however few the clips
 _WIDTH = 0.09  # a kernel's, as a share of the mean squared distance between points
-_GUESS_ROUNDS = 4
-_UNKNOWN = -1
 
 
 @dataclass(frozen=True)
@@ -59,22 +59,26 @@ class Learner:
         self._codebook = learn_codebook(pooled, settings.words, mirror, settings.seed)
         spread = project(pooled, self._codebook.basis).var(axis=(0, 1), dtype=float).sum()
         self._basis = self._codebook.basis / np.float32(np.sqrt(_WIDTH * 2 * spread + 1))
-        self._points = [project(points, self._basis) for points in samples]
+        self._points = [project(points[:_POINTS], self._basis) for points in samples]
 
-        counts = self._counts(None)
-        self._targets = np.concatenate([lesson.targets, np.full(len(unlabelled), _UNKNOWN)])
+        labelled = len(lesson.clips)
+        self._handed = np.full(len(lesson.classes), not settings.mirror)
+        if settings.mirror is None:
+            self._handed = find_handed(samples[:labelled], lesson.targets)
+        self._targets = np.concatenate([lesson.targets, np.full(len(unlabelled), UNKNOWN)])
         self._chances = np.ones(len(self._clips))
-        self._handed = self._find_handed(counts)
         if unlabelled:
-            self._guess(counts)
+            chances = guess(samples, self._counts(None), self._targets, self._handed)
+            usable = chances.any(axis=1) & self._has_points[labelled:]
+            self._targets[labelled:] = np.where(usable, chances.argmax(axis=1), UNKNOWN)
+            self._chances[labelled:] = chances.max(axis=1)
 
     def problem(self, target: int) -> Problem:
-        own = np.flatnonzero((self._targets == target) & self._has_points)
-        others = [self._points[n] for n in np.flatnonzero(self._targets != target)]
+        own, others = self._own(target), np.flatnonzero(~np.isin(self._targets, [target, UNKNOWN]))
         return Problem.pose(
             [self._points[n] for n in own],
             self._chances[own].tolist(),
-            np.concatenate(others, axis=1),
+            np.concatenate([self._points[n] for n in others], axis=1),
             kernels=self._settings.kernels,
             share=self._settings.action_share,
             handed=self._handed[target],
@@ -91,14 +95,16 @@ class Learner:
             machine, shown = self.problem(target).solve(
                 self._settings.sweeps, self._random(3, target)
             )
-            own = np.flatnonzero((self._targets == target) & self._has_points)
-            trusted[own[shown < 0.5]] = _UNKNOWN  # the sampler overruled the guess
+            trusted[self._own(target)[shown < 0.5]] = UNKNOWN  # the sampler overruled the guess
             return machine
 
         machines = self._each(solve, range(len(self._lesson.classes)), "Gibbs sampling")
         selector = Selector.of(self._basis, machines, self._handed.tolist())
         svm = _fit_svm(self._counts(selector), trusted, self._handed)
         return BayesModel(self._recipe, selector, self._codebook, svm)
+
+    def _own(self, target: int) -> np.ndarray:
+        return np.flatnonzero((self._targets == target) & self._has_points)
 
     def _random(self, *purpose: int) -> np.random.Generator:
         return np.random.default_rng([self._settings.seed, *purpose])
@@ -108,7 +114,7 @@ class Learner:
 
     def _sample(self, index: int) -> np.ndarray:
         descriptors = (run["descriptors"] for run in self._runs(self._clips[index]))
-        return sample(descriptors, _POINTS, self._random(1, index))
+        return sample(descriptors, max(_POINTS, _POOL // len(self._clips)), self._random(1, index))
 
     def _check_points(self) -> None:
         lesson = self._lesson
@@ -126,30 +132,8 @@ class Learner:
 
         return np.array(self._each(count, self._clips, "Counting words"))
 
-    def _find_handed(self, counts: np.ndarray) -> np.ndarray:
-        lesson = self._lesson
-        if self._settings.mirror is not None:
-            return np.full(len(lesson.classes), not self._settings.mirror)
-        labelled = counts[: len(lesson.targets)]
-        svm = ChiSquaredSvm.fit(as_bags(labelled), lesson.targets)
-        return paired(svm.margins(as_bags(mirror_matches(labelled))), lesson.targets)
-
-    def _guess(self, counts: np.ndarray) -> None:
-        """Self-training on all points: each round adds the surest guesses for every class."""
-        first, known = len(self._lesson.targets), self._targets.copy()
-        for done in range(1, _GUESS_ROUNDS + 1):
-            svm = _fit_svm(counts, known, self._handed)
-            chances = to_probabilities(svm.margins(as_bags(counts[first:])))
-            guesses, surety = chances.argmax(axis=1), chances.max(axis=1)
-            known[first:] = _UNKNOWN
-            for target in np.unique(guesses):
-                own = np.flatnonzero(guesses == target)
-                surest = own[np.argsort(-surety[own], kind="stable")]
-                known[first + surest[: -(-len(own) * done // _GUESS_ROUNDS)]] = target
-        self._targets, self._chances[first:] = known, surety
-
 
 def _fit_svm(counts: np.ndarray, targets: np.ndarray, handed: np.ndarray) -> ChiSquaredSvm:
-    known = targets != _UNKNOWN
+    known = targets != UNKNOWN
     both, their_targets = add_mirrored(counts[known], targets[known], handed)
     return ChiSquaredSvm.fit(as_bags(both), their_targets)

@@ -53,9 +53,12 @@ class Problem:
 
     def chain(self, sweeps: int, random: np.random.Generator) -> Iterator[Draw]:
         """The second half of a run. The first is burn-in."""
-        for draw in islice(draws(self.design, self.groups, random), sweeps // 2, sweeps):
+        for sweep, draw in enumerate(
+            islice(draws(self.design, self.groups, random, sweeps // 8), sweeps)
+        ):
             stop_if_abandoned()
-            yield draw
+            if sweep >= sweeps // 2:
+                yield draw
 
     def solve(self, sweeps: int, random: np.random.Generator) -> tuple[Machine, np.ndarray]:
         """The classifier, and the posterior probability that each clip shows the action."""

@@ -1,8 +1,11 @@
 """`--method bayes`"""
 
+import os
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
+from functools import partial
 from typing import Literal
 
 import numpy as np
@@ -15,7 +18,7 @@ from eded.host.cache import Recipe
 from eded.host.detection.events import Event
 from eded.host.detection.steps import Timed
 from eded.host.features.interest.recipe import InterestPoints, centres
-from eded.host.labels import Label
+from eded.host.labels import Label, is_none
 from eded.host.methods.base import Clips, as_list
 from eded.host.methods.bayes import unlabelled as u
 from eded.host.methods.bayes.beats import beats, smoothed
@@ -43,7 +46,7 @@ class Points:
         return self.chances.sum(axis=1) > SELECTED
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, kw_only=True)
 class _Lesson(Lesson):
     unlabelled: list[DescribedClip]
 
@@ -96,6 +99,8 @@ class BayesRecognizer(HostedClassifier[BayesModel]):
     def check_parameters(self) -> None:
         super().check_parameters()
         self._settings()
+        if not isinstance(self.unlabelled, str | os.PathLike | Sequence | np.ndarray | None):
+            raise ValueError(f"unlabelled must be a folder or a list, not {self.unlabelled!r}")
 
     def prepare(self, clips: Clips) -> list[DescribedClip]:
         """Read clips once, for an evaluation.
@@ -106,7 +111,7 @@ class BayesRecognizer(HostedClassifier[BayesModel]):
         described, rate = self._describe(clips, self._rate())
         if self.unlabelled is None:
             return described
-        self._describe(u.listed(self.unlabelled), rate)
+        u.warn_of_overlap(self._unlabelled(rate), described)
         return u.as_cohort(described)
 
     def detect(self, video: Clip | DescribedClip) -> Iterator[Event]:
@@ -134,6 +139,11 @@ class BayesRecognizer(HostedClassifier[BayesModel]):
         frames, places, chances = map(np.concatenate, zip(*found, strict=True))
         return Points(frames, places * (described.info.width, described.info.height), chances)
 
+    def learner(self, clips: Clips, labels: Iterable[int | str]) -> Learner:
+        """`fit` up to the sampling, for a look at each class's chain."""
+        with one_blas_thread():
+            return self._learner(self._lesson(clips, labels, self._rate()))
+
     def _settings(self) -> Settings:
         check_range("words", self.words, 2, MAX_WORDS, 2)
         check_range("kernels", self.kernels, 1, MAX_KERNELS)
@@ -148,16 +158,26 @@ class BayesRecognizer(HostedClassifier[BayesModel]):
         return [_POINTS]
 
     def _lesson(self, clips: Clips, labels: Iterable[int | str], rate: Fraction | None) -> _Lesson:
-        given, extra = as_list(clips), u.listed(self.unlabelled)
+        given = as_list(clips)
         lesson, scored = super()._lesson(given, labels, rate), u.held_out(given)
         usable = [
             clip
-            for clip in (self._describe(extra, lesson.rate)[0] if extra else [])
-            if self._moves(clip, lesson.rate) and not (scored and scored & u.marks(clip))
+            for clip in self._unlabelled(lesson.rate)
+            if not (scored and scored & u.marks(clip))
         ]
         usable = u.without_copies(usable, lesson.clips)
         self._unscorable = frozenset().union(*map(u.marks, usable if scored is not None else []))
         return _Lesson(**vars(lesson), unlabelled=usable)
+
+    def _unlabelled(self, rate: Fraction) -> list[DescribedClip]:
+        """Those in which something moves."""
+        if not (clips := u.listed(self.unlabelled)):
+            return []
+        try:
+            described, _ = self._describe(clips, rate)
+        except EdedError as error:
+            raise EdedError(re.sub(r"(?m)^clips\[", "unlabelled[", str(error))) from error
+        return [clip for clip in described if self._moves(clip, rate)]
 
     def _learner(self, lesson: Lesson) -> Learner:
         unlabelled = lesson.unlabelled if isinstance(lesson, _Lesson) else []
@@ -168,9 +188,11 @@ class BayesRecognizer(HostedClassifier[BayesModel]):
 
     def _probabilities(self, clip: DescribedClip) -> np.ndarray | None:
         learned = self.model_.learned
-        runs = clip.runs(learned.recipe, self.model_.rate)
-        counts = word_counts(runs, learned.codebook, learned.selector)
-        return learned.probabilities(counts)
+        runs = partial(clip.runs, learned.recipe, self.model_.rate)
+        counts = word_counts(runs(), learned.codebook, learned.selector)
+        if not counts.any() and not any(map(is_none, self.model_.classes)):
+            counts = word_counts(runs(), learned.codebook, None)  # it has to be some action
+        return learned.probabilities(counts) if counts.any() else None
 
     def _events(self, frames: Iterable[Timed], live: bool) -> Iterator[Event]:
         model = self.model_

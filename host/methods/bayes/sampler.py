@@ -1,13 +1,14 @@
 """A blocked Gibbs sampler for the sparse probit kernel classifier, with groups of unknown labels.
 
     z = design @ weights + noise, and a point is positive where z > 0
-    weight ~ N(0, δ²) if its kernel is in use, else 0;  δ² ~ InverseGamma(μ/2, ν/2)
+    weight ~ N(0, δ²) if its kernel is in use, else 0;  δ² ~ InverseGamma(mu/2, nu/2)
     in use ~ Bernoulli(τ);  τ ~ Beta(a, b), integrated out
 
 A sweep draws each group's labels jointly, then z, then which kernels are in use (with the weights
 integrated out), then the scale of z, the weights and δ².
 """
 
+import itertools
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -31,10 +32,14 @@ class Draw:
     variance: float  # δ²
 
 
-def draws(design: np.ndarray, groups: Groups, random: np.random.Generator) -> Iterator[Draw]:
+def draws(
+    design: np.ndarray, groups: Groups, random: np.random.Generator, warm_up: int = 0
+) -> Iterator[Draw]:
     """An endless chain. `design` is float32 [column, point], and column 0 is always in use.
 
-    The groups' points come first. All others are known to be negative.
+    The groups' points come first. All others are known to be negative. For the first `warm_up`
+    sweeps all the groups' points are held positive. A region whose points start out negative
+    attracts no kernel, so they would stay negative.
     """
     columns, count = design.shape
     wide = design.astype(float)  # in single precision, near-equal kernels would not be definite
@@ -42,8 +47,10 @@ def draws(design: np.ndarray, groups: Groups, random: np.random.Generator) -> It
     del wide
     used, variance = np.arange(columns) == 0, 1.0
     fitted, positive = np.zeros(count, np.float32), np.zeros(count, bool)
-    while True:
-        positive[: groups.points] = groups.draw(fitted[: groups.points], random)
+    positive[: groups.points] = True
+    for sweep in itertools.count():
+        if sweep >= warm_up:
+            positive[: groups.points] = groups.draw(fitted[: groups.points], random)
         latent = _latent(fitted, positive, random)
 
         # Chosen without regard to the state, or the chain would have the wrong limit.

@@ -5,12 +5,13 @@ others, so a fit can tell which were held out.
 """
 
 import os
+import warnings
 from collections import Counter
 from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from eded.errors import EdedError
+from eded.errors import EdedError, EdedWarning
 from eded.host import fingerprints
 from eded.host.dataset import expand, group_of
 from eded.host.methods.base import as_list
@@ -50,12 +51,25 @@ def as_cohort(clips: Sequence[DescribedClip]) -> list[DescribedClip]:
     return [PreparedClip(clip.source, clip.info, clip.cache, clip._made, cohort) for clip in clips]
 
 
+def warn_of_overlap(
+    unlabelled: Sequence[DescribedClip], evaluated: Sequence[DescribedClip]
+) -> None:
+    taken = frozenset().union(*map(marks, evaluated))
+    if alike := [clip for clip in unlabelled if marks(clip) & taken]:
+        warnings.warn(
+            f"{alike[0].info.name}: this unlabelled clip is a copy of a labelled one or is of its "
+            f"group ({len(alike)} in all); it is left out whenever that one is scored",
+            EdedWarning,
+            stacklevel=3,
+        )
+
+
 def held_out(training: Iterable[Clip | DescribedClip]) -> Marks | None:
     """The marks of the clips that were prepared with these. None if these were not prepared."""
     prepared = [clip for clip in training if isinstance(clip, PreparedClip)]
     if not prepared:
         return None
-    cohorts = {id(clip.cohort): clip.cohort for clip in prepared}.values()
+    cohorts = {clip.cohort for clip in prepared}
     absent = sum(map(Counter, cohorts), Counter()) - Counter(map(marks, prepared))
     return frozenset().union(*absent)
 

@@ -1,0 +1,61 @@
+"""Guesses made before sampling: which classes mirror each other, and unlabelled clips' classes."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from sklearn.semi_supervised import LabelSpreading
+
+from eded.host.features.interest.descriptors import mean_flow, mirror
+from eded.host.methods.bayes.model import as_bags
+from eded.host.methods.mirroring import mirror_matches, paired
+from eded.host.methods.svm import ChiSquaredSvm, chi_squared_gram
+
+UNKNOWN = -1  # as scikit-learn has it
+
+_NEIGHBOURS = 4
+_SHARPNESS = 4
+_TRUST = 0.8  # in a clip's neighbours, rather than its own label
+_TINY = 1e-12
+
+
+def find_handed(samples: Sequence[np.ndarray], targets: np.ndarray) -> np.ndarray:
+    """For each class, from its clips' descriptors: is its mirror image another class?
+
+    Only the flow is judged, since a left hand that swipes either way is still a left hand.
+    """
+    svm = ChiSquaredSvm.fit(_flows(samples), targets)
+    return paired(svm.margins(_flows([mirror(each) for each in samples])), targets)
+
+
+def guess(
+    samples: Sequence[np.ndarray], counts: np.ndarray, targets: np.ndarray, handed: np.ndarray
+) -> np.ndarray:
+    """[unknown clip, class]: probabilities, which are all 0 for a clip that no label reaches.
+
+    `counts` are of all the points' words.
+    """
+    chances = _spread(as_bags(counts + mirror_matches(counts)), targets)
+    if handed.any():  # those look alike so far, and the flow's direction parts them
+        own = chances[:, handed]
+        parted = (own + 1 / len(handed)) * (_spread(_flows(samples), targets)[:, handed] + _TINY)
+        chances[:, handed] = own.sum(axis=1, keepdims=True) * _shares(parted)
+    return chances
+
+
+def _flows(samples: Sequence[np.ndarray]) -> np.ndarray:
+    return np.array([[mean_flow(each)] for each in samples])
+
+
+def _spread(bags: np.ndarray, targets: np.ndarray) -> np.ndarray:
+    alike = chi_squared_gram(bags)[0].astype(float) ** _SHARPNESS
+    np.fill_diagonal(alike, 0)
+    np.put_along_axis(alike, alike.argsort(axis=1, kind="stable")[:, :-_NEIGHBOURS], 0, axis=1)
+    spreading = LabelSpreading(lambda *_: alike + alike.T, alpha=_TRUST, max_iter=1000)
+    chances = spreading.fit(bags[:, 0], targets).label_distributions_
+    # Each class keeps the weight that it has among the labels, or a central one takes over.
+    chances *= np.bincount(targets[targets != UNKNOWN]) / chances.sum(axis=0)
+    return _shares(chances[targets == UNKNOWN])
+
+
+def _shares(rows: np.ndarray) -> np.ndarray:
+    return rows / (rows.sum(axis=1, keepdims=True) + _TINY**2)
