@@ -11,7 +11,7 @@ OPTIONS = [
     click.option(
         "--vocabulary", type=int, help="For forest: the most features to keep.  [default: 100000]"
     ),
-    click.option("--trees", type=int, help="For forest: kd-trees to search.  [default: 8]"),
+    click.option("--trees", type=int, help="For forest: kd-trees to search.  [default: 4]"),
     click.option(
         "--detectors",
         metavar="NAMES",

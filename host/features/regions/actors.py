@@ -12,12 +12,13 @@ import numpy as np
 from scipy.ndimage import median_filter
 
 from eded.host.features.regions.motion import Motion
-from eded.host.features.regions.planes import REST
+from eded.host.features.regions.planes import REST, rim_band
 from eded.host.features.working import resized, working_size
 
 _SWAY = 1.6  # times the deviation of a usual pixel
 _LEAST_SWAY = 0.8  # grey levels
 _TREMOR = 0.006  # of an edge's contrast: what compression and a tripod add to its deviation
+_CALM = 0.9  # the share of the scenery's edges that count as at rest
 _OUTLINE = 24  # grey levels across an edge
 _GAP = 0.06  # of the frame's height, between parts of one figure
 _MINOR = 0.3  # a figure with less than this share of the largest one's motion is left out
@@ -55,8 +56,8 @@ def figure_box(picture: np.ndarray) -> np.ndarray:
     sides = np.r_[0, 0, small.shape[::-1]]
     if marked.any() and max((found := _sides(marked, marked))[2:] - found[:2]) > len(small) / 4:
         sides = found
-    box = np.r_[sides[:2], sides[2:] - sides[:2]] * len(picture) / len(small)
-    return box.astype(np.float32)
+    zoom = np.divide(picture.shape, small.shape)[::-1]
+    return np.r_[sides[:2] * zoom, (sides[2:] - sides[:2]) * zoom].astype(np.float32)
 
 
 def _above_rim(image: np.ndarray) -> np.ndarray:
@@ -90,6 +91,9 @@ def _swaying(frames: Sequence[np.ndarray]) -> np.ndarray:
     deviation = stack.std(axis=0)
     contrast = cv2.morphologyEx(stack.mean(axis=0), cv2.MORPH_GRADIENT, _AROUND)
     least = max(_LEAST_SWAY, _SWAY * float(np.median(deviation))) + _TREMOR * contrast
+    # The edges near the rim are scenery, and show how restless the codec and the foliage are.
+    if len(scenery := deviation[(contrast > _OUTLINE) & rim_band(contrast.shape)]):
+        least = np.maximum(least, _SWAY * np.quantile(scenery, _CALM))
     # Sway shows on an edge alone, and a shadow or a passing limb on both sides of it too.
     beside = cv2.morphologyEx(deviation, cv2.MORPH_OPEN, np.ones((7, 7), np.uint8))
     return ((deviation > np.maximum(least, _SWAY * beside)) & (contrast > _OUTLINE)).view(np.uint8)

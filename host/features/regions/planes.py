@@ -70,17 +70,26 @@ def dominant_planes(now: np.ndarray, then: np.ndarray, parts: np.ndarray) -> lis
     rim = np.bincount(np.r_[parts[0], parts[-1], parts[:, 0], parts[:, -1]], minlength=count)
     homes = parts[now[:, 1].astype(int), now[:, 0].astype(int)]
     points = np.bincount(homes, minlength=count)
+    outer = rim_band(parts.shape)[now[:, 1].astype(int), now[:, 0].astype(int)]
     planes, left = [], np.ones(len(now), bool)
     for _ in range(_MOST_PLANES):
         if (fit := fit_homography(now[left], then[left], _TOLERANCE)) is None:
             break
         agree = left & _agree(now, then, fit[0])
         held = 2 * np.bincount(homes[agree], minlength=count) > points
-        if rim[held].sum() >= _LEAST_RIM * rim.sum():
+        reaches = np.bincount(homes[agree & outer], minlength=count) > 0
+        if rim[held & reaches].sum() >= _LEAST_RIM * rim.sum():
             resting = np.count_nonzero(left & _agree(now, then, REST, _AT_REST))
             planes.append(REST if resting >= _STILL_SHARE * agree.sum() else fit[0])
         left &= ~agree & ~held[homes]
     return planes
+
+
+def rim_band(shape: tuple[int, ...]) -> np.ndarray:
+    """True near the sides of a frame."""
+    band, width = np.ones(shape, bool), min(shape) // 7
+    band[width:-width, width:-width] = False
+    return band
 
 
 def _at_rest(frame: np.ndarray, earlier: np.ndarray) -> bool:

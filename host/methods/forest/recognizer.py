@@ -44,7 +44,7 @@ class ForestRecognizer(HostedClassifier[ForestModel]):
         *,
         decision: Literal["votes", "svm"] = "votes",
         vocabulary: int = 100_000,
-        trees: int = 8,
+        trees: int = 4,
         words: int = 512,
         detectors: str = ",".join(Regions.detectors),
         stabilise: bool = True,

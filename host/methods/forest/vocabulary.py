@@ -11,7 +11,7 @@ from eded.host.features.regions.steps import POSE_LENGTH, Features
 from eded.host.methods.forest.trees import WIDTH, Forest
 
 _NEIGHBOURS = 8
-_VISITS = 16  # leaves
+_VISITS = 24  # leaves
 _SOFTNESS = 0.25  # a neighbour this much further than the nearest, in squares, has 1/e of its vote
 _MOTION_WEIGHT = 2.5  # of a motion vector's byte, against one of appearance
 _SPREADS = 3.5  # standard deviations of the widest axis that fit either side of a byte's middle
