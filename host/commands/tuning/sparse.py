@@ -1,3 +1,19 @@
 """Options for `--method sparse`."""
 
-OPTIONS: list = []
+import click
+
+OPTIONS = [
+    click.option(
+        "--features",
+        type=click.Choice(["bank", "eded", "trajectories"]),
+        help="For sparse: what describes a clip.  [default: bank]",
+    ),
+    click.option("--templates", type=int, help="For sparse: those in the bank.  [default: 256]"),
+    click.option("--atoms", type=int, help="For sparse: the most a class.  [default: 16]"),
+    click.option("--sparsity", type=float, help="For sparse: of the codes.  [default: 0.015]"),
+    click.option(
+        "--rule",
+        type=click.Choice(["share", "error"]),
+        help="For sparse: most share of the code wins, or least error.  [default: share]",
+    ),
+]

@@ -1,0 +1,194 @@
+"""Sparse coding: accuracy by rule and dictionary size beside a linear SVM, and coding speed."""
+
+import argparse
+import time
+import warnings
+from collections import Counter
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+from sklearn.decomposition import sparse_encode
+from sklearn.exceptions import ConvergenceWarning
+
+from benchmarks.data import data_folder
+from eded import SparseRecognizer
+from eded.host.blas import one_blas_thread
+from eded.host.dataset import scan
+from eded.host.evaluation import group_splits
+from eded.host.methods.hosted import Lesson
+from eded.host.methods.sparse.coding import sparse_codes
+from eded.host.methods.sparse.model import Front, SparseModel
+from eded.host.methods.svm import LinearSvm
+
+SETS = {  # a title, the folds (None is one a group) and the seeds
+    "weizmann": ("Weizmann", None, 3),
+    "ut-interaction": ("UT-Interaction", None, 3),
+    "jhmdb": ("J-HMDB", 5, 1),
+}
+SIZES = (1, 2, 4, 8, 16, 32)
+RULES = ("share", "error")
+SAME_OBJECTIVE = 1e-4  # the most by which scikit-learn's may exceed ours, as a share
+
+
+class Keeping(SparseRecognizer):
+    """Keeps the training vectors, so that each dictionary size need not match every clip again."""
+
+    def _vectors(self, front: Front, lesson: Lesson) -> np.ndarray:
+        self.vectors, self.targets = super()._vectors(front, lesson), lesson.targets
+        return self.vectors
+
+
+@dataclass(frozen=True)
+class Fold:
+    fitted: Keeping
+    vectors: np.ndarray  # of the held-out clips; those that would get no label are left out
+    targets: np.ndarray
+
+    def model(self, atoms: int) -> SparseModel:
+        fitted, whole = self.fitted, self.fitted.model_.learned
+        if atoms == fitted.atoms:
+            return whole
+        teaching = replace(fitted._teaching(), atoms=atoms)
+        fresh = [None] * whole.class_count
+        return teaching.further(whole.front, whole.whitening, fresh, fitted.vectors, fitted.targets)
+
+    def right(self, scores: np.ndarray) -> int:
+        return int((scores.argmax(axis=1) == self.targets).sum())
+
+    def svm_margins(self) -> np.ndarray:
+        """From the same whitened vectors, mirrored for the same classes."""
+        model, targets = self.fitted.model_.learned, self.fitted.targets
+        plain, copied = model.whitening.apply(self.fitted.vectors), ~np.array(model.handed)[targets]
+        vectors = np.concatenate([plain, model.front.mirror(plain)[copied]])
+        svm = LinearSvm.fit(vectors, np.concatenate([targets, targets[copied]]))
+        return svm.margins(model.whitening.apply(self.vectors))
+
+
+def folds(folder: Path, features: str, seeds: int) -> Iterator[Fold]:
+    data = scan(folder)
+    labels, clips = np.array(data.labels), Keeping(features=features, jobs=1).prepare(data.clips)
+    splits = group_splits(
+        folder, data.labels, data.groups, folder, data.groups, SETS[folder.name][1]
+    )
+    for seed in range(seeds):
+        for training, held_out in splits:
+            fitted = Keeping(features=features, seed=seed, jobs=1)
+            fitted.fit([clips[index] for index in training], labels[training])
+            front, rate = fitted.model_.learned.front, fitted.frame_rate
+            moving = [index for index in held_out if fitted._moves(clips[index], rate)]
+            found = {index: front.vector(clips[index], rate) for index in moving}
+            kept = [index for index in moving if found[index] is not None]
+            targets = np.searchsorted(fitted.classes_, labels[kept])
+            yield Fold(fitted, np.array([found[index] for index in kept]), targets)
+
+
+def accuracy(folder: Path, features: str, seeds: int) -> dict[object, float]:
+    """Percent right, by (rule, atoms) and for "svm"."""
+    sizes = SIZES if features == "bank" else (SparseRecognizer().atoms,)
+    right: list[Counter] = [Counter() for _ in range(seeds)]
+    for fold in folds(folder, features, seeds):
+        own = right[fold.fitted.seed]
+        own["svm"] += fold.right(fold.svm_margins())
+        for atoms in sizes:
+            model = fold.model(atoms)
+            for rule in RULES:
+                own[rule, atoms] += fold.right(
+                    replace(model, rule=rule).probabilities(fold.vectors)
+                )
+    clips = len(scan(folder).clips)
+    percent = {key: [100 * own[key] / clips for own in right] for key in right[0]}
+    print(f"{folder.name}, features {features}")
+    for key, values in percent.items():
+        name = "linear SVM" if key == "svm" else "{}, {} atoms".format(*key)
+        print(f"  {name:16} {np.mean(values):5.1f}  ({', '.join(f'{v:.1f}' for v in values)})")
+    return {key: float(np.mean(values)) for key, values in percent.items()}
+
+
+def plot(results: dict[str, dict], path: Path) -> None:
+    from matplotlib import rc_context
+    from matplotlib.figure import Figure
+
+    with rc_context({"svg.fonttype": "none", "svg.hashsalt": "eded", "font.size": 9}):
+        figure = Figure(figsize=(2.8 * len(results), 2.8), layout="constrained")
+        panels = figure.subplots(1, len(results), squeeze=False)[0]
+        for axes, (name, percent) in zip(panels, results.items(), strict=True):
+            for rule, style in zip(RULES, ("o-", "s-"), strict=True):
+                values = [percent[rule, atoms] for atoms in SIZES]
+                axes.plot(SIZES, values, style, markersize=4, label=f"rule: {rule}")
+            axes.axhline(percent["svm"], color="grey", linestyle="--", label="linear SVM")
+            axes.set_xscale("log", base=2)
+            axes.set_xticks(SIZES, list(map(str, SIZES)))
+            axes.set(title=SETS[name][0], xlabel="most atoms a class")
+            axes.spines[["top", "right"]].set_visible(False)
+        panels[0].set_ylabel("accuracy, %")
+        figure.legend(*panels[0].get_legend_handles_labels(), loc="outside lower center", ncols=3)
+        figure.savefig(path, metadata={"Date": None})
+
+
+def seconds(work: Callable[[], object]) -> float:
+    """The least CPU time of at least two runs."""
+    times: list[float] = []
+    while len(times) < 2 or sum(times) < 0.3:
+        start = time.process_time()
+        work()
+        times.append(time.process_time() - start)
+    return min(times)
+
+
+def speed(folder: Path) -> None:
+    """The first fold's held-out clips. Both sides are given the Gram matrix and the overlaps."""
+    fold = next(folds(folder, "bank", 1))
+    model = fold.fitted.model_.learned
+    atoms, vectors = model.joined.atoms.astype(float), model.whitening.apply(fold.vectors)
+    vectors, sparsity = vectors.astype(float)[:20], model.sparsity
+    gram, overlaps = atoms @ atoms.T, vectors @ atoms.T
+
+    def objective(codes: np.ndarray) -> float:
+        return np.square(vectors - codes @ atoms).sum() / 2 + sparsity * abs(codes).sum()
+
+    ours = partial(sparse_codes, gram, overlaps, sparsity)
+    least, taken = objective(ours()), seconds(ours)
+    print(f"{folder.name}: {len(vectors)} vectors, {len(atoms)} atoms of {atoms.shape[1]} numbers")
+    used = np.count_nonzero(ours()) / len(vectors)
+    print(f"  eded       {1e3 * taken:8.1f} ms  objective {least:.6f}  {used:.0f} atoms a code")
+    for algorithm in ("lasso_cd", "lasso_lars"):
+        # It gets the fewest rounds that reach the objective, and no checks of its input.
+        for rounds in np.geomspace(4, 4096, 21).astype(int).tolist():
+            given = {"gram": gram, "cov": overlaps.T, "check_input": False, "max_iter": rounds}
+            theirs = partial(sparse_encode, vectors, atoms, algorithm=algorithm, alpha=sparsity)
+            if (reached := objective(theirs(**given))) <= least * (1 + SAME_OBJECTIVE):
+                break
+        their = seconds(partial(theirs, **given))
+        print(
+            f"  {algorithm:10} {1e3 * their:8.1f} ms  objective {reached:.6f}  "
+            f"{their / taken:.1f}x as long, in at most {rounds} rounds"
+        )
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--only", choices=SETS, action="append", help="may be repeated")
+    parser.add_argument("--features", choices=("bank", "eded", "trajectories"), default="bank")
+    parser.add_argument("--seeds", type=int, help="default: 3, or 1 for jhmdb")
+    parser.add_argument("--plot", type=Path, help="draw accuracy against dictionary size here")
+    parser.add_argument("--speed", action="store_true", help="time the coding instead")
+    root, given = data_folder(parser), parser.parse_args()
+    if given.plot and (given.speed or given.features != "bank"):
+        parser.error("only the bank's accuracy is plotted")
+    warnings.simplefilter("ignore", ConvergenceWarning)
+    results = {}
+    with one_blas_thread():
+        for name in given.only or SETS:
+            if given.speed:
+                speed(root / name)
+            else:
+                results[name] = accuracy(root / name, given.features, given.seeds or SETS[name][2])
+    if given.plot:
+        plot(results, given.plot)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,1 @@
+"""Oriented space-time energies, the low level of Action Bank."""

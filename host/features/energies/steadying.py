@@ -1,0 +1,54 @@
+"""Each frame with its neighbours in time, moved so that the background stands still."""
+
+from collections import deque
+from collections.abc import Iterable, Iterator
+from itertools import chain
+
+import cv2
+import numpy as np
+
+_GRID = (np.mgrid[:6, :6].reshape(2, -1).T + 0.5) / 6  # points to follow, as shares of the frame
+_PATCH = (11, 11)
+_LEAST_SHIFT = 0.1  # pixels
+
+
+def camera_shift(before: np.ndarray, after: np.ndarray) -> np.ndarray:
+    """The median (x, y) by which a grid of points moved.
+
+    A point with no texture counts as still, or an actor before a blank wall would be the camera.
+    """
+    points = (_GRID * before.shape[::-1] - 0.5).astype(np.float32)
+    moved, found, _ = cv2.calcOpticalFlowPyrLK(
+        before, after, points, points.copy(), winSize=_PATCH, maxLevel=2
+    )
+    shift = np.median(np.where(found, moved - points, 0), axis=0)
+    return np.where(abs(shift) < _LEAST_SHIFT, 0, shift)
+
+
+def neighbourhoods(frames: Iterable[np.ndarray], reach: int) -> Iterator[np.ndarray]:
+    """For each frame, float32 [2 × reach + 1, y, x]. The first and last frames are repeated."""
+    held: deque[tuple[np.ndarray, np.ndarray]] = deque(maxlen=2 * reach + 1)
+    for placed in chain(_placed(frames), [None] * reach):
+        if placed is None and not held:
+            return
+        held.extend([placed or held[-1]] * (1 if held else reach + 1))
+        if len(held) == held.maxlen:
+            yield np.array([_shifted(frame, place - held[reach][1]) for frame, place in held])
+
+
+def _placed(frames: Iterable[np.ndarray]) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+    last, place = None, np.zeros(2)
+    for frame in frames:
+        if last is not None:
+            place = place + camera_shift(last, frame)
+        last = frame
+        yield frame.astype(np.float32), place
+
+
+def _shifted(frame: np.ndarray, offset: np.ndarray) -> np.ndarray:
+    if not offset.any():
+        return frame
+    height, width = frame.shape
+    return cv2.getRectSubPix(
+        frame, (width, height), (offset + np.array([width - 1, height - 1]) / 2)
+    )
