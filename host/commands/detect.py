@@ -5,11 +5,14 @@ from pathlib import Path
 
 import click
 
+from eded.errors import EdedError
 from eded.host.commands import options
 from eded.host.commands.printing import say, say_event
 from eded.host.detection.exporting import write_csv, write_vtt
 from eded.host.methods import load_trained
 from eded.host.prediction import Runner
+from eded.host.video import Still
+from eded.host.video.images import is_image
 from eded.host.video.writing import encoder_for
 
 
@@ -17,7 +20,7 @@ from eded.host.video.writing import encoder_for
 @click.argument("model_path", metavar="MODEL", type=options.PATH)
 @click.argument("video", type=options.PATH)
 @click.option(
-    "--annotate", type=options.PATH, help="Write a video with boxes, labels and the motion field."
+    "--annotate", type=options.PATH, help="Write a copy with boxes, labels and the motion field."
 )
 @click.option("--csv", type=options.PATH, help="Write the events as a table.")
 @click.option("--vtt", type=options.PATH, help="Write the events as WebVTT subtitles.")
@@ -34,10 +37,18 @@ def detect(
     backend: str,
     as_json: bool,
 ) -> None:
-    """Find the actions in VIDEO, of any length, and print a line for each."""
+    """Find the actions in VIDEO, of any length, and print a line for each.
+
+    With a model of the method interaction, VIDEO may also be an image.
+    """
     outputs = [path for path in (annotate, csv, vtt) if path]
     options.check_outputs(outputs, [model_path, video])
-    if annotate:
+    still = is_image(video) and not video.is_dir()
+    if annotate and still and not is_image(annotate):
+        raise EdedError(
+            f"{annotate}: the copy of an image is an image; end the name in .png or .jpg"
+        )
+    if annotate and not still:
         encoder_for(annotate)
     model = load_trained(model_path, backend=backend)
     events, count = [], 0
@@ -45,7 +56,7 @@ def detect(
         say_event(event, as_json)
         count += 1
         if outputs:
-            events.append(event if annotate else replace(event, track=()))
+            events.append(event if annotate else replace(event, track=(), object_track=()))
     if not count and not as_json:
         say(f"{video}: no events", error=True)
     if csv:
@@ -55,5 +66,9 @@ def detect(
     if annotate:
         from eded.host.detection import annotating  # OpenCV is slow to import
 
-        own = (model.model.config, model.model.rate) if isinstance(model, Runner) else (None, None)
-        annotating.annotate(annotate, video, events, *own)
+        if still:
+            annotating.annotate_still(annotate, Still(video), events)
+        elif isinstance(model, Runner):
+            annotating.annotate(annotate, video, events, model.model.config, model.model.rate)
+        else:
+            annotating.annotate(annotate, video, events)

@@ -1,13 +1,15 @@
 """Output that does not collide with a progress bar."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import click
 from tqdm import tqdm
 
-from eded.host.detection.events import Event
+from eded.host.detection.events import Box, Event
 from eded.host.detection.exporting import clock, fields
+
+_TRACK_SECONDS = 0.45  # at least, between the lines that follow an object
 
 
 def say(line: object, *, error: bool = False) -> None:
@@ -25,8 +27,21 @@ def say_event(event: Event, as_json: bool, **more: object) -> None:
         say_json(**fields(event), **more)
     else:
         end = "ongoing" if event.ongoing else clock(event.end)
-        box = "{2}x{3} at {0},{1}".format(*event.box)
-        say(f"{clock(event.start)}  {end:12}  {event.label}  score {event.score:.2f}  box {box}")
+        line = f"{clock(event.start)}  {end:12}  {event.label}  score {event.score:.2f}"
+        say("\n".join([f"{line}  box {_worded(event.box)}", *_both_boxes(event)]))
+
+
+def _both_boxes(event: Event) -> Iterator[str]:
+    due = float("-inf")
+    for seconds, box in event.object_track:
+        if seconds >= due:
+            due = seconds + _TRACK_SECONDS
+            person = f"person {_worded(event.box_at(seconds))}" if event.track else "no person"
+            yield f"  {clock(seconds)}  {person}  object {_worded(box)}"
+
+
+def _worded(box: Box) -> str:
+    return "{2}x{3} at {0},{1}".format(*box)
 
 
 def say_table(rows: Sequence[Sequence[object]]) -> None:

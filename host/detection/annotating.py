@@ -1,4 +1,4 @@
-"""A copy of a video with boxes, labels and the motion field drawn on it."""
+"""A copy of a video or a still, with boxes, labels and the motion field drawn on it."""
 
 import os
 from collections import deque
@@ -8,16 +8,19 @@ from itertools import chain, tee
 
 import cv2
 import numpy as np
+from PIL import Image
 
 from eded.golden import config as c
 from eded.golden.config import Config
 from eded.host.cpu.pipeline import code_runs
 from eded.host.cpu.scaling import scaled
-from eded.host.detection.events import Event
-from eded.host.video import Clip, Timeline, probe, read_frames, write_video
+from eded.host.detection.events import Box, Event
+from eded.host.files import replacing
+from eded.host.video import Clip, Still, Timeline, probe, read_frames, write_video
 
 _ARRAY_RATE = Fraction(25)
 _BOX, _TEXT, _ARROW = (255, 214, 0), (0, 0, 0), (0, 230, 255)  # red, green and blue
+_OBJECT = (255, 60, 200)
 _FONT = cv2.FONT_HERSHEY_SIMPLEX
 # A cell's speed in one direction, from the three bits that say "at least 1, 2 and 4".
 _SPEEDS = np.array([0, *(c.SPEEDS[bits.bit_length() - 1] for bits in range(1, 8))])
@@ -33,6 +36,15 @@ def annotate(
     """Write `video` at its own size and rate. `rate` is for a clip that has none."""
     rate = probe(video).rate or rate or _ARRAY_RATE
     write_video(path, _drawn(video, rate, events, config or Config()), rate)
+
+
+def annotate_still(path: str | os.PathLike[str], still: Still, events: Iterable[Event]) -> None:
+    """Write the picture upright, in the format of the suffix."""
+    picture = next(read_frames(still, _ARRAY_RATE, colour=True)).copy()
+    for event in events:
+        _draw_event(picture, event, event.start)
+    with replacing(path) as temporary:
+        Image.fromarray(picture).save(temporary)
 
 
 def net_motion(codes: np.ndarray) -> np.ndarray:
@@ -53,6 +65,13 @@ def draw_motion(picture: np.ndarray, codes: np.ndarray) -> None:
         tip = tail + 1.5 * zoom * motion[row, column]
         ends = (tuple(np.rint(point).astype(int).tolist()) for point in (tail, tip))
         cv2.arrowedLine(picture, next(ends), next(ends), _ARROW, thickness, cv2.LINE_AA, 0, 0.3)
+
+
+def draw_boxes(picture: np.ndarray, box: Box, object_box: Box | None, thickness: int) -> None:
+    x, y, width, height = box
+    cv2.rectangle(picture, (x, y), (x + width, y + height), _BOX, thickness)
+    if object_box:
+        cv2.rectangle(picture, object_box, _OBJECT, thickness + 1)
 
 
 def _drawn(
@@ -85,10 +104,10 @@ def _working(pictures: Iterable[np.ndarray], config: Config) -> Iterator[np.ndar
 
 
 def _draw_event(picture: np.ndarray, event: Event, seconds: float) -> None:
-    x, y, width, height = event.box_at(seconds)
+    x, y, _, _ = box = event.box_at(seconds)
     text, size = f"{event.label} {event.score:.2f}", max(0.36, min(picture.shape[:2]) / 700)
     thickness = max(1, round(2 * size))
-    cv2.rectangle(picture, (x, y), (x + width, y + height), _BOX, thickness)
+    draw_boxes(picture, box, event.object_at(seconds), thickness)
     (across, up), below = cv2.getTextSize(text, _FONT, size, thickness)
     left, top = max(0, min(x, picture.shape[1] - across - 2)), max(0, y - up - below - 2)
     cv2.rectangle(picture, (left, top), (left + across + 2, top + up + below + 2), _BOX, cv2.FILLED)

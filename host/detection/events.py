@@ -10,6 +10,7 @@ import numpy as np
 from eded.host.labels import Label
 
 Box = tuple[int, int, int, int]  # x, y, width and height, in the source's pixels
+Track = tuple[tuple[float, Box], ...]  # (seconds, box), in order of time
 
 
 class Span(Protocol):
@@ -26,8 +27,8 @@ class Span(Protocol):
 class Event:
     """An action from `start` to `end` seconds. A higher `score` is surer.
 
-    `track` holds (seconds, box) in order of time, and `box` encloses them all. An event is
-    `ongoing` if it was reported before it ended.
+    `box` encloses the `track`. An event is `ongoing` if it was reported before it ended. If the
+    action has an object, `object_track` follows that and `track` the person, who may be absent.
     """
 
     label: Label
@@ -35,18 +36,28 @@ class Event:
     end: float
     score: float
     box: Box
-    track: tuple[tuple[float, Box], ...] = field(default=(), repr=False)
+    track: Track = field(default=(), repr=False)
     ongoing: bool = False
+    object_track: Track = field(default=(), repr=False)
 
     def box_at(self, seconds: float) -> Box:
         """The box of the frame shown at that time."""
-        if not self.track:
-            return self.box
-        after = bisect(self.track, seconds, key=lambda point: point[0])
-        near = self.track[max(0, after - 1) : after + 1]
-        times, boxes = zip(*near, strict=True)
-        x, y, width, height = (round(np.interp(seconds, times, side)) for side in np.array(boxes).T)
-        return x, y, width, height
+        return _box_at(self.track, seconds) if self.track else self.box
+
+    @property
+    def object_box(self) -> Box | None:
+        """It encloses the object's track."""
+        return enclosing([box for _, box in self.object_track]) if self.object_track else None
+
+    def object_at(self, seconds: float) -> Box | None:
+        return _box_at(self.object_track, seconds) if self.object_track else None
+
+
+def _box_at(track: Track, seconds: float) -> Box:
+    after = bisect(track, seconds, key=lambda point: point[0])
+    times, boxes = zip(*track[max(0, after - 1) : after + 1], strict=True)
+    x, y, width, height = (round(np.interp(seconds, times, side)) for side in np.array(boxes).T)
+    return x, y, width, height
 
 
 def enclosing(boxes: Sequence[Box]) -> Box:

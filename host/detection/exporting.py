@@ -13,13 +13,24 @@ _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
 
 def fields(event: Event) -> dict[str, object]:
-    return {
+    values: dict[str, object] = {
         "label": event.label,
         "start": round(event.start, 3),
         "end": round(event.end, 3),
         "score": round(event.score, 4),
         "box": list(event.box),
     }
+    if object_box := event.object_box:
+        values["object"] = list(object_box)
+        values["track"] = [
+            {
+                "time": round(time, 3),
+                "person": event.box_at(time) if event.track else None,
+                "object": box,
+            }
+            for time, box in event.object_track
+        ]
+    return values
 
 
 def clock(seconds: float) -> str:
@@ -41,7 +52,7 @@ def write_csv(path: str | os.PathLike[str], events: Iterable[Event], video: Path
         table = csv.writer(file, quoting=csv.QUOTE_NONNUMERIC)
         table.writerow(["video", "label", "start", "end", "score", "x", "y", "width", "height"])
         for event in events:
-            label, start, end, score, _ = fields(event).values()
+            label, start, end, score, *_ = fields(event).values()
             if isinstance(label, str) and label.lstrip(" ").startswith(_FORMULA_STARTS):
                 label = f"'{label}"
             table.writerow([name, label, start, end, score, *event.box])

@@ -16,6 +16,7 @@ from eded.host.files import replacing
 from eded.host.model import Model
 from eded.host.reports import pictures
 from eded.host.reports.content import Mistake, varied
+from eded.host.reports.objects import found_objects
 from eded.host.reports.of_clips import of_clips
 from eded.host.reports.of_recordings import of_recordings
 from eded.host.reports.prototypes import strongest
@@ -57,6 +58,7 @@ def write_report(
         columns=_with_nothing(content.classes, [said for _, said in content.confusion]),
         mistakes=[_illustrated(mistake) for mistake in varied(content.mistakes)],
         prototypes=strongest(model, content.examples) if isinstance(model, Model) else {},
+        objects=found_objects(result.last_fold),
     )
     with replacing(path) as temporary:
         # A file's name need not be valid Unicode.

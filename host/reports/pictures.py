@@ -5,12 +5,14 @@ import io
 from contextlib import closing
 from fractions import Fraction
 from itertools import islice
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 from PIL import Image
 
-from eded.host.video import Clip, probe, read_frames
+from eded.host.video import Clip, Still, probe, read_frames
+from eded.host.video.images import is_image
 
 _RATE = Fraction(25, 2)
 _FOLDER_RATE = 25  # images have no times
@@ -27,6 +29,8 @@ def still(pixels: np.ndarray) -> str:
 
 def moving(clip: Clip) -> str:
     """A small looping picture of a clip, or of the first minute of a long one."""
+    if isinstance(clip, Path) and is_image(clip) and clip.is_file():
+        clip = Still(clip)
     kept: list[Image.Image] = []
     stride = 1
     with closing(read_frames(clip, _RATE, colour=True)) as frames:

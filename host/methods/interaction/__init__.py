@@ -1,1 +1,1 @@
-"""`--method interaction`"""
+"""`--method interaction`: actions with objects, in stills and in video."""

@@ -1,0 +1,73 @@
+"""Boxes carried through a shot by the optical flow. A track is [frame, x y width height]."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from eded.host.cache import Run
+from eded.host.detection.boxes import box_overlap
+from eded.host.features.pairs.templates import Templates
+from eded.host.features.trajectories.moments import Moment
+
+MOST_PEOPLE = 4
+
+_POINTS = np.dstack(np.meshgrid(*[[0.3, 0.5, 0.7]] * 2)).reshape(-1, 2).astype(np.float32)
+_SAME_PERSON = 0.3  # overlap of a carried box with a detection
+_BYSTANDER = 0.2  # of the main person's prominence
+_CERTAINTY = 4  # the power of the score in a person's prominence
+
+
+def carried(
+    boxes: np.ndarray,
+    starts: np.ndarray,
+    moments: Sequence[Moment],
+    templates: Templates | None = None,
+) -> np.ndarray:
+    """[box, frame, 4]: each box, moved on and back from its own frame by the median flow in it."""
+    tracks = np.repeat(boxes[:, None], len(moments) + 1, axis=1)
+
+    def place(own: np.ndarray, frame: int, guesses: np.ndarray) -> None:
+        tracks[own, frame] = templates.matched(own, frame, guesses) if templates else guesses
+
+    for frame, moment in enumerate(moments):
+        own = starts <= frame
+        place(own, frame + 1, _moved(tracks[own, frame], tracks[own, frame], moment, 1))
+    for frame, moment in reversed(list(enumerate(moments))):
+        own = starts > frame
+        later = tracks[own, frame + 1]
+        # The flow is known where a move starts, so guess that place first.
+        place(own, frame, _moved(later, _moved(later, later, moment, -1), moment, -1))
+    return tracks
+
+
+def _moved(boxes: np.ndarray, where: np.ndarray, moment: Moment, sign: int) -> np.ndarray:
+    flow, size = moment.smooth_flow, np.array(moment.before.shape[::-1], np.float32)
+    points = ((where[:, None, :2] + _POINTS * where[:, None, 2:]).clip(0, size - 1) / 2).astype(int)
+    median = np.sort(flow[points[..., 1], points[..., 0]], axis=1)[:, len(_POINTS) // 2]
+    sides = boxes[:, 2:]
+    starts = (boxes[:, :2] + 2 * sign * median).clip(-sides / 2, size - sides / 2)
+    return np.hstack([starts, sides])
+
+
+def person_tracks(people: Run, keys: np.ndarray, moments: Sequence[Moment]) -> np.ndarray:
+    """[person, frame, 4], the largest and surest first. Detections correct the flow's drift."""
+    boxes, frames = people["boxes"], keys[people["keys"]]
+    prominence = people["scores"] ** _CERTAINTY * np.sqrt(boxes[:, 2:].prod(axis=1))
+    free, time = np.ones(len(boxes), bool), np.arange(len(moments) + 1)
+    guesses = carried(boxes, frames, moments)
+    tracks, totals = [], []
+    for seed in np.argsort(-prominence, kind="stable"):
+        if not free[seed]:
+            continue
+        overlaps = box_overlap(guesses[seed, frames], boxes) * free
+        best = [np.argmax(overlaps * (frames == key)) for key in keys]
+        own = np.unique([n for n in best if overlaps[n] >= _SAME_PERSON])
+        free[own] = False
+        drift = boxes[own] - guesses[seed, frames[own]]
+        tracks.append(
+            guesses[seed] + np.array([np.interp(time, frames[own], d) for d in drift.T]).T
+        )
+        totals.append(prominence[own].sum())
+    order = np.argsort(np.negative(totals), kind="stable")[:MOST_PEOPLE]
+    kept = [tracks[n] for n in order if totals[n] >= _BYSTANDER * max(totals)]
+    return np.array(kept, np.float32).reshape(-1, len(time), 4)

@@ -1,0 +1,57 @@
+"""What `--method interaction` learns."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import softmax
+
+from eded.host.archive import check_floats
+from eded.host.features.pairs.looks import TRACK_SIZE
+from eded.host.features.pairs.recipe import SIZES
+from eded.host.features.people.recipe import People
+from eded.host.methods.interaction.cues import Cue
+from eded.host.methods.interaction.objects import Objects, Sighting
+from eded.host.methods.interaction.views import View
+
+_SIZES = {"scene": SIZES["scene"], "pose": SIZES["pose"], "track": TRACK_SIZE}
+
+
+@dataclass(frozen=True, eq=False)
+class InteractionModel:
+    people: People
+    needs_person: bool  # whether most training clips showed one
+    objects: Objects
+    thresholds: np.ndarray  # float32 [class]: the score at which its object is as likely as not
+    cues: tuple[Cue, ...]
+
+    def __post_init__(self) -> None:
+        count = self.class_count
+        check_floats("thresholds", self.thresholds, count)
+        if not 0 < len(self.cues) == len({cue.name for cue in self.cues}):
+            raise ValueError("there must be a cue, and none twice")
+        for cue in self.cues:
+            check_floats(cue.name, cue.svm.weights, count, _SIZES.get(cue.name, count))
+
+    @property
+    def class_count(self) -> int:
+        return len(self.objects.bias)
+
+    def margins(self, vectors: Mapping[str, np.ndarray]) -> dict[str, np.ndarray]:
+        """Each cue's weighted vote for each class."""
+        usable = (cue for cue in self.cues if cue.name in vectors)
+        return {cue.name: cue.weight * cue.svm.margins(vectors[cue.name]) for cue in usable}
+
+    def probabilities(self, vectors: Mapping[str, np.ndarray]) -> np.ndarray:
+        return softmax(sum(self.margins(vectors).values(), np.zeros(self.class_count)))
+
+
+def cue_vectors(sighted: Iterable[tuple[View, Sighting]]) -> dict[str, np.ndarray]:
+    """A clip's vector for each cue: the mean over its shots."""
+    totals: dict[str, np.ndarray] = {}
+    count = 0
+    for view, sighting in sighted:
+        count += 1
+        for name, vector in (view.descriptors() | sighting.cues).items():
+            totals[name] = totals.get(name, 0) + vector
+    return {name: total / count for name, total in totals.items()}

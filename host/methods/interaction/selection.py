@@ -1,0 +1,90 @@
+"""Choosing one candidate in each clip of a class, so that the chosen resemble each other."""
+
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from eded.host.methods.interaction.trws import minimise
+
+_NEIGHBOURS = 8  # clips that each picks to be compared with
+# The pairwise terms, beside an appearance's 1 − cosine. Each is cut off at 1.
+_SCALE, _DISTANCE, _OVERLAP, _LOCATION = 0.15, 0.1, 0.05, 0.2
+_SCALE_RANGE, _DISTANCE_RANGE, _LOCATION_RANGE = 1.0, 0.4, 0.6
+# The unary terms.
+_OBJECTNESS, _ON_PERSON, _FAR, _LARGE = 0.4, 0.3, 0.5, 0.4
+_TRUNK, _REACH, _USUAL_SIZE = 0.25, 0.6, 0.3  # of the person's diagonal
+_NEVER = 1e3  # the cost of a label that only fills a row
+
+
+@dataclass(frozen=True, eq=False)
+class Choices:
+    """One clip's candidates."""
+
+    appearances: np.ndarray  # centred, and of unit length
+    relations: np.ndarray
+    objectness: np.ndarray
+    nobody: bool
+    group: Hashable
+
+
+class Energy:
+    """The cost of each choice among a class's clips. `rivals` are clips of other classes."""
+
+    def __init__(
+        self, clips: Sequence[Choices], rivals: Sequence[Choices], random: np.random.Generator
+    ) -> None:
+        labels = max(len(clip.objectness) for clip in clips)
+        self._unary = np.full((len(clips), labels), _NEVER, np.float32)
+        for row, clip in zip(self._unary, clips, strict=True):
+            row[: len(clip.objectness)] = _unary(clip, rivals)
+        self._edges = _edges([clip.group for clip in clips], random)
+        self._pairwise = np.zeros((len(self._edges), labels, labels), np.float32)
+        for costs, (one, other) in zip(self._pairwise, self._edges, strict=True):
+            own = _pairwise(clips[one], clips[other])
+            costs[: own.shape[0], : own.shape[1]] = own
+
+    def lowest(self, clips: np.ndarray) -> np.ndarray:
+        """The candidates of these clips, numbered in order, as if there were no others."""
+        kept = np.isin(self._edges, clips).all(axis=1)
+        edges, weight = np.searchsorted(clips, self._edges[kept]), len(clips) / max(1, kept.sum())
+        return minimise(self._unary[clips], edges, self._pairwise[kept] * float(weight)).labels
+
+
+def _edges(groups: Sequence[Hashable], random: np.random.Generator) -> np.ndarray:
+    """Clips of one group share their background, so they are compared only if all are of one."""
+    pairs = set()
+    for one, group in enumerate(groups):
+        others = [n for n, theirs in enumerate(groups) if theirs != group]
+        others = others or [n for n in range(len(groups)) if n != one]
+        pairs |= {(min(one, n), max(one, n)) for n in random.permutation(others)[:_NEIGHBOURS]}
+    return np.array(sorted(pairs), np.intp).reshape(-1, 2)
+
+
+def _unary(clip: Choices, rivals: Sequence[Choices]) -> np.ndarray:
+    costs = -_OBJECTNESS * clip.objectness
+    if not clip.nobody:
+        x, y, size, overlap = clip.relations.T
+        costs += _ON_PERSON * overlap * (1 - np.minimum(abs(x) / _TRUNK, 1))
+        costs += _FAR * (np.hypot(x, y) - _REACH).clip(0, 1)
+        costs += _LARGE * (size - np.log(_USUAL_SIZE)).clip(0, 1)
+    # Heads and shoes recur too, but they do so in every class.
+    nearest = [_pairwise(clip, rival).min(axis=1) for rival in rivals]
+    return costs - np.mean(nearest, axis=0) if nearest else costs
+
+
+def _pairwise(these: Choices, those: Choices) -> np.ndarray:
+    costs = 1 - these.appearances @ those.appearances.T
+    if these.nobody or those.nobody:
+        return costs
+    one, other = _terms(these.relations), _terms(those.relations)
+    x, y, scale, overlap, distance = abs(one[:, :, None] - other[:, None])
+    costs += _SCALE * np.minimum(scale / _SCALE_RANGE, 1) + _OVERLAP * overlap
+    costs += _DISTANCE * np.minimum(distance / _DISTANCE_RANGE, 1)
+    return costs + _LOCATION * np.minimum(np.sqrt(x * x + y * y) / _LOCATION_RANGE, 1)
+
+
+def _terms(relations: np.ndarray) -> np.ndarray:
+    """A person may face either way, so left and right count as the same."""
+    x, y, scale, overlap = relations.T
+    return np.array([abs(x), y, scale, overlap, np.hypot(x, y)])
