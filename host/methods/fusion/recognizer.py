@@ -116,7 +116,10 @@ class FusionRecognizer(HostedClassifier[FusionModel]):
             targets = np.concatenate([lesson.targets[held] for held in folds])
             weights = fit_weights(np.array([np.concatenate(own) for own in evidence]), targets)
         archives = (member.to_archive() for member in members)
-        stored = (Member(one.method, dict(one.settings), dict(one.arrays)) for one in archives)
+        stored = (
+            Member(one.method, dict(one.settings), dict(sorted(one.arrays.items())))
+            for one in archives
+        )
         return FusionModel(tuple(stored), weights)
 
     def _probabilities(self, clip: DescribedClip) -> np.ndarray | None:

@@ -1,0 +1,146 @@
+"""What every host-side method owes its users. Each has further tests of its own."""
+
+import io
+import json
+import zipfile
+from functools import cache
+
+import numpy as np
+import pytest
+from sklearn.base import clone
+
+import eded
+from eded.host.archive import array_bytes, parse_array
+from eded.host.dataset import scan
+from eded.host.methods import METHODS, create
+from eded.host.video import write_video
+from eded.host.video.gestures import GESTURES, gesture_clip
+from tests.host.commands.running import assert_fails, records, run
+
+# Hands are no people, so `interaction` is tested on clips of its own.
+HOSTED = [name for name in METHODS if name not in ("eded", "actoms", "interaction")]
+pytestmark = pytest.mark.parametrize("method", HOSTED)
+
+NEW = [gesture_clip(name, seed=77) for name in GESTURES]
+STILL = NEW[0][[0] * 30]
+
+
+@cache
+def _trained(method, gestures):
+    path = gestures.parent / f"{method}.eded"
+    records("train", gestures, "-o", path, "--method", method, "--jobs", 2)
+    return path
+
+
+@pytest.fixture
+def path(method, gestures):
+    return _trained(method, gestures)
+
+
+def test_the_command_python_threads_and_the_cache_agree(
+    method, gestures, path, tmp_path, empty_cache
+):
+    data = scan(gestures)
+    fitted = clone(create(method, jobs=1)).fit(data.clips, data.labels)
+    fitted.save(tmp_path / "m")
+    assert (tmp_path / "m").read_bytes() == path.read_bytes()
+    assert str(gestures).encode() not in path.read_bytes()
+    loaded = eded.load(path)
+    scores = loaded.scores(NEW)
+    np.testing.assert_array_equal(scores, fitted.scores(fitted.prepare(NEW)))
+    assert np.sum(loaded.classes_[scores.argmax(axis=1)] == GESTURES) >= 4
+    loaded.save(tmp_path / "again")
+    assert (tmp_path / "again").read_bytes() == path.read_bytes()
+
+
+def test_a_bad_clip_is_named_and_a_still_one_gets_no_label(path, tmp_path):
+    write_video(still := tmp_path / "still.mp4", STILL, 25)
+    write_video(short := tmp_path / "short.mp4", NEW[0][:4], 25)
+    (text := tmp_path / "text.mp4").write_text("not a video")
+    result = run("predict", path, short, still, text)
+    assert_fails(result, (short, "too few frames"), (text, "not a video"))
+    assert result.stdout == f"{still}: no motion\n"
+    assert_fails(run("predict", path, still, "--backend", "sim"), (path, "only on the CPU"))
+
+
+@pytest.mark.parametrize("shape", [(7, 32, 32), (9, 33, 301), (8, 700, 45), (7, 3, 5)])
+def test_clips_of_any_shape_are_scored(path, shape):
+    frames, height, width = shape
+    rows, columns = (
+        np.arange(height) * NEW[0].shape[1] // height,
+        np.arange(width) * NEW[0].shape[2] // width,
+    )
+    scores = eded.load(path).predict_proba([NEW[0][:frames, rows[:, None], columns]])
+    assert scores.sum() == pytest.approx(1)
+
+
+def test_an_action_is_found_between_still_stretches(path, tmp_path):
+    action = gesture_clip("swipe-up", seed=5)
+    noise = np.random.default_rng(0).integers(0, 3, (50, *action.shape[1:]), np.uint8)
+    write_video(video := tmp_path / "v.mp4", [*action[0] + noise, *action, *action[-1] + noise], 25)
+    events = records("detect", path, video)
+    best = max(events, key=lambda event: event["end"] - event["start"])
+    assert best["label"] == "swipe-up"
+    assert all(1.5 < event["start"] < event["end"] < 2.5 + len(action) / 25 for event in events)
+    assert not list(eded.load(path).detect(action[0] + noise))
+    watched = list(eded.load(path).watch([((n / 25, frame) for n, frame in enumerate(action))]))
+    assert "swipe-up" in {event.label for event in watched}
+
+
+def test_one_clip_a_class_integer_labels_and_none(method):
+    fitted = create(method).fit([NEW[0], NEW[3]], [7, 3])
+    assert fitted.predict([NEW[3], NEW[0]]).tolist() == [3, 7]
+    fitted = create(method).fit([NEW[0], STILL], ["go", "none"])
+    assert fitted.predict([STILL, NEW[0]]).tolist() == ["none", "go"]
+
+
+def damage(path, random):
+    """A model file with one array cut, retyped or filled with nonsense, or one setting changed."""
+    with zipfile.ZipFile(path) as file:
+        members = {name: file.read(name) for name in file.namelist()}
+    if random.random() < 0.5:
+        name = random.choice(list(members)[1:])
+        array = parse_array(members[name])
+        changed = [
+            array[..., :-1],
+            array[:0],
+            array[None],
+            array.astype(float),
+            array * 0,
+            ~array.view(np.uint8),
+        ]
+        changed[-1] = changed[-1].view(array.dtype)
+        members[name] = array_bytes(changed[random.integers(len(changed))])
+    else:
+        header = node = json.loads(members["eded.json"])
+        key = "settings"
+        while isinstance(node[key], dict | list) and node[key] and random.random() < 0.9:
+            node = node[key]
+            keys = list(node) if isinstance(node, dict) else range(len(node))
+            key = (
+                "learned"
+                if "learned" in keys and random.random() < 0.7
+                else keys[random.integers(len(keys))]
+            )
+        node[key] = [None, -1, 0, 10**9, 0.5, "000", "x", [], {}][random.integers(9)]
+        members["eded.json"] = json.dumps(header)
+    with zipfile.ZipFile(buffer := io.BytesIO(), "w") as file:
+        for name, data in members.items():
+            file.writestr(name, data)
+    return buffer.getvalue()
+
+
+def test_a_tampered_model_is_refused_in_a_line_or_still_answers(path, tmp_path):
+    random, refused = np.random.default_rng(0), 0
+    clips = eded.load(path).prepare([NEW[0][:10]])
+    for _ in range(60):
+        (tampered := tmp_path / "m").write_bytes(damage(path, random))
+        try:
+            model = eded.load(tampered)
+        except eded.EdedError as error:
+            assert str(error).startswith(f"{tampered}: ") and "\n" not in str(error)
+            refused += 1
+        else:
+            with np.errstate(all="ignore"):
+                assert model.scores(clips).shape == (1, len(GESTURES))
+    assert refused > 30
