@@ -24,7 +24,8 @@ _SHAPES = (0.4, 1, 2.5)  # width over height
 _STRIDE = 0.3  # of a window's side
 _CLIMBED = 500
 _SAME_WINDOW = 0.6  # overlap
-_SUPERPIXEL_SCALE, _SUPERPIXEL_SHARE = 150, 1 / 800
+_SUPERPIXEL_SCALE, _SUPERPIXEL_SHARE = 80, 1 / 800
+_BLUR = 0.8
 _FULL_EDGE = 40  # a stronger edge counts no more
 _LEVELS = [np.digitize(np.arange(256), cuts) for cuts in ([64, 128, 192], *[[118, 132, 146]] * 2)]
 
@@ -38,7 +39,9 @@ class Objectness:
         light, a, b = (levels.take(lab[..., n].view(np.uint8)) for n, levels in enumerate(_LEVELS))
         self._shape = height, width = lab.shape[:2]
         across, down = _largest(lab[:, 1:], lab[:, :-1]), _largest(lab[1:], lab[:-1])
-        weights = np.concatenate([across.ravel(), down.ravel()])
+        smooth = cv2.GaussianBlur(lab, (0, 0), _BLUR)  # or a fine pattern would fall to dust
+        steps = _largest(smooth[:, 1:], smooth[:, :-1]), _largest(smooth[1:], smooth[:-1])
+        weights = np.concatenate([each.ravel() for each in steps])
         fewest = round(_SUPERPIXEL_SHARE * height * width)
         parts = segment(height * width, _grid(height, width), weights, _SUPERPIXEL_SCALE, fewest)
         self._parts = _running_counts(parts.reshape(height, width), parts.max() + 1)

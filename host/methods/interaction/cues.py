@@ -20,7 +20,8 @@ USUAL_WEIGHTS = {
     "track": 2.0,
 }
 CUES = tuple(USUAL_WEIGHTS)
-VIDEO_CUES = ("interaction", "track")
+STILL_CUES = ("scene", "pose", "object", "relation")
+IMPERSONAL_CUES = ("scene", "object")
 
 _COST = 3.0
 _SPREAD = 0.5  # of a score, which makes it like a margin

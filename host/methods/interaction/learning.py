@@ -56,10 +56,10 @@ class Learner:
         turns = [np.sum(targets[shuffled[:n]] == targets[i]) for n, i in enumerate(shuffled)]
         drawn = shuffled[np.argsort(turns, kind="stable")[:_BACKGROUND_CLIPS]]
         sample = [self._clip(index) for index in drawn]
-        self._background = Background(np.concatenate([clip.appearances for clip in sample]))
         self._sample = [
             (targets[n], clip.places[0][0]) for n, clip in zip(drawn, sample, strict=True)
         ]
+        self._background = Background(np.concatenate([v.appearances for _, v in self._sample]))
         self._rivals = {
             index: clip.choices(self._background.mean)
             for index, clip in zip(drawn, sample, strict=True)

@@ -14,7 +14,7 @@ RELATION_WIDTHS = np.array([0.15, 0.15, 0.35, 0.4], np.float32)  # of the densit
 
 _INTERACTION_WIDTH = 0.25
 _FLOOR = 0.01  # of a density whose peak is at most 1, for an object in an unusual place
-_SHRINKAGE = 1.0  # of the covariance, in its mean variances
+_SHRINKAGE = 8.0  # mean variances, if there are as many dimensions as candidates
 _OBJECTNESS = 3.0  # standard deviations of the background's scores
 _FEW = 1e-6
 
@@ -95,7 +95,8 @@ class Background:
         self.mean = appearances.mean(axis=0)
         centred = appearances - self.mean
         self._covariance = centred.T @ centred / np.float32(len(centred))
-        ridge = np.float32(_SHRINKAGE * self._covariance.diagonal().mean() + _FEW)
+        shrinkage = 1 + _SHRINKAGE * len(self.mean) / len(centred)
+        ridge = np.float32(shrinkage * self._covariance.diagonal().mean() + _FEW)
         self._factor = cho_factor(
             self._covariance + ridge * np.eye(len(self.mean), dtype=np.float32)
         )

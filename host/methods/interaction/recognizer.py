@@ -1,7 +1,7 @@
 """Actions with objects, learned from class labels alone (Prest, Schmid, Ferrari and others)."""
 
 import warnings
-from collections.abc import Generator, Iterable, Iterator, Sequence
+from collections.abc import Container, Generator, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import partial
@@ -24,7 +24,7 @@ from eded.host.labels import Label, is_none
 from eded.host.methods.base import Clips
 from eded.host.methods.described import DescribedClip, checked, source_of
 from eded.host.methods.hosted import HostedClassifier, Lesson
-from eded.host.methods.interaction.cues import CUES, VIDEO_CUES
+from eded.host.methods.interaction.cues import CUES, IMPERSONAL_CUES, STILL_CUES
 from eded.host.methods.interaction.events import shot_events, to_box, view_event
 from eded.host.methods.interaction.learning import Candidates, Learner
 from eded.host.methods.interaction.model import InteractionModel, cue_vectors
@@ -32,6 +32,8 @@ from eded.host.methods.interaction.objects import Sighting
 from eded.host.methods.interaction.views import Pair, View
 from eded.host.prediction import Prediction
 from eded.host.video import Clip
+
+_NEED_VIDEO = "the model's cues need video"
 
 
 @dataclass(frozen=True)
@@ -157,15 +159,17 @@ class InteractionRecognizer(HostedClassifier[InteractionModel]):
                 empty.append(view.nobody)
                 yield view, learned.objects.sight(view)
 
-        self._check_cues(clip)
         vectors = cue_vectors(sighted())
         if learned.needs_person and all(empty):
-            _warn_of_nobody(clip.info.name, "the whole picture stands in for one")
+            vectors = {cue: vectors[cue] for cue in IMPERSONAL_CUES}
+            self._check_cues(clip, vectors, "no person found, and the model's cues need one")
+            _warn_of_nobody(clip.info.name, "judged by its scene and objects alone")
+        self._check_cues(clip, vectors, _NEED_VIDEO)
         return vectors
 
-    def _check_cues(self, clip: DescribedClip) -> None:
-        if clip.is_still and all(cue.name in VIDEO_CUES for cue in self.model_.learned.cues):
-            raise EdedError(f"{clip.info.name}: the model has only cues that need video; give one")
+    def _check_cues(self, clip: DescribedClip, given: Container[str], cause: str) -> None:
+        if not any(cue.name in given for cue in self.model_.learned.cues):
+            raise EdedError(f"{clip.info.name}: {cause}; train with more cues")
 
     def _view_of(self, still: DescribedClip) -> View:
         with one_blas_thread():
@@ -183,7 +187,7 @@ class InteractionRecognizer(HostedClassifier[InteractionModel]):
                 for found in self._objects_in(view)
                 if found.score >= 0.5
             ]
-        self._check_cues(still)
+        self._check_cues(still, STILL_CUES, _NEED_VIDEO)
         event = view_event(view, model.learned, model.classes, 0.0, 0.0)
         return [event] if event else []
 
