@@ -7,6 +7,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import partial
+from itertools import compress
 from pathlib import Path
 
 import numpy as np
@@ -14,12 +15,13 @@ from sklearn.decomposition import sparse_encode
 from sklearn.exceptions import ConvergenceWarning
 
 from benchmarks.data import data_folder
-from eded import SparseRecognizer
+from eded import EdedWarning, SparseRecognizer
 from eded.host.blas import one_blas_thread
 from eded.host.dataset import scan
-from eded.host.evaluation import group_splits
+from eded.host.evaluation import evaluate, group_splits
 from eded.host.methods.hosted import Lesson
 from eded.host.methods.sparse.coding import sparse_codes
+from eded.host.methods.sparse.joined import anchored
 from eded.host.methods.sparse.model import Front, SparseModel
 from eded.host.methods.svm import LinearSvm
 
@@ -29,7 +31,7 @@ SETS = {  # a title, the folds (None is one a group) and the seeds
     "jhmdb": ("J-HMDB", 5, 1),
 }
 SIZES = (1, 2, 4, 8, 16, 32)
-RULES = ("share", "error")
+RULES = ("error", "share")
 SAME_OBJECTIVE = 1e-4  # the most by which scikit-learn's may exceed ours, as a share
 
 
@@ -39,6 +41,16 @@ class Keeping(SparseRecognizer):
     def _vectors(self, front: Front, lesson: Lesson) -> np.ndarray:
         self.vectors, self.targets = super()._vectors(front, lesson), lesson.targets
         return self.vectors
+
+
+class InTwoLessons(SparseRecognizer):
+    """Learns every other class, and only then the rest."""
+
+    def fit(self, clips: list, labels: list[str]) -> "InTwoLessons":
+        early = np.isin(labels, sorted(set(labels))[::2])
+        for learn, chosen in ((super().fit, early), (self.partial_fit, ~early)):
+            learn(list(compress(clips, chosen)), list(compress(labels, chosen)))
+        return self
 
 
 @dataclass(frozen=True)
@@ -107,6 +119,11 @@ def accuracy(folder: Path, features: str, seeds: int) -> dict[object, float]:
     return {key: float(np.mean(values)) for key, values in percent.items()}
 
 
+def extension(folder: Path) -> None:
+    result = evaluate(InTwoLessons(jobs=1), scan(folder), by_group=True, folds=SETS[folder.name][1])
+    print(f"{folder.name}: {result.accuracy:.1%} with half the classes added by partial_fit")
+
+
 def plot(results: dict[str, dict], path: Path) -> None:
     from matplotlib import rc_context
     from matplotlib.figure import Figure
@@ -115,9 +132,9 @@ def plot(results: dict[str, dict], path: Path) -> None:
         figure = Figure(figsize=(2.8 * len(results), 2.8), layout="constrained")
         panels = figure.subplots(1, len(results), squeeze=False)[0]
         for axes, (name, percent) in zip(panels, results.items(), strict=True):
-            for rule, style in zip(RULES, ("o-", "s-"), strict=True):
+            for rule, style in zip(RULES, ("o-", "x:"), strict=True):
                 values = [percent[rule, atoms] for atoms in SIZES]
-                axes.plot(SIZES, values, style, markersize=4, label=f"rule: {rule}")
+                axes.plot(SIZES, values, style, markersize=5, label=f"rule: {rule}")
             axes.axhline(percent["svm"], color="grey", linestyle="--", label="linear SVM")
             axes.set_xscale("log", base=2)
             axes.set_xticks(SIZES, list(map(str, SIZES)))
@@ -143,7 +160,7 @@ def speed(folder: Path) -> None:
     fold = next(folds(folder, "bank", 1))
     model = fold.fitted.model_.learned
     atoms, vectors = model.joined.atoms.astype(float), model.whitening.apply(fold.vectors)
-    vectors, sparsity = vectors.astype(float)[:20], model.sparsity
+    vectors, sparsity = anchored(vectors[:20]).astype(float), model.sparsity
     gram, overlaps = atoms @ atoms.T, vectors @ atoms.T
 
     def objective(codes: np.ndarray) -> float:
@@ -175,15 +192,19 @@ def main() -> None:
     parser.add_argument("--seeds", type=int, help="default: 3, or 1 for jhmdb")
     parser.add_argument("--plot", type=Path, help="draw accuracy against dictionary size here")
     parser.add_argument("--speed", action="store_true", help="time the coding instead")
+    parser.add_argument("--extend", action="store_true", help="add classes later instead")
     root, given = data_folder(parser), parser.parse_args()
-    if given.plot and (given.speed or given.features != "bank"):
+    if given.plot and (given.speed or given.extend or given.features != "bank"):
         parser.error("only the bank's accuracy is plotted")
     warnings.simplefilter("ignore", ConvergenceWarning)
+    warnings.simplefilter("ignore", EdedWarning)  # each fold would name the motionless clips
     results = {}
     with one_blas_thread():
         for name in given.only or SETS:
             if given.speed:
                 speed(root / name)
+            elif given.extend:
+                extension(root / name)
             else:
                 results[name] = accuracy(root / name, given.features, given.seeds or SETS[name][2])
     if given.plot:

@@ -1,5 +1,6 @@
 """`eded extend`"""
 
+from contextlib import suppress
 from pathlib import Path
 
 import click
@@ -44,10 +45,15 @@ def extend(model_path: Path, data: Path, output: Path, jobs: int | None, as_json
     clips, labels = read_data(data).training_clips()
     options.check_outputs([output], [data, *filter(None, map(path_of, clips))])
     model.partial_fit(clips, labels)
+    in_place = output.resolve() == model_path.resolve()
     # Writing over a model that another command has updated meanwhile would lose that work.
-    if output.resolve() == model_path.resolve() and fingerprints.stamps(model_path) != as_read:
+    if in_place and fingerprints.stamps(model_path) != as_read:
         raise EdedError(f"{model_path}: changed while in use, so it was left alone; try again")
+    mode = model_path.stat().st_mode if in_place else None
     model.save(output)
+    if mode is not None:
+        with suppress(OSError):  # some file systems have no modes
+            output.chmod(mode)
 
     gains = {label: each.clips - known.get(label, 0) for label, each in model.dictionaries_.items()}
     added = {label: count for label, count in gains.items() if count}

@@ -13,7 +13,7 @@ OPTIONS = [
     click.option("--sparsity", type=float, help="For sparse: of the codes.  [default: 0.015]"),
     click.option(
         "--rule",
-        type=click.Choice(["share", "error"]),
-        help="For sparse: most share of the code wins, or least error.  [default: share]",
+        type=click.Choice(["error", "share"]),
+        help="For sparse: least error wins, or most share of the code.  [default: error]",
     ),
 ]

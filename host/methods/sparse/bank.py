@@ -23,6 +23,7 @@ _MIRRORED = [1, 0, 3, 2, 5, 4, 7, 6, 8, 9]
 _FAINT = np.float32(0.06 * FULL**2 * np.prod(WINDOW[:3]))  # emptier windows match nothing well
 _CELLS = np.arange(np.prod(WINDOW)).reshape(WINDOW)
 _HALVES = [each[:, :, : WINDOW[2] // 2].ravel() for each in (_CELLS, mirror_windows(_CELLS))]
+_BLOCK = 384  # windows whose numbers stay in the cache together
 _HELD_RUNS = 32  # a longer clip is read twice instead
 
 
@@ -54,7 +55,7 @@ class Bank:
             np.resize(own, len(range(turn, count, len(classes))))
             for turn, own in enumerate(members)
         ]
-        templates = []
+        templates: list[np.ndarray] = []
         for index, times in zip(*np.unique(np.concatenate(drawn), return_counts=True), strict=True):
             # Evenly through the clip's motion, so that every phase of the action gets its share.
             marks = (np.arange(times) + random.random()) / times * totals[index]
@@ -66,7 +67,8 @@ class Bank:
         return len(_WEIGHTS) * 2 * len(self.templates)
 
     def vector(self, clip: DescribedClip, rate: Fraction) -> np.ndarray | None:
-        held, moments = [], np.zeros(4)
+        held: list[Run] = []
+        moments = np.zeros(4)
         for run in clip.runs(self.energies, rate):
             moments += [run["masses"].sum(), *(run["masses"] @ _places(run))]
             held += [run] if len(held) <= _HELD_RUNS else []
@@ -88,9 +90,15 @@ class Bank:
 
     def _correlations(self, run: Run) -> np.ndarray:
         """[window, template]. Cells hold square roots, so these sum Bhattacharyya coefficients."""
-        even, odd = _folded(cut_windows(run["cells"], run["corners"]))
-        even, odd = even @ self._filters[0].T, odd @ self._filters[1].T
-        return np.hstack([even + odd, even - odd])
+        corners = run["corners"]
+        found = np.empty((len(corners), 2, len(self.templates)), np.float32)
+        for start in range(0, len(corners), _BLOCK):
+            block = slice(start, start + _BLOCK)
+            even, odd = _folded(cut_windows(run["cells"], corners[block]))
+            even, odd = even @ self._filters[0].T, odd @ self._filters[1].T
+            np.add(even, odd, out=found[block, 0])
+            np.subtract(even, odd, out=found[block, 1])
+        return found.reshape(len(corners), -1)
 
     @cached_property
     def _filters(self) -> tuple[np.ndarray, np.ndarray]:

@@ -16,7 +16,7 @@ _STEPS_AN_ATOM = 4  # rounding could otherwise make the search go round for ever
 
 
 def sparse_codes(gram: np.ndarray, overlaps: np.ndarray, sparsity: float) -> np.ndarray:
-    """Codes [vector, atom], from D Dᵀ and X Dᵀ. The atoms are at most of unit length."""
+    """Codes [vector, atom], from D Dᵀ and X Dᵀ. The atoms are of about unit length."""
     if overlaps.ndim != 2 or gram.shape != (overlaps.shape[1],) * 2:
         raise ValueError("the overlaps do not match the atoms")
     given = np.ascontiguousarray(gram, float), np.ascontiguousarray(overlaps, float)

@@ -12,6 +12,16 @@ from eded.host.methods.sparse.whitening import Mirror
 
 Rule = Literal["share", "error"]
 
+_ANCHOR = 0.5
+
+
+def anchored(vectors: np.ndarray) -> np.ndarray:
+    """With one more number, the same for all, which draws a code's sum towards 1.
+
+    Vectors are centred, so without it one class of two could be rebuilt as minus the other.
+    """
+    return np.hstack([vectors, np.full((len(vectors), 1), _ANCHOR, vectors.dtype)])
+
 
 class Joined:
     """The atoms, then the mirror images of those whose class is not `handed`.
@@ -25,7 +35,7 @@ class Joined:
         atoms = np.concatenate([each.atoms for each in dictionaries])
         owners = np.repeat(np.arange(len(handed)), [len(each.atoms) for each in dictionaries])
         copied = ~handed[owners]
-        self.atoms = np.concatenate([atoms, mirror(atoms)[copied]])
+        self.atoms = anchored(np.concatenate([atoms, mirror(atoms)[copied]]))
         self.owners = np.concatenate([owners, owners[copied]])
         self._gram = (self.atoms @ self.atoms.T).astype(float)
         self._members = np.eye(len(handed))[self.owners]
@@ -33,7 +43,7 @@ class Joined:
 
     def evidence(self, vectors: np.ndarray, sparsity: float, rule: Rule) -> np.ndarray:
         """[vector, class]: its part of the code, added up, or the error that this removes."""
-        overlaps = vectors @ self.atoms.T
+        overlaps = anchored(vectors) @ self.atoms.T
         codes = sparse_codes(self._gram, overlaps, sparsity)
         if rule == "error":  # |x|² − |x − a D|², without rebuilding x
             codes *= 2 * overlaps - codes @ self._within
@@ -43,4 +53,4 @@ class Joined:
 def find_handed(dictionaries: Sequence[Dictionary], mirror: Mirror, sparsity: float) -> np.ndarray:
     """For each class, whether its mirror image is another class. Atoms stand in for clips."""
     plain = Joined(dictionaries, np.ones(len(dictionaries), bool), mirror)
-    return paired(plain.evidence(mirror(plain.atoms), sparsity, "share"), plain.owners)
+    return paired(plain.evidence(mirror(plain.atoms[:, :-1]), sparsity, "share"), plain.owners)

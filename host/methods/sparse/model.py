@@ -19,7 +19,7 @@ Front = Bank | Prototypes | EncodedTrajectories
 
 MAX_JOINED = 4096  # atoms, before mirroring: their Gram matrix must fit in memory
 
-_MARGIN = 2.0  # an SVM's margin, for each unit of evidence
+_MARGIN = 3.0  # an SVM's margin, for each unit of evidence
 
 
 @dataclass(frozen=True, eq=False)

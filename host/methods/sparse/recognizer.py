@@ -40,7 +40,7 @@ class SparseRecognizer(HostedClassifier[SparseModel]):
     templates, prototypes, words: the size of each of those in turn.
     atoms: the most in a class's dictionary. It never has more than the class has clips.
     sparsity: the weight of a code's sum beside half its squared error.
-    rule: the class with the largest "share" of the code wins, or that with the least "error".
+    rule: the class with the least "error" wins, or that with the largest "share" of the code.
     rate, mirror, seed, jobs, verbose: as for `Recognizer`.
 
     Fitting sets `model_`, `classes_`, `dictionaries_` and `handed_`.
@@ -58,7 +58,7 @@ class SparseRecognizer(HostedClassifier[SparseModel]):
         words: int = 32,
         atoms: int = 16,
         sparsity: float = 0.015,
-        rule: Rule = "share",
+        rule: Rule = "error",
         rate: Fraction | float | None = None,
         mirror: bool | Literal["auto"] = "auto",
         seed: int = 0,
