@@ -25,7 +25,7 @@ _MINOR = 0.3  # a figure with less than this share of the largest one's motion i
 _STRAY = 0.002  # the share of a figure's pixels that may lie beyond each side of its box
 _FEWEST = 12  # pixels
 _TRAVEL = 1.5  # times its own size, that an actor sweeps if it does not stay in place
-_STEADIED = 5  # steps
+_STEADIED = 3  # steps
 _STILL_PIXELS = 96 * 96
 _AROUND = np.ones((3, 3), np.uint8)
 

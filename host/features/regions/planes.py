@@ -43,8 +43,8 @@ def stabilise(frame: np.ndarray, earlier: np.ndarray) -> tuple[np.ndarray, np.nd
     views = [_warped(earlier, plane, frame) for plane in planes]
     if len(views) == 1:
         return views[0], planes[0]
-    errors = [np.bincount(parts.ravel(), cv2.absdiff(view, frame).ravel()) for view in views]
-    return np.choose(np.argmin(errors, axis=0)[parts], views), planes[0]
+    misfits = [_misfit(cv2.absdiff(view, frame), parts) for view in views]
+    return np.choose(np.argmin(misfits, axis=0), views), planes[0]
 
 
 def segments(frame: np.ndarray) -> np.ndarray:
@@ -90,6 +90,12 @@ def rim_band(shape: tuple[int, ...]) -> np.ndarray:
     band, width = np.ones(shape, bool), min(shape) // 7
     band[width:-width, width:-width] = False
     return band
+
+
+def _misfit(error: np.ndarray, parts: np.ndarray) -> np.ndarray:
+    """A pixel goes with its segment, unless that plainly strays onto another plane there."""
+    means = np.bincount(parts.ravel(), error.ravel()) / np.maximum(1, np.bincount(parts.ravel()))
+    return means[parts] + 2.0 * cv2.blur(error, (9, 9))
 
 
 def _at_rest(frame: np.ndarray, earlier: np.ndarray) -> bool:

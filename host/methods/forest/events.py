@@ -25,7 +25,7 @@ _SHORTEST_WINDOW, _LONGEST_WINDOW = 12, 32  # sightings that must agree on a cha
 _DECISIVE = 8  # times as probable as the old action, that a new one must be
 _LEAST_SUPPORT = 40  # features' worth of votes in an event
 _LEAST_PERSISTENCE = 0.05  # flicker has less
-_STEADIED = 5  # sightings
+_STEADIED = 3  # sightings
 
 
 def events(frames: Iterable[Timed], model: HostedModel[ForestModel], live: bool) -> Iterator[Event]:

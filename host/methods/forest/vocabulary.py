@@ -21,7 +21,7 @@ _PLACE_UNITS = np.array([64, 64, 24, 24], np.float32)
 
 @dataclass(frozen=True, eq=False)
 class Votes:
-    """What each feature's neighbours say. A feature's weights add up to 1."""
+    """What each feature's neighbours say. A feature's weights add up to 1 on average."""
 
     targets: np.ndarray  # [feature, neighbour]
     weights: np.ndarray  # [feature, neighbour]
@@ -75,10 +75,12 @@ class Vocabulary:
         targets, further = self.targets[found], (distances + 1.0) / (distances[:, :1] + 1.0) - 1
         # A class with few points is met less often, so each of them counts for more.
         weights = (np.exp(-further / _SOFTNESS) / self.counts[targets]).astype(np.float32)
-        weights /= weights.sum(axis=1, keepdims=True)
-        places, regions = self.places[found] / _PLACE_UNITS, features.regions[:, None]
-        sizes = places[..., 2:] + np.log(regions[..., 2:])
-        return Votes(targets, weights, regions[..., :2] + places[..., :2] * np.exp(sizes), sizes)
+        # A small region shows little of its actor, and tends to take it for a small one.
+        radii = features.regions[:, 2:]
+        weights *= len(radii) * radii / radii.sum() / weights.sum(axis=1, keepdims=True)
+        places, origins = self.places[found] / _PLACE_UNITS, features.regions[:, None, :2]
+        sizes = places[..., 2:] + np.log(radii[:, None])
+        return Votes(targets, weights, origins + places[..., :2] * np.exp(sizes), sizes)
 
 
 def star_places(regions: np.ndarray, boxes: np.ndarray) -> np.ndarray:

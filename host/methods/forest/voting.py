@@ -12,7 +12,7 @@ _LEAST_STRENGTH = 2.0  # features' worth of votes, for any actor but the first
 _PLACE_SPREAD = 0.2  # of an actor's diagonal
 _SCALE_SPREAD = 0.5  # in its logarithm
 _SHIFTS = 3
-_CLAIMED = 0.3  # the share of a feature's votes that makes it an actor's own
+_CLAIMED = 0.3  # of a usual feature's votes; one that gives so much is an actor's own
 _MARGIN = 0.15  # of a box's sides
 
 

@@ -80,8 +80,8 @@ def test_two_planes_are_removed_and_the_actor_keeps_its_own_motion():
     scenery = np.ones(frame.shape, bool)
     scenery[15:64, 85:121] = False
     assert Motion.between(earlier, frame, compensate=False).change[scenery].mean() > 10
-    assert motion.change[:70][scenery[:70]].mean() < 2
-    assert motion.change[90:].mean() < 2
+    assert motion.change[:70][scenery[:70]].mean() < 0.5
+    assert motion.change[90:].mean() < 0.5
     own = motion_vectors([motion], np.float32([[103, 40, 1]]))[0, 0]
     np.testing.assert_allclose(own, (0, 3), atol=0.4)
 
