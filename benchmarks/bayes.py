@@ -35,7 +35,7 @@ from eded.host.methods.svm import ChiSquaredSvm
 from eded.host.video import Excerpt, duration
 
 _NEAR = 4  # pixels
-_THRESHOLDS = (0.15, 0.3, 0.5)
+_THRESHOLDS = (0.125, SELECTED, 0.5)
 _CHAINS = 4
 
 
@@ -159,7 +159,9 @@ def planted(random: np.random.Generator) -> dict[str, float]:
     yes, no = np.flatnonzero(positive), np.flatnonzero(~positive)
     grouped = np.column_stack([yes[:320], no[:320]]).ravel()
     design, known = design[:, np.concatenate([grouped, no[320:2240]])], positive[grouped]
-    problem = Problem(centres, design, Groups([count_weights(64, 0.5)] * 10), contested=True)
+    problem = Problem(
+        centres, design, Groups([count_weights(64, 0.5)] * 10), np.arange(10), contested=True
+    )
     kept = list(problem.chain(BayesRecognizer().sweeps, random))
     used = np.mean([draw.weights != 0 for draw in kept], axis=0)
     guessed = np.mean([draw.positive[: len(known)] for draw in kept], axis=0) > 0.5
@@ -175,7 +177,7 @@ def convergence(root: Path, seed: int) -> None:
     data, method = scan(root / "weizmann"), BayesRecognizer(seed=seed, jobs=1)
     learner = method.learner(data.clips, data.labels)
     problems = [learner.problem(target) for target in range(len(set(data.labels)))]
-    for sweeps in method.sweeps, 10 * method.sweeps:
+    for sweeps in method.sweeps, 5 * method.sweeps:
         figures: dict[str, list] = defaultdict(list)
         for problem in problems:
             chains = (

@@ -17,5 +17,5 @@ OPTIONS = [
         help="For bayes: the expected share of a clip's points on its action.  [default: 0.5]",
     ),
     click.option("--kernels", type=int, help="For bayes: candidates a class.  [default: 192]"),
-    click.option("--sweeps", type=int, help="For bayes: of the Gibbs sampler.  [default: 400]"),
+    click.option("--sweeps", type=int, help="For bayes: of the Gibbs sampler.  [default: 800]"),
 ]

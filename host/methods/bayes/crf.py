@@ -7,7 +7,7 @@ from eded.host.detection.boxes import box_overlap
 from eded.host.features.interest.recipe import DURATION, centres
 
 # An actor has many points that are like those of other actions, so a low probability says little.
-_NEUTRAL, _LEAST, _MOST = 0.15, 0.1, 0.97
+_NEUTRAL, _LEAST, _MOST = 0.125, 0.095, 0.97
 _COUPLING = 12.0
 _REGION = 0.6  # of a cuboid's width and height
 _SPAN = 2 * DURATION  # frames

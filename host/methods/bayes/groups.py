@@ -33,9 +33,6 @@ class Groups:
             row[: len(each)] = each
         self.points = int(self._sizes.sum())
 
-    def __len__(self) -> int:
-        return len(self._sizes)
-
     def any_positive(self, positive: np.ndarray) -> np.ndarray:
         return np.logical_or.reduceat(positive[: self.points], self._sizes.cumsum() - self._sizes)
 

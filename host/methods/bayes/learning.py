@@ -14,7 +14,7 @@ from eded.host.features.interest.descriptors import mirror
 from eded.host.features.interest.recipe import InterestPoints
 from eded.host.methods.bayes.guessing import UNKNOWN, find_handed, guess
 from eded.host.methods.bayes.model import BayesModel, as_bags, word_counts
-from eded.host.methods.bayes.problem import Problem
+from eded.host.methods.bayes.problem import GROUP, Problem
 from eded.host.methods.bayes.selector import DRAWS, Machine, Selector, project
 from eded.host.methods.described import DescribedClip
 from eded.host.methods.hosted import Lesson
@@ -23,8 +23,7 @@ from eded.host.methods.svm import ChiSquaredSvm
 
 Each = Callable[[Callable[[Any], Any], Sequence[Any], str], list[Any]]  # a parallel `map`
 
-_POINTS = 64  # of each clip, for the sampler
-_POOL = 6000  # points for the codebook, however few the clips
+_POOL = 6000  # points to learn from, however few the clips
 _WIDTH = 0.09  # a kernel's, as a share of the mean squared distance between points
 
 
@@ -59,7 +58,7 @@ class Learner:
         self._codebook = learn_codebook(pooled, settings.words, mirror, settings.seed)
         spread = project(pooled, self._codebook.basis).var(axis=(0, 1), dtype=float).sum()
         self._basis = self._codebook.basis / np.float32(np.sqrt(_WIDTH * 2 * spread + 1))
-        self._points = [project(points[:_POINTS], self._basis) for points in samples]
+        self._points = [project(points, self._basis) for points in samples]
 
         labelled = len(lesson.clips)
         self._handed = np.full(len(lesson.classes), not settings.mirror)
@@ -114,7 +113,7 @@ class Learner:
 
     def _sample(self, index: int) -> np.ndarray:
         descriptors = (run["descriptors"] for run in self._runs(self._clips[index]))
-        return sample(descriptors, max(_POINTS, _POOL // len(self._clips)), self._random(1, index))
+        return sample(descriptors, max(GROUP, _POOL // len(self._clips)), self._random(1, index))
 
     def _check_points(self) -> None:
         lesson = self._lesson

@@ -11,6 +11,8 @@ from eded.host.methods.bayes.sampler import Draw, draws
 from eded.host.methods.bayes.selector import DRAWS, Machine, kernel_values
 from eded.host.threads import stop_if_abandoned
 
+GROUP = 64  # the most points whose labels are drawn jointly
+
 _NEGATIVES = 3  # for each point of the class's own clips
 _NEGATIVE_KERNELS = 0.25  # their share of the candidates
 _CERTAIN = 8.0  # a bias whose probit is 1
@@ -21,6 +23,7 @@ class Problem:
     centres: np.ndarray  # the candidates for kernels
     design: np.ndarray  # float32 [1 + candidate, point]
     groups: Groups
+    owners: np.ndarray  # each group's clip
     contested: bool  # whether there is any negative point
 
     @classmethod
@@ -37,19 +40,22 @@ class Problem:
     ) -> "Problem":
         """`clips` show the action with those `chances`, and the points `others` do not.
 
-        All points come from `project`.
+        All points come from `project`, in a random order.
         """
-        own = np.concatenate(clips, axis=1)
+        cut = [
+            (owner, clip[:, GROUP * n : GROUP * (n + 1)])
+            for owner, clip in enumerate(clips)
+            for n in range(max(1, clip.shape[1] // GROUP))
+        ]
+        own = np.concatenate([group for _, group in cut], axis=1)
         negative = others[:, random.permutation(others.shape[1])[: _NEGATIVES * own.shape[1]]]
         against = negative[0, : int(kernels * _NEGATIVE_KERNELS)]
         centres = np.concatenate([random.permutation(own[0])[: kernels - len(against)], against])
         values = kernel_values(centres, np.concatenate([own, negative], axis=1), handed)
-        weights = [
-            count_weights(clip.shape[1], share, chance)
-            for clip, chance in zip(clips, chances, strict=True)
-        ]
+        weights = [count_weights(group.shape[1], share, chances[owner]) for owner, group in cut]
         design = np.pad(values, ((1, 0), (0, 0)), constant_values=1)
-        return cls(centres, design, Groups(weights), bool(negative.size))
+        owners = np.array([owner for owner, _ in cut])
+        return cls(centres, design, Groups(weights), owners, bool(negative.size))
 
     def chain(self, sweeps: int, random: np.random.Generator) -> Iterator[Draw]:
         """The second half of a run. The first is burn-in."""
@@ -64,11 +70,12 @@ class Problem:
         """The classifier, and the posterior probability that each clip shows the action."""
         if not self.contested:  # all that moves is this action
             weights, bias = np.zeros((1, DRAWS), np.float32), np.full(DRAWS, _CERTAIN, np.float32)
-            return Machine(self.centres[:1], weights, bias), np.ones(len(self.groups))
+            return Machine(self.centres[:1], weights, bias), np.ones(self.owners[-1] + 1)
         places = set(np.linspace(0, sweeps - sweeps // 2 - 1, DRAWS).round().tolist())
         kept = [draw for n, draw in enumerate(self.chain(sweeps, random)) if n in places]
         drawn = np.array([draw.weights for draw in kept]).T
         used = drawn[1:].any(axis=1)
         used[0] |= not used.any()  # a class with no kernel at all would be taken for `none`
         shown = np.mean([self.groups.any_positive(draw.positive) for draw in kept], axis=0)
-        return Machine(self.centres[used], drawn[1:][used], drawn[0]), shown
+        by_clip = np.bincount(self.owners, shown) / np.bincount(self.owners)
+        return Machine(self.centres[used], drawn[1:][used], drawn[0]), by_clip

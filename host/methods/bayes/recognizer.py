@@ -43,7 +43,7 @@ class Points:
 
     @property
     def selected(self) -> np.ndarray:
-        return self.chances.sum(axis=1) > SELECTED
+        return self.chances.max(axis=1) > SELECTED
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -71,7 +71,7 @@ class BayesRecognizer(HostedClassifier[BayesModel]):
         unlabelled: u.Unlabelled = None,
         action_share: float = 0.5,
         kernels: int = 192,
-        sweeps: int = 400,
+        sweeps: int = 800,
         words: int = 512,
         mirror: bool | Literal["auto"] = "auto",
         rate: Fraction | float | None = None,

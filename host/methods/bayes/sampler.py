@@ -19,8 +19,9 @@ from scipy.special import ndtr, ndtri
 from eded.host.cpu.compiling import inline, kernel, reads, writes
 from eded.host.methods.bayes.groups import Groups
 
-_A, _B = 1.0, 8.0
-_MU, _NU = 2.0, 2.0
+# Under vague priors, δ² grows until single kernels learn single points, and the chain stalls.
+_A, _B = 1.0, 400.0
+_MU, _NU = 400.0, 3600.0
 _TRIED = 32  # kernels that may come or go in one sweep
 _SUREST = 30.0  # the normal distribution's tail underflows a little beyond this
 
@@ -45,6 +46,8 @@ def draws(
     wide = design.astype(float)  # in single precision, near-equal kernels would not be definite
     gram = wide @ wide.T
     del wide
+    # The prior's, for one more kernel, by the number of others that are in use.
+    odds = (np.arange(columns - 1) + _A) / (np.arange(columns - 1)[::-1] + _B)
     used, variance = np.arange(columns) == 0, 1.0
     fitted, positive = np.zeros(count, np.float32), np.zeros(count, bool)
     positive[: groups.points] = True
@@ -64,7 +67,7 @@ def draws(
         table[-1, :-1] = table[:-1, -1] = rows @ latent
         table[-1, -1] = latent @ latent
         luck = random.logistic(size=len(tried))
-        _choose(table, inside, among.searchsorted(tried), luck, variance, columns - 1)
+        _choose(table, inside, among.searchsorted(tried), luck, variance, odds)
         used[among] = inside
 
         # Rescaling z keeps every label, and moves the chain where it is otherwise slowest.
@@ -104,14 +107,21 @@ def _pivot(table: np.ndarray, column: int, entering: bool) -> None:
     line[column] = -inverse
 
 
-@kernel(writes(float64, 2), writes(boolean, 1), reads(intp, 1), reads(float64, 1), float64, intp)
+@kernel(
+    writes(float64, 2),
+    writes(boolean, 1),
+    reads(intp, 1),
+    reads(float64, 1),
+    float64,
+    reads(float64, 1),
+)
 def _choose(
     table: np.ndarray,
     inside: np.ndarray,
     tried: np.ndarray,
     luck: np.ndarray,
     variance: float,
-    kernels: int,
+    odds: np.ndarray,
 ) -> None:
     """Draw in turn whether each tried column is `inside`.
 
@@ -127,10 +137,9 @@ def _choose(
         column = tried[n]
         was, diagonal = inside[column], abs(table[column, column])
         others = count - was
-        odds = (others + _A) / (kernels - 1 - others + _B)
         precision = 1 / diagonal if was else diagonal
         gain = table[-1, column] ** 2 / (2 * diagonal)
-        wanted = gain + np.log(odds / np.sqrt(precision * variance)) > luck[n]
+        wanted = gain + np.log(odds[others] / np.sqrt(precision * variance)) > luck[n]
         if wanted != was:
             _pivot(table, column, wanted)
             inside[column], count = wanted, others + wanted

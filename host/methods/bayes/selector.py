@@ -12,7 +12,7 @@ from eded.host.features.interest.descriptors import DIMENSIONS, mirror
 
 MAX_KERNELS = 1024
 DRAWS = 16  # from each class's posterior
-SELECTED = 0.3  # the probability above which a point belongs to an action
+SELECTED = 0.2  # the probability above which a point belongs to an action
 
 
 def project(descriptors: np.ndarray, basis: np.ndarray) -> np.ndarray:
@@ -94,5 +94,5 @@ class Selector:
         return chances
 
     def chances(self, descriptors: np.ndarray) -> np.ndarray:
-        """The probability that each point belongs to some action."""
-        return self.by_class(descriptors).sum(axis=0).clip(0, 1)
+        """Each point's probability of belonging to its likeliest action."""
+        return self.by_class(descriptors).max(axis=0)

@@ -156,8 +156,10 @@ def test_noise_is_no_event(trained, level):
 
 def test_the_pinned_model_predicts_as_it_did():
     pinned, clip = eded.load(PINNED), videos.perform("left", 7, distracted=True)
-    assert np.log(pinned.scores([clip])[0]) == pytest.approx([-0.0, -7.93, -7.86], abs=0.3)
-    assert pinned.points(clip).chances.mean(axis=0) == pytest.approx([0.278, 0.02, 0.002], abs=0.02)
+    assert np.log(pinned.scores([clip])[0]) == pytest.approx([-0.0, -7.77, -7.76], abs=0.3)
+    assert pinned.points(clip).chances.mean(axis=0) == pytest.approx(
+        [0.314, 0.014, 0.011], abs=0.02
+    )
 
 
 @pytest.mark.parametrize(

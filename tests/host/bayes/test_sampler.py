@@ -51,7 +51,9 @@ def test_an_unlabelled_clip_follows_the_classifier():
 
 
 def test_the_chain_reaches_the_posterior_that_weighting_the_prior_gives(monkeypatch):
-    monkeypatch.setattr(sampler, "_TRIED", 2)
+    # Priors that so few points can move.
+    for name, value in {"_TRIED": 2, "_A": 1.0, "_B": 8.0, "_MU": 2.0, "_NU": 2.0}.items():
+        monkeypatch.setattr(sampler, name, value)
     random, count = np.random.default_rng(0), 300_000
     design = np.float32(
         [[1] * 8, [2, 2, 2, 0, 0, 0, 0, 0], [0, 1, 0, 1, 2, 2, 1, 2], [1, 0, 0, 1, 0, 1, 0, 0]]
