@@ -9,7 +9,7 @@ from eded.host.features.working import resized
 
 ZOOMS = (2.0, 2.83, 4.0)  # working pixels to one of each level
 
-_SMOOTH_AND_SLOPE = np.float32([[1, 4, 6, 4, 1], [-2, -4, 0, 4, 2]]) / 16
+_SMOOTH_AND_SLOPE = np.array([[1, 4, 6, 4, 1], [-2, -4, 0, 4, 2]], np.float32) / 16
 _HARRIS = 0.0005
 _STEADY = 1.1  # without it, a corner that keeps its velocity has a determinant of 0
 _LEAST_RESPONSE, _LEAST_CHANGE = 20.0, 2.0  # in grey levels, to the powers 6 and 2

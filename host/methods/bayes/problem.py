@@ -74,8 +74,8 @@ class Problem:
         places = set(np.linspace(0, sweeps - sweeps // 2 - 1, DRAWS).round().tolist())
         kept = [draw for n, draw in enumerate(self.chain(sweeps, random)) if n in places]
         drawn = np.array([draw.weights for draw in kept]).T
-        used = drawn[1:].any(axis=1)
-        used[0] |= not used.any()  # a class with no kernel at all would be taken for `none`
+        # A class with no kernel at all would be taken for `none`.
+        used = np.flatnonzero(drawn[1:].any(axis=1)).tolist() or [0]
         shown = np.mean([self.groups.any_positive(draw.positive) for draw in kept], axis=0)
         by_clip = np.bincount(self.owners, shown) / np.bincount(self.owners)
         return Machine(self.centres[used], drawn[1:][used], drawn[0]), by_clip

@@ -26,7 +26,7 @@ from eded.host.methods.bayes.blocks import block_events
 from eded.host.methods.bayes.learning import Learner, Settings
 from eded.host.methods.bayes.model import MAX_WORDS, BayesModel, word_counts
 from eded.host.methods.bayes.selector import DRAWS, MAX_KERNELS, SELECTED
-from eded.host.methods.described import DescribedClip, checked
+from eded.host.methods.described import DescribedClip, checked, source_of
 from eded.host.methods.hosted import HostedClassifier, Lesson
 from eded.host.video import Clip, clip_name
 
@@ -116,10 +116,10 @@ class BayesRecognizer(HostedClassifier[BayesModel]):
 
     def detect(self, video: Clip | DescribedClip) -> Iterator[Event]:
         # An evaluation does not prepare the videos of its test set, so `fit` could not avoid them.
-        if self._unscorable and self._unscorable & u.marks(video := checked(video)):
+        if self._unscorable and self._unscorable & u.marks(checked(video)):
             raise EdedError(
-                f"{clip_name(video.source)}: cannot be scored, since an unlabelled clip is a copy "
-                "of it or is of its group; remove that clip"
+                f"{clip_name(source_of(video))}: cannot be scored, since an unlabelled clip is a "
+                "copy of it or is of its group; remove that clip"
             )
         return super().detect(video)
 

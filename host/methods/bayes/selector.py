@@ -26,12 +26,10 @@ def kernel_values(centres: np.ndarray, points: np.ndarray, handed: bool) -> np.n
 
     `points` come from `project`. For a `handed` class, the mirror image does not count.
     """
-    nearest = None
-    for side in points[: 1 if handed else 2]:
-        nearness = (2 * centres) @ side.T
-        nearness -= np.einsum("ij,ij->i", side, side)
-        nearest = nearness if nearest is None else np.maximum(nearest, nearness, out=nearest)
-    assert nearest is not None
+    sides = points[: 1 if handed else 2]
+    nearness = (2 * centres) @ sides.swapaxes(1, 2)
+    nearness -= np.einsum("sij,sij->si", sides, sides)[:, None]
+    nearest = nearness.max(axis=0)
     nearest -= np.einsum("ij,ij->i", centres, centres)[:, None]
     return np.exp(np.minimum(nearest, 0, out=nearest), out=nearest)
 
