@@ -58,10 +58,14 @@ def _verified(folder: str | None) -> Path:
 
 
 def _fetched() -> Path:
-    from huggingface_hub import hf_hub_download
+    import huggingface_hub as hub
 
-    try:  # a commit that is in the hub's cache needs no network
-        return Path(hf_hub_download(REPOSITORY, FILE, revision=REVISION))
+    if isinstance(kept := hub.try_to_load_from_cache(REPOSITORY, FILE, revision=REVISION), str):
+        return Path(kept)
+    try:
+        # This fails at once when offline, where the download would retry for half a minute.
+        hub.get_hf_file_metadata(hub.hf_hub_url(REPOSITORY, FILE, revision=REVISION))
+        return Path(hub.hf_hub_download(REPOSITORY, FILE, revision=REVISION))
     except Exception as error:  # the hub's client passes on the faults of several libraries
         cause = getattr(error, "strerror", None) or "offline, or the hub refused"
         raise EdedError(

@@ -90,15 +90,13 @@ class Learner:
         if not whole:
             raise EdedError(f"cues: {' and '.join(cues)} need a video of every class; add others")
         objects = self._background.objects(chosen, targets)
-        baselines, scores = (
-            self._baselines(objects),
-            [described[n]["object"] for n in sorted(described)],
-        )
+        baselines = self._baselines(objects)
+        scores = np.array([described[n]["object"] for n in sorted(described)])
         model = InteractionModel(
             people,
             2 * sum(pair.nobody for pair in chosen) < len(chosen),
             objects,
-            baselines["object"] + _leads(np.array(scores), targets) / 2,
+            baselines["object"] + _leads(scores, targets) / 2,
             learn_cues(whole, baselines, targets, self._groups),
         )
         return model, chosen

@@ -27,7 +27,7 @@ def test_the_graph_finds_what_the_transformers_library_does():
 def test_a_folder_of_the_users_needs_no_hub(still_model, stills, tmp_path, monkeypatch):
     (tmp_path / weights.FILE).symlink_to(weights.check_detector())
     monkeypatch.setenv("EDED_DETECTOR", str(tmp_path))
-    monkeypatch.setattr("huggingface_hub.hf_hub_download", None)
+    monkeypatch.setattr(weights, "_fetched", None)
     assert run("predict", still_model, stills / "low/p0_low.jpg").stdout.endswith(": low\n")
 
 
