@@ -150,5 +150,6 @@ def test_a_model_of_format_1_predicts_as_it_did_and_can_be_extended():
     assert logs == pytest.approx(
         np.array([[-9.59, -11.78, -11.51, -0.0], [-4.94, -0.19, -1.84, -4.72]]), abs=0.1
     )
-    recognizer.partial_fit(*lesson(["circle"]))
-    assert recognizer.predict([clip("circle", 7)]).tolist() == ["circle"]
+    circles, names = lesson(["circle"])
+    recognizer.partial_fit(circles, names)
+    assert recognizer.predict(circles + clips).tolist() == names + labels
