@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from eded.errors import EdedError
+from eded.host.dataset import group_of
 from eded.host.detection.annotating import draw_boxes
 from eded.host.features.working import resized
 from eded.host.frames import timed_frames
@@ -56,9 +57,10 @@ def _found(chosen: list["Chosen"], rate: Fraction) -> Found:
     person = np.median([each.pair.person[0, 2:] for each in chosen], axis=0).astype(float)
     looks = np.array([each.pair.appearance for each in chosen])
     examples = []
-    for index in np.argsort(-looks @ looks.mean(axis=0), kind="stable")[:_EXAMPLES]:
+    typical = [chosen[n] for n in np.argsort(-looks @ looks.mean(axis=0), kind="stable")]
+    for each in _varied(typical)[:_EXAMPLES]:
         with suppress(EdedError):  # a clip that has gone must not cost the whole report
-            examples.append(_example(chosen[index], rate))
+            examples.append(_example(each, rate))
     return Found(
         _in_words(places),
         _density(places),
@@ -66,6 +68,13 @@ def _found(chosen: list["Chosen"], rate: Fraction) -> Found:
         (_UNIT * places[:_DOTS].clip(-1, 1)).round(1).tolist(),
         examples,
     )
+
+
+def _varied(chosen: list["Chosen"]) -> list["Chosen"]:
+    """The first clip of each group comes before the second of any."""
+    groups = [group_of(path) if (path := path_of(each.clip)) else each for each in chosen]
+    turns = [groups[:n].count(group) for n, group in enumerate(groups)]
+    return [chosen[n] for n in np.argsort(turns, kind="stable")]
 
 
 def _in_words(places: np.ndarray) -> str:

@@ -12,7 +12,7 @@ from eded.host.features.trajectories.moments import Moment
 MOST_PEOPLE = 4
 
 _POINTS = np.dstack(np.meshgrid(*[[0.3, 0.5, 0.7]] * 2)).reshape(-1, 2).astype(np.float32)
-_SAME_PERSON = 0.3  # overlap of a carried box with a detection
+_SAME_PERSON = 0.35  # a carried box's overlap with a detection, plus that of squares around them
 _BYSTANDER = 0.2  # of the main person's prominence
 _CERTAINTY = 4  # the power of the score in a person's prominence
 
@@ -59,9 +59,7 @@ def person_tracks(people: Run, keys: np.ndarray, moments: Sequence[Moment]) -> n
     for seed in np.argsort(-prominence, kind="stable"):
         if not free[seed]:
             continue
-        overlaps = box_overlap(guesses[seed, frames], boxes) * free
-        best = [np.argmax(overlaps * (frames == key)) for key in keys]
-        own = np.unique([n for n in best if overlaps[n] >= _SAME_PERSON])
+        own = _linked(seed, boxes, frames, free, guesses[seed])
         free[own] = False
         drift = boxes[own] - guesses[seed, frames[own]]
         tracks.append(
@@ -71,3 +69,26 @@ def person_tracks(people: Run, keys: np.ndarray, moments: Sequence[Moment]) -> n
     order = np.argsort(np.negative(totals), kind="stable")[:MOST_PEOPLE]
     kept = [tracks[n] for n in order if totals[n] >= _BYSTANDER * max(totals)]
     return np.array(kept, np.float32).reshape(-1, len(time), 4)
+
+
+def _linked(
+    seed: int, boxes: np.ndarray, frames: np.ndarray, free: np.ndarray, guess: np.ndarray
+) -> list[int]:
+    """The detections of the seed's person, in order of time. Each helps to find the next."""
+    own, keys = [seed], np.unique(frames)
+    for onward in (keys[keys > frames[seed]], keys[keys < frames[seed]][::-1]):
+        drift = np.zeros(4)
+        for frame in onward:
+            expected = guess[frame] + drift
+            # The flow can lose a thin, fast figure by more than its width.
+            near = box_overlap(expected, boxes) + box_overlap(_square(expected), _square(boxes))
+            near *= free & (frames == frame)
+            if near.max() >= _SAME_PERSON:
+                own.append(int(near.argmax()))
+                drift = boxes[own[-1]] - guess[frame]
+    return sorted(own)
+
+
+def _square(boxes: np.ndarray) -> np.ndarray:
+    sides = boxes[..., 2:].max(axis=-1, keepdims=True).repeat(2, axis=-1)
+    return np.concatenate([boxes[..., :2] + (boxes[..., 2:] - sides) / 2, sides], axis=-1)
