@@ -6,11 +6,34 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from eded.errors import EdedError, EdedWarning
     from eded.golden import Config
+    from eded.host.cluster import cluster
     from eded.host.methods import load
     from eded.host.methods.actoms.recognizer import ActomRecognizer
+    from eded.host.methods.bayes.recognizer import BayesRecognizer
+    from eded.host.methods.forest.recognizer import ForestRecognizer
+    from eded.host.methods.fusion.recognizer import FusionRecognizer
+    from eded.host.methods.interaction.recognizer import InteractionRecognizer
     from eded.host.methods.recognizer import Recognizer
+    from eded.host.methods.sparse.recognizer import SparseRecognizer
+    from eded.host.methods.trajectories.recognizer import TrajectoryRecognizer
+    from eded.host.video import Still
 
-__all__ = ["ActomRecognizer", "Config", "EdedError", "EdedWarning", "Recognizer", "load"]
+__all__ = [
+    "ActomRecognizer",
+    "BayesRecognizer",
+    "Config",
+    "EdedError",
+    "EdedWarning",
+    "ForestRecognizer",
+    "FusionRecognizer",
+    "InteractionRecognizer",
+    "Recognizer",
+    "SparseRecognizer",
+    "Still",
+    "TrajectoryRecognizer",
+    "cluster",
+    "load",
+]
 
 # Imported on first use, so that a command pays only for what it needs.
 _HOMES = {

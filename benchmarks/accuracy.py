@@ -1,11 +1,12 @@
 """Accuracy with default settings, on groups left out of training, for three seeds."""
 
+from itertools import product
 from pathlib import Path
 
 import numpy as np
 
 from benchmarks.data import data_folder
-from benchmarks.scenes import pasted
+from benchmarks.scenes import faded, pasted, rescaled
 from eded import Recognizer
 from eded.host.dataset import scan
 from eded.host.evaluation import evaluate
@@ -15,7 +16,7 @@ SEEDS = (0, 1, 2)
 
 def report(title: str, accuracies: list[float]) -> None:
     each = ", ".join(f"{100 * accuracy:.1f}" for accuracy in accuracies)
-    print(f"{title:46} {np.mean(accuracies):6.1%}  ({each})", flush=True)
+    print(f"{title:50} {np.mean(accuracies):6.1%}  ({each})", flush=True)
 
 
 def by_group(folder: Path, folds: int | None = None) -> list[float]:
@@ -25,20 +26,27 @@ def by_group(folder: Path, folds: int | None = None) -> list[float]:
     ]
 
 
-def over_photographs(root: Path, seeds: tuple[int, ...], *, moving: bool) -> list[float]:
-    """Train on plain Weizmann without an actor, and score that actor over photographs."""
-    data = scan(root / "weizmann")
+def altered_actors(root: Path, seeds: tuple[int, ...]) -> dict[str, list[float]]:
+    """Train on plain Weizmann without an actor, and score that actor's clips, altered each way."""
+    data, masks = scan(root / "weizmann"), root / "weizmann-masks.npz"
     labels, groups = np.array(data.labels), np.array(data.groups)
-    plain = np.array(Recognizer().prepare(data.clips))
-    scenes = pasted(data.clips, root / "weizmann-masks.npz", moving=moving)
-    tests = np.array(Recognizer().prepare(scenes))
-
-    def right(seed: int, actor: str) -> int:
+    scenes = {
+        "plain": data.clips,
+        "over photographs": pasted(data.clips, masks, moving=False),
+        "over photographs, panning and shaking": pasted(data.clips, masks, moving=True),
+        "30% smaller": rescaled(data.clips, masks, 0.7),
+        "30% larger": rescaled(data.clips, masks, 1.3),
+        "half the contrast": faded(data.clips),
+    }
+    reader = Recognizer(augment=False)
+    tests = {name: np.array(reader.prepare(clips)) for name, clips in scenes.items()}
+    right = {name: np.zeros(len(seeds)) for name in tests}
+    for (place, seed), actor in product(enumerate(seeds), set(groups)):
         own = groups == actor
-        recognizer = Recognizer(seed=seed).fit(plain[~own], labels[~own])
-        return int(np.sum(recognizer.predict(tests[own]) == labels[own]))
-
-    return [sum(right(seed, actor) for actor in set(groups)) / len(labels) for seed in seeds]
+        recognizer = Recognizer(seed=seed).fit(tests["plain"][~own], labels[~own])
+        for name, clips in tests.items():
+            right[name][place] += np.sum(recognizer.predict(clips[own]) == labels[own])
+    return {name: (counts / len(labels)).tolist() for name, counts in right.items()}
 
 
 def few_actors(root: Path, count: int) -> list[float]:
@@ -56,9 +64,8 @@ def few_actors(root: Path, count: int) -> list[float]:
 
 def main() -> None:
     root = data_folder(__doc__)
-    report("Weizmann, one actor left out", by_group(root / "weizmann"))
-    report("  over photographs, still camera", over_photographs(root, SEEDS, moving=False))
-    report("  over photographs, panning and shaking", over_photographs(root, SEEDS, moving=True))
+    for name, accuracies in altered_actors(root, SEEDS).items():
+        report(f"Weizmann, {name}", accuracies)
     for count in (1, 2, 3):
         report(f"  training clips a class: {count}", few_actors(root, count))
     report("UT-Interaction, one scene left out", by_group(root / "ut-interaction"))

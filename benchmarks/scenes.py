@@ -38,6 +38,25 @@ def pasted(clips: list[Path], masks: Path, *, moving: bool) -> Iterator[np.ndarr
             yield noisy.round().clip(0, 255).astype(np.uint8)
 
 
+def rescaled(clips: list[Path], masks: Path, zoom: float) -> Iterator[np.ndarray]:
+    """Each clip zoomed about its actor's mean place, within a frame of the same size."""
+    with np.load(masks) as outlines:
+        for clip in clips:
+            centre = np.argwhere(outlines[clip.stem]).mean(axis=0)[:0:-1]
+            view = np.column_stack([zoom * np.eye(2), (1 - zoom) * centre])
+            yield np.array(
+                [
+                    cv2.warpAffine(frame, view, frame.shape[::-1], borderMode=cv2.BORDER_REPLICATE)
+                    for frame in read_frames(clip, Fraction(25))
+                ]
+            )
+
+
+def faded(clips: list[Path]) -> Iterator[np.ndarray]:
+    """Each clip at half its contrast."""
+    return (np.array(list(read_frames(clip, Fraction(25)))) // 2 + 64 for clip in clips)
+
+
 def photographs() -> list[np.ndarray]:
     pictures = [getattr(skimage.data, name)() for name in _BUNDLED]
     pictures += [skimage.data.stereo_motorcycle()[0], *load_sample_images().images]

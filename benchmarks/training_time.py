@@ -13,6 +13,7 @@ from pathlib import Path
 import av
 
 from benchmarks.data import data_folder
+from eded.host.cache import scratch_cache
 from eded.host.commands import main as eded
 from eded.host.dataset import scan
 from eded.host.threads import thread_count
@@ -33,9 +34,9 @@ def decode_to_grey(clips: list[Path]) -> None:
         deque(read_frames(clip, Fraction(25)), maxlen=0)
 
 
-def train(data: Path, jobs: int) -> None:
-    with tempfile.TemporaryDirectory() as folder, redirect_stdout(io.StringIO()):
-        if eded(["train", str(data), "-o", f"{folder}/m", "-j", str(jobs)], standalone_mode=False):
+def train(data: Path, options: str) -> None:
+    with tempfile.TemporaryDirectory() as folder, scratch_cache(), redirect_stdout(io.StringIO()):
+        if eded(["train", str(data), "-o", f"{folder}/m", *options.split()], standalone_mode=False):
             raise SystemExit(1)
 
 
@@ -47,7 +48,8 @@ def main() -> None:
         "decoding to grey, 1 thread": partial(decode_to_grey, clips),
     }
     for jobs in sorted({1, thread_count(None)}):
-        contenders[f"eded train --jobs {jobs}"] = partial(train, data, jobs)
+        for options in (f"--jobs {jobs}", f"--jobs {jobs} --no-augment"):
+            contenders[f"eded train {options}"] = partial(train, data, options)
     times: dict[str, list[float]] = {name: [] for name in contenders}
     for _ in range(ROUNDS):  # the first pays for start-up, so the best leaves it out
         for name, work in contenders.items():
@@ -57,7 +59,7 @@ def main() -> None:
     best = {name: min(seconds) for name, seconds in times.items()}
     bare, grey, *_ = best.values()
     for name, took in best.items():
-        print(f"{name:28} {took:6.3f} s  {took / bare:5.2f}× bare  {took / grey:5.2f}× grey")
+        print(f"{name:34} {took:6.3f} s  {took / bare:5.2f}× bare  {took / grey:5.2f}× grey")
 
 
 if __name__ == "__main__":

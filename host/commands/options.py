@@ -148,6 +148,11 @@ _TRAINING = [
         default=None,
         help="Train on mirrored clips too.  [default: unless classes mirror each other]",
     ),
+    click.option(
+        "--augment/--no-augment",
+        default=None,
+        help="Train on rescaled, faster and shaken copies too.  [default: on]",
+    ),
     *(option for method in METHODS[1:] for option in _of_method(method)),
     backend,
     jobs,
@@ -174,6 +179,8 @@ def estimator(method: str, board: str | None, classes: int, **settings: Any) -> 
         given = sized_for(board, classes, given)
     accepted = parameter_names(method)
     if method == "actoms":
+        if "features" in given:
+            raise click.UsageError("--method actoms has no --features")
         from eded.host.features.patches import PatchFeatures
 
         front = {field.name for field in fields(Config)}.intersection(given) - {"prototypes"}

@@ -17,7 +17,8 @@ from eded.host.batch import all_or_faults, attempt_each
 from eded.host.cache import Entry, Recipe, Run, feature_folder
 from eded.host.cluster import current_cluster
 from eded.host.dataset import group_of
-from eded.host.features.steps import Steps
+from eded.host.features.motion.alterations import ALTERATIONS
+from eded.host.features.motion.recipe import Steps
 from eded.host.frames import MIN_RATE, enough_frames, parse_rate
 from eded.host.stillness import takes_any_motion
 from eded.host.video import Clip, ClipInfo, Still, path_of, probe
@@ -70,25 +71,29 @@ class DescribedClip:
 
     def steps(self, config: Config, rate: Fraction) -> np.ndarray:
         """The max filter's output. At about 270 bytes a frame, it does stay in memory."""
-        return self._motion(config, rate)[0]
+        return self._motion(_steps(config), rate)["steps"]
 
     def moves(self, config: Config, rate: Fraction) -> bool:
         """False if its steps hold no more than noise."""
-        return self._motion(config, rate)[1] or takes_any_motion(config)
+        return bool(self._motion(_steps(config), rate)["moved"]) or takes_any_motion(config)
 
-    def _motion(self, config: Config, rate: Fraction) -> tuple[np.ndarray, bool]:
-        recipe = Steps(replace(config, prototypes=1, min_patch_bits=1))  # these two act later
+    def copies(self, config: Config, rate: Fraction) -> list[np.ndarray]:
+        """The steps of altered copies. Ask for them first, and one decoding gives `steps` too."""
+        run = self._motion(replace(_steps(config), alterations=ALTERATIONS), rate)
+        self._made.setdefault((_steps(config), rate), run)
+        return [steps for name, steps in run.items() if name.startswith("copy")]
 
-        def read() -> tuple[np.ndarray, bool]:
-            (run,) = self.runs(recipe, rate)
-            return run["steps"], bool(run["moved"])
-
-        return self.remembered((recipe, rate), read)
+    def _motion(self, recipe: Steps, rate: Fraction) -> Run:
+        return self.remembered((recipe, rate), lambda: next(self.runs(recipe, rate)))
 
     def remembered(self, key: Hashable, make: Callable[[], T]) -> T:
         if key not in self._made:
             self._made[key] = make()
         return self._made[key]
+
+
+def _steps(config: Config) -> Steps:
+    return Steps(replace(config, prototypes=1, min_patch_bits=1))  # these two act later
 
 
 def source_of(clip: Clip | DescribedClip) -> Clip:

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from fractions import Fraction
 from pathlib import Path
 from statistics import median_low
-from typing import Any, ClassVar, Generic, Protocol, Self, TypeVar
+from typing import Any, ClassVar, Generic, Literal, Protocol, Self, TypeVar
 
 import numpy as np
 from sklearn.utils.validation import check_is_fitted
@@ -111,7 +111,7 @@ class HostedClassifier(ProbableClassifier, Generic[L]):
     learned_type: ClassVar[type]
     needs_motion: ClassVar[bool] = True  # whether a clip in which nothing moves gets no label
     path_parameters: ClassVar[tuple[str, ...]] = ()  # kept out of the model file
-    mirror = "auto"
+    mirror: bool | Literal["auto"] = "auto"
 
     model_: HostedModel[L]
 

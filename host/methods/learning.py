@@ -1,6 +1,7 @@
 """From described clips to prototypes and integer weights. docs/training.md gives the recipe."""
 
 from collections.abc import Sequence
+from functools import partial
 
 import numpy as np
 
@@ -14,12 +15,15 @@ from eded.host.methods.described import in_runs
 from eded.host.methods.linear import fit_linear
 from eded.host.methods.mirroring import add_mirrored, find_handed, with_mirror_images
 
-_HALVINGS = 2
-_PENALTY = 20 / 512  # a prototype
+_CANDIDATES = 4  # for each prototype, and as many mirror images
+_PENALTY = 0.3 / 512  # a prototype and clip: the error that is minimised is a mean
+_FEW_CLIPS = 40  # fewer are penalised as much as this many
+_HANDED_PENALTY = 20 / 512  # a prototype
 
 
 def learn(
     clips: Sequence[np.ndarray],
+    copies: Sequence[Sequence[np.ndarray]],
     fullest: np.ndarray,
     targets: np.ndarray,
     config: Config,
@@ -31,30 +35,53 @@ def learn(
 ) -> tuple[Parameters, np.ndarray]:
     """The parameters, and for each class whether it was trained without mirrored clips.
 
-    `clips` are steps. If `mirror` is None, each class is judged on its clips.
+    `clips` are steps, as are each one's altered `copies`. If `mirror` is None, each class is
+    judged on its clips.
     """
-    random = np.random.default_rng(seed)
-    drawn = config.prototypes << _HALVINGS - 1
+    random, count = np.random.default_rng(seed), config.prototypes
     moving = np.flatnonzero(fullest >= config.min_patch_bits).tolist()
     sources = [clips[index] for index in moving], fullest[moving], targets[moving]
-    candidates = with_mirror_images(draw_candidates(*sources, drawn, config.min_patch_bits, random))
-    matcher = Matcher(candidates)
+    drawn = draw_candidates(*sources, _CANDIDATES * count, config.min_patch_bits, random)
+    candidates = with_mirror_images(drawn)
 
-    def match(steps: np.ndarray) -> np.ndarray:
-        return clip_matches(in_runs(steps), config.min_patch_bits, matcher).astype(np.int16)
+    def match(clips: Sequence[np.ndarray]) -> np.ndarray:
+        work = partial(_matches, config.min_patch_bits, Matcher(candidates))
+        rows = list(attempt_each(work, clips, "Matching", jobs=jobs, progress=progress))
+        return np.array(rows, np.float32).reshape(len(clips), len(candidates))
 
-    matches = np.array(list(attempt_each(match, clips, "Matching", jobs=jobs, progress=progress)))
-    penalty = _PENALTY * config.prototypes
+    matches = match(clips)
+    penalty = _PENALTY * count * max(len(clips), _FEW_CLIPS)
     with one_blas_thread():
         if mirror is None:
-            handed = find_handed(matches, targets, penalty)
+            handed = find_handed(matches, targets, _HANDED_PENALTY * count)
         else:
             handed = np.full(targets.max() + 1, not mirror)
-        matches, targets = add_mirrored(matches, targets, handed)
-        for _ in range(_HALVINGS):
-            use = (fit_linear(matches, targets, penalty).weights ** 2).sum(axis=0)
-            # A candidate often ties with its mirror image; rounding error should not choose.
-            best = np.argsort(-use.astype(np.float32), kind="stable")[: len(use) // 2]
+        # Pairs stay together for as long as there are clips to match and mirror.
+        while len(candidates) > 2 * count:
+            use = _usefulness(*add_mirrored(matches, targets, handed), penalty)
+            pairs = _better_half(use.reshape(2, -1).sum(axis=0))
+            best = np.concatenate([pairs, pairs + len(candidates) // 2])
             candidates, matches = candidates[best], matches[:, best]
-        weights, bias = fit_linear(matches, targets, penalty).quantise()
-    return Parameters(candidates, weights, bias), handed
+        altered = match([copy for own in copies for copy in own])
+        useful = altered.any(axis=1)  # a copy may have become too short or faint
+        matches = np.concatenate([matches, altered[useful]])
+        targets = np.concatenate([targets, targets.repeat(list(map(len, copies)))[useful]])
+        penalty *= len(targets) / len(clips)
+        matches, targets = add_mirrored(matches, targets, handed)
+        best = _better_half(_usefulness(matches, targets, penalty))
+        linear = fit_linear(matches[:, best].astype(float), targets, penalty)
+    return Parameters(candidates[best], *linear.quantise()), handed
+
+
+def _matches(min_bits: int, matcher: Matcher, steps: np.ndarray) -> np.ndarray:
+    return clip_matches(in_runs(steps), min_bits, matcher).astype(np.int16)
+
+
+def _usefulness(matches: np.ndarray, targets: np.ndarray, penalty: float) -> np.ndarray:
+    """How much each candidate speaks for some class. Clutter can fake what speaks against one."""
+    weights = fit_linear(matches, targets, penalty).weights
+    return (np.maximum(weights, 0) ** 2).sum(axis=0)
+
+
+def _better_half(use: np.ndarray) -> np.ndarray:
+    return np.argsort(-use, kind="stable")[: len(use) // 2]

@@ -48,7 +48,7 @@ def _standardise(matches: np.ndarray) -> tuple[np.ndarray, np.ndarray, float]:
 def fit_linear(matches: np.ndarray, targets: np.ndarray, penalty: float) -> Linear:
     """Ridge regression onto one-hot classes. Every class from 0 up must occur in `targets`."""
     features, mean, spread = _standardise(matches)
-    wanted = np.eye(targets.max() + 1)[targets]
+    wanted = np.eye(targets.max() + 1, dtype=features.dtype)[targets]
     offset = wanted.mean(axis=0)
     wanted -= offset
     # Not scikit-learn's Ridge: its checks take longer than the solving does for a few clips.

@@ -36,6 +36,7 @@ class Recognizer(ClipClassifier):
     rate: the model's frames a second. None takes it from the training clips.
     mirror: whether to train on mirrored clips too. "auto" does, but not for classes that are
         each other's mirror image.
+    augment: whether to train on smaller, larger, faster and shaken copies of the clips too.
     seed: chooses the candidate prototypes.
     backend: what `predict` runs on. Training always uses the CPU path.
     jobs: the number of threads; None is one a core. It never changes a result.
@@ -59,6 +60,7 @@ class Recognizer(ClipClassifier):
         min_patch_bits: int = Config.min_patch_bits,
         rate: Fraction | float | None = None,
         mirror: bool | Literal["auto"] = "auto",
+        augment: bool = True,
         seed: int = 0,
         backend: str = DEFAULT_BACKEND,
         jobs: int | None = None,
@@ -74,6 +76,7 @@ class Recognizer(ClipClassifier):
         self.min_patch_bits = min_patch_bits
         self.rate = rate
         self.mirror = mirror
+        self.augment = augment
         self.seed = seed
         self.backend = backend
         self.jobs = jobs
@@ -95,12 +98,12 @@ class Recognizer(ClipClassifier):
 
     def prepare(self, clips: Clips) -> list[DescribedClip]:
         """Read clips once, for many calls of `fit` and `predict`. Nothing is learned from them."""
-        return self._describe(as_list(clips), self._config(), self._rate())[0]
+        return self._describe(as_list(clips), self._config(), self._rate(), self.augment)[0]
 
     def fit(self, clips: Clips, labels: Iterable[int | str]) -> Self:
         config, mirror, listed = self._config(), self._mirror(), as_list(clips)
         classes, targets = encode_labels(labels, len(listed))
-        described, rate = self._describe(listed, config, self._rate())
+        described, rate = self._describe(listed, config, self._rate(), self.augment)
         steps = [clip.steps(config, rate) for clip in described]
         fullest = np.array([fullest_patch(clip) for clip in steps])
         # Noise is worth learning only as `none`.
@@ -112,6 +115,7 @@ class Recognizer(ClipClassifier):
         steps, targets = [steps[index] for index in used], targets[used]
         parameters, handed = learn(
             steps,
+            [described[index].copies(config, rate) if self.augment else [] for index in used],
             fullest[used],
             targets,
             config,
@@ -172,10 +176,14 @@ class Recognizer(ClipClassifier):
         return Config(**{name: np.asarray(value).item() for name, value in values.items()})
 
     def _describe(
-        self, clips: Sequence[Clip | DescribedClip], config: Config, rate: Fraction | None
+        self,
+        clips: Sequence[Clip | DescribedClip],
+        config: Config,
+        rate: Fraction | None,
+        copies: bool,
     ) -> tuple[list[DescribedClip], Fraction]:
-        def read(clip: DescribedClip, rate: Fraction) -> np.ndarray:
-            return clip.steps(config, rate)
+        def read(clip: DescribedClip, rate: Fraction) -> object:
+            return clip.copies(config, rate) if copies else clip.steps(config, rate)
 
         return describe(clips, read, rate, jobs=self.jobs, progress=self.verbose)
 
@@ -189,7 +197,7 @@ class Recognizer(ClipClassifier):
                 result = cpu.finish(in_runs(clip.steps(config, rate)))
                 return result if clip.moves(config, rate) else replace(result, label=None)
 
-            return list(map(finish, self._describe(listed, config, rate)[0]))
+            return list(map(finish, self._describe(listed, config, rate, copies=False)[0]))
         sources = list(map(source_of, listed))
         outcomes = recognise_each(
             model, sources, self.backend, jobs=self.jobs, progress=self.verbose

@@ -1,17 +1,23 @@
-"""The accuracy targets, on real clips, as the mean of three seeds."""
+"""The default method's accuracy, on real clips, as the mean of three seeds."""
 
 from statistics import mean
 
-import pytest
+from benchmarks.accuracy import SEEDS, altered_actors, by_group
 
-from benchmarks.accuracy import SEEDS, by_group, over_photographs
+FLOORS = {
+    "plain": 0.99,
+    "over photographs": 0.92,
+    "over photographs, panning and shaking": 0.85,
+    "30% smaller": 0.91,
+    "30% larger": 0.95,
+    "half the contrast": 0.95,
+}
 
 
-@pytest.mark.parametrize(("name", "floor"), [("weizmann", 0.978), ("ut-interaction", 0.85)])
-def test_groups_left_out(real_data, name, floor):
-    assert mean(by_group(real_data / name)) >= floor
+def test_unseen_actors_however_they_are_shown(real_data):
+    found = {name: mean(each) for name, each in altered_actors(real_data, SEEDS).items()}
+    assert all(found[name] >= floor for name, floor in FLOORS.items()), found
 
 
-@pytest.mark.parametrize(("moving", "floor"), [(False, 0.92), (True, 0.85)])
-def test_unseen_actors_over_photographs(real_data, moving, floor):
-    assert mean(over_photographs(real_data, SEEDS, moving=moving)) >= floor
+def test_unseen_scenes(real_data):
+    assert mean(by_group(real_data / "ut-interaction")) >= 0.9

@@ -15,6 +15,7 @@ import eded
 from eded.host import cache
 from eded.host.cache import Entry
 from eded.host.dataset import scan
+from eded.host.features.motion.recipe import Steps
 from eded.host.video import Excerpt, read_frames, write_video
 from eded.host.video.gestures import gesture_clip
 
@@ -93,8 +94,6 @@ def test_a_damaged_entry_gives_the_same_features(tmp_path_factory, place, change
 
 
 def test_an_interrupted_run_keeps_what_it_finished(gestures, empty_cache, monkeypatch):
-    from eded.host.features.steps import Steps
-
     data, extract, done = scan(gestures), Steps.extract, []
 
     def until_the_sixth(self, clip, rate):

@@ -26,7 +26,7 @@ from eded.host.methods.actoms import learning, sliding
 from eded.host.methods.actoms.annotations import Annotations
 from eded.host.methods.actoms.labelling import label_clip
 from eded.host.methods.actoms.layout import Kind, Layout, spread
-from eded.host.methods.actoms.model import MAX_ACTION, ActomModel
+from eded.host.methods.actoms.model import MAX_ACTION, METHOD, ActomModel
 from eded.host.methods.actoms.noise import noise_clips
 from eded.host.methods.base import Clips, ProbableClassifier, as_list, clips_to_learn, cpu_only
 from eded.host.methods.described import DescribedClip, describe, in_runs, source_of
@@ -52,6 +52,8 @@ class ActomRecognizer(ProbableClassifier):
 
     Fitting sets `model_`, `classes_` and `handed_`.
     """
+
+    method = METHOD
 
     def __init__(
         self,

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from eded import Recognizer
-from eded.host.features import steps
+from eded.host.features.motion import recipe
 from eded.host.video import write_video
 from eded.host.video.gestures import GESTURES, gesture_clip, write_gestures
 from tests.host.commands.running import assert_fails, records, run
@@ -78,9 +78,9 @@ def test_a_test_sets_groups_are_left_out_of_training(gestures, others, folds):
 def test_each_clip_is_decoded_once_and_not_by_a_second_evaluation(
     gestures, monkeypatch, empty_cache
 ):
-    reads, read = [], steps.working_frames
+    reads, read = [], recipe.enough_frames
     monkeypatch.setattr(
-        steps, "working_frames", lambda clip, *rest: reads.append(clip) or read(clip, *rest)
+        recipe, "enough_frames", lambda clip, *rest: reads.append(clip) or read(clip, *rest)
     )
     assert records("evaluate", gestures) == records("evaluate", gestures)
     assert Counter(reads) == Counter(gestures.glob("*/*"))

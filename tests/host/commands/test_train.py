@@ -3,7 +3,7 @@ import shutil
 import pytest
 
 import eded
-from eded.host.features import steps
+from eded.host.features.motion import recipe
 from eded.host.methods import recognizer
 from eded.host.video import write_video
 from eded.host.video.gestures import GESTURES, gesture_clip
@@ -17,7 +17,7 @@ def data(gestures, tmp_path):
 
 @pytest.fixture
 def no_long_work(monkeypatch, empty_cache):
-    monkeypatch.setattr(steps, "step_runs", lambda *_: pytest.fail("a clip was read in full"))
+    monkeypatch.setattr(recipe, "step_runs", lambda *_: pytest.fail("a clip was read in full"))
 
 
 def test_the_command_makes_the_same_model_as_python(data, model_path, tmp_path):
