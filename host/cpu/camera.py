@@ -1,7 +1,7 @@
 """Camera-shift removal, as in golden/camera.py."""
 
 import numpy as np
-from numba import uint8, uint16, uint32
+from numpy import uint8, uint16, uint32
 
 from eded.golden import config as c
 from eded.host.cpu import vectors as v

@@ -5,7 +5,7 @@ and the LANES - 1 to its right.
 """
 
 import numpy as np
-from numba import int16, uint8
+from numpy import int16, uint8
 
 from eded.golden import config as c
 from eded.host.cpu import vectors as v

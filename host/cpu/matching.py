@@ -1,11 +1,12 @@
 """Best matches, as in golden/matching.py."""
 
 import numpy as np
-from numba import int32, uint8, uint32
+from numpy import int32, intp, uint8, uint32
 
 from eded.golden import config as c
 from eded.host.cpu import vectors as v
-from eded.host.cpu.compiling import kernel, reads, writes
+from eded.host.cpu.compiling import reads, writes
+from eded.host.cpu.native import native
 
 _WORDS = c.PATCH_BITS // 32
 _BLOCK = 64  # prototypes whose counts fit the registers of AVX2 and NEON
@@ -34,7 +35,8 @@ class Matcher:
 
     def _best(self, patches: np.ndarray) -> np.ndarray:
         best = np.zeros(len(self._table) * _BLOCK, np.int32)
-        _match(_words(patches), self._table, best)
+        words, lists = np.empty(_BATCH * _WORDS * 2, np.uint32), np.empty((2, _BATCH), np.intp)
+        _match(_words(patches), self._table, best, words, lists)
         return best[: self.count]
 
 
@@ -50,18 +52,19 @@ def _aligned(array: np.ndarray) -> np.ndarray:
     return copy
 
 
-@kernel(reads(uint32, 2), reads(uint32, 3), writes(int32, 1))
-def _match(patches: np.ndarray, table: np.ndarray, best: np.ndarray) -> None:
+@native(reads(uint32, 2), reads(uint32, 3), writes(int32, 1), writes(uint32, 1), writes(intp, 2))
+def _match(
+    patches: np.ndarray, table: np.ndarray, best: np.ndarray, words: np.ndarray, lists: np.ndarray
+) -> None:
     # Much of a patch is empty, so list each one's other words with their places in a block.
-    words = np.empty((_BATCH, _WORDS, 2), np.uint32)
-    counts, costs = np.empty(_BATCH, np.intp), np.empty(_BATCH, np.intp)
+    counts, costs = lists[0], lists[1]
     for start in range(0, len(patches), _BATCH):
         batch = min(_BATCH, len(patches) - start)
         for n in range(batch):
             count = 0
             for place in range(_WORDS):
-                word, entry = patches[start + n, place], words[n, uint32(count)]
-                entry[0], entry[1] = word, place * _BLOCK
+                word, at = patches[start + n, place], (n * _WORDS + count) * 2
+                words[uint32(at)], words[uint32(at + 1)] = word, place * _BLOCK
                 count += word != 0
             counts[n] = count
             bits = v.total(v.popcount(v.load(patches, (start + n) * _WORDS, _WORDS)))
@@ -71,7 +74,8 @@ def _match(patches: np.ndarray, table: np.ndarray, best: np.ndarray) -> None:
             for n in range(batch):
                 shared = v.zeros(uint8, _BLOCK_BYTES)
                 for i in range(counts[n]):
-                    both = v.load(prototypes, words[n, i, 1], _BLOCK) & words[n, i, 0]
+                    at = (n * _WORDS + i) * 2
+                    both = v.load(prototypes, words[uint32(at + 1)], _BLOCK) & words[uint32(at)]
                     shared = shared + v.popcount(v.reinterpret(both, uint8))
                 quads = v.reinterpret(shared, int32)
                 pairs = (quads & 0x00FF00FF) + (quads >> 8 & 0x00FF00FF)

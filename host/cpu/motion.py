@@ -5,13 +5,15 @@ for cells that kept an edge.
 """
 
 import numpy as np
-from numba import boolean, intp, uint8, uint16, uint32
+from numpy import intp, uint8, uint16, uint32
 
 from eded.golden import config as c
+from eded.golden.config import Config
 from eded.host.cpu import vectors as v
 from eded.host.cpu.camera import PROFILES_SHAPE, align, camera_shift, measure_profiles
-from eded.host.cpu.compiling import inline, kernel, reads, writes
+from eded.host.cpu.compiling import inline, reads, writes
 from eded.host.cpu.edges import LANES, changed, differs, edges
+from eded.host.cpu.native import native
 
 _TILE_CELLS = LANES // c.CELL
 _INDEX = np.arange(LANES, dtype=np.uint8)
@@ -158,33 +160,60 @@ def _choose_moves(
             codes[y, x] = (move | summary - pixels) * (move != 0)
 
 
-@kernel(reads(uint8, 3), boolean, boolean, intp, intp, writes(uint16, 3))
-def fill_codes(
+def cell_codes(frames: np.ndarray, config: Config) -> np.ndarray:
+    """The codes [t, y, x] from `frames[t]` and `frames[t + 1]`.
+
+    `frames` must end with one more, for vectors to run into. Its content does not matter.
+    """
+    count, height, width = frames.shape
+    down, across = c.cells(height), c.cells(width)
+    codes = np.zeros((count - 2, down, across), np.uint16)
+    votes = np.empty((down * across + 1) * _SLOT, np.uint8)
+    votes[:_VOTES] = 0
+    _fill_codes(
+        frames,
+        config.stabilise,
+        config.background == "eded",
+        config.edge_threshold,
+        config.change_threshold,
+        codes,
+        np.zeros((2, *PROFILES_SHAPE), np.uint8),
+        np.empty((height + 2, width), np.uint8)[:height],
+        np.empty((height, width + LANES), np.uint8),
+        np.zeros((height + c.SEARCH, width + 2 * LANES), np.uint8),
+        np.empty(_TILE_CELLS, np.uint32),
+        np.empty((down * across + 1, 3), np.uint32),
+        np.empty((down + 2, 2), np.intp),
+        np.zeros((down + 2, across + 2), np.uint32),
+        votes,
+    )
+    return codes
+
+
+@native(
+    *(reads(uint8, 3), bool, bool, intp, intp, writes(uint16, 3)),
+    *(writes(uint8, 4), writes(uint8, 2), writes(uint8, 2), writes(uint8, 2), writes(uint32, 1)),
+    *(writes(uint32, 2), writes(intp, 2), writes(uint32, 2), writes(uint8, 1)),
+)
+def _fill_codes(
     frames: np.ndarray,
     stabilise: bool,
     enhanced: bool,
     edge_threshold: int,
     change_threshold: int,
     codes: np.ndarray,
+    profiles: np.ndarray,
+    aligned: np.ndarray,
+    kept: np.ndarray,
+    earlier: np.ndarray,
+    summary: np.ndarray,
+    active: np.ndarray,  # (y, x, summary) of cells with edges
+    wanted: np.ndarray,
+    slots: np.ndarray,  # each cell's place in `votes`, with a border; place 0 holds no votes
+    votes: np.ndarray,
 ) -> None:
-    """Set `codes[t]`, which starts as zeros, from `frames[t]` and `frames[t + 1]`.
-
-    `frames` must end with one more, for vectors to run into. Its content does not matter.
-    """
     _, height, width = frames.shape
     _, down, across = codes.shape
-    profiles = np.zeros((2, *PROFILES_SHAPE), np.uint8)
-    aligned = np.empty((height + 2, width), np.uint8)[:height]
-    kept = np.empty((height, width + LANES), np.uint8)
-    earlier = np.zeros((height + c.SEARCH, width + 2 * LANES), np.uint8)
-    summary = np.empty(_TILE_CELLS, np.uint32)
-    active = np.empty((down * across + 1, 3), np.uint32)  # (y, x, summary) of cells with edges
-    wanted = np.empty((down + 2, 2), np.intp)
-    # Each cell's place in `votes`, with a border. Place 0 holds no votes.
-    slots = np.zeros((down + 2, across + 2), np.uint32)
-    votes = np.empty((down * across + 1) * _SLOT, np.uint8)
-    for lane in range(_VOTES):
-        votes[lane] = 0
     settings = enhanced, edge_threshold, change_threshold
 
     if stabilise:

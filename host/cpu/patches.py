@@ -5,12 +5,13 @@ its corner in the padded field.
 """
 
 import numpy as np
-from numba import intp, uint16
+from numpy import intp, uint16
 
 from eded.golden import config as c
 from eded.golden.patches import PATCH_SHAPE
 from eded.host.cpu import vectors as v
-from eded.host.cpu.compiling import kernel, reads, writes
+from eded.host.cpu.compiling import reads, writes
+from eded.host.cpu.native import native
 
 _LANES = 32
 _RUN = c.PATCH * c.PATCH_STEPS  # codes in one row of a patch
@@ -22,7 +23,9 @@ def max_filter(codes: np.ndarray) -> np.ndarray:
     count, down, across = codes.shape
     shape = count // c.FRAMES_PER_STEP, down // c.POOL_STRIDE, across // c.POOL_STRIDE
     steps = np.empty(shape, np.uint16)
-    _max_filter(np.ascontiguousarray(codes), steps)
+    merged, line = (np.zeros(size + _LANES, np.uint16) for size in (down * across, across))
+    frames = np.ascontiguousarray(codes).reshape(count, down * across)
+    _max_filter(frames, across, steps, merged, line)
     return steps
 
 
@@ -31,25 +34,34 @@ def patch_bits(steps: np.ndarray) -> np.ndarray:
     count, down, across = steps.shape
     shape = max(0, count - c.PATCH_STEPS + 1), down - _SHRINK, across - _SHRINK
     bits = np.empty(shape, np.uint16)
-    _patch_bits(np.ascontiguousarray(steps), bits)
+    padded = (down + 2 * c.PATCH_PADDING) * (across + 2 * c.PATCH_PADDING)
+    field, sums = np.zeros((2, padded + _LANES), np.uint16)
+    _patch_bits(np.ascontiguousarray(steps), bits, field, sums)
     return bits
 
 
 def cut_patches(steps: np.ndarray, chosen: np.ndarray) -> np.ndarray:
     """The patches [n, y, x, step] whose places are `chosen`, as flat indices into `patch_bits`."""
+    count, down, across = steps.shape
+    chosen = np.ascontiguousarray(chosen, np.intp)
+    places = (count - c.PATCH_STEPS + 1) * (down - _SHRINK) * (across - _SHRINK)
+    if len(chosen) and int(chosen.view(np.uintp).max()) >= places:  # so are negative ones
+        raise IndexError("there is no such patch")
     patches = np.empty((len(chosen), *PATCH_SHAPE), np.uint16)
-    _cut_patches(np.ascontiguousarray(steps), np.ascontiguousarray(chosen, np.intp), patches)
+    # The field is kept in the patches' own layout, so that each of a patch's rows is one copy.
+    border = 2 * c.PATCH_PADDING
+    field = np.zeros((down + border, across + border, c.PATCH_STEPS), np.uint16)
+    _cut_patches(np.ascontiguousarray(steps), chosen, patches, field)
     return patches
 
 
-@kernel(reads(uint16, 3), writes(uint16, 3))
-def _max_filter(codes: np.ndarray, steps: np.ndarray) -> None:
+@native(reads(uint16, 2), intp, writes(uint16, 3), writes(uint16, 1), writes(uint16, 1))
+def _max_filter(
+    codes: np.ndarray, width: int, steps: np.ndarray, merged: np.ndarray, line: np.ndarray
+) -> None:
     count, down, across = steps.shape
-    _, height, width = codes.shape
-    merged = np.zeros(height * width + _LANES, np.uint16)
-    line = np.empty(width + _LANES, np.uint16)
     for step in range(count):
-        one, other = codes[2 * step].ravel(), codes[2 * step + 1].ravel()
+        one, other = codes[2 * step], codes[2 * step + 1]
         for i in range(len(one)):
             merged[i] = one[i] | other[i]
         for y in range(down):
@@ -63,12 +75,10 @@ def _max_filter(codes: np.ndarray, steps: np.ndarray) -> None:
                 steps[step, y, x] = line[2 * x] | line[2 * x + 1] | line[2 * x + 2]
 
 
-@kernel(reads(uint16, 3), writes(uint16, 3))
-def _patch_bits(steps: np.ndarray, bits: np.ndarray) -> None:
+@native(reads(uint16, 3), writes(uint16, 3), writes(uint16, 1), writes(uint16, 1))
+def _patch_bits(steps: np.ndarray, bits: np.ndarray, field: np.ndarray, sums: np.ndarray) -> None:
     _, down, across = steps.shape
     stride = across + 2 * c.PATCH_PADDING
-    field = np.zeros((down + 2 * c.PATCH_PADDING) * stride + _LANES, np.uint16)
-    sums = np.empty_like(field)
     for step in range(len(bits)):
         for y in range(down):
             row = field[(y + c.PATCH_PADDING) * stride + c.PATCH_PADDING :]
@@ -89,17 +99,15 @@ def _patch_bits(steps: np.ndarray, bits: np.ndarray) -> None:
                 bits[step, y, x] = row[x]
 
 
-@kernel(reads(uint16, 3), reads(intp, 1), writes(uint16, 4))
-def _cut_patches(steps: np.ndarray, chosen: np.ndarray, patches: np.ndarray) -> None:
-    count, down, across = steps.shape
-    # The field is kept in the patches' own layout, so that each of a patch's rows is one copy.
+@native(reads(uint16, 3), reads(intp, 1), writes(uint16, 4), writes(uint16, 3))
+def _cut_patches(
+    steps: np.ndarray, chosen: np.ndarray, patches: np.ndarray, field: np.ndarray
+) -> None:
+    _, down, across = steps.shape
     pad = c.PATCH_PADDING
-    field = np.zeros((down + 2 * pad, across + 2 * pad, c.PATCH_STEPS), np.uint16)
     stride, filled = field.shape[1] * c.PATCH_STEPS, -1
     for n in range(len(chosen)):
         step, rest = divmod(chosen[n], (down - _SHRINK) * (across - _SHRINK))
-        if not 0 <= step <= count - c.PATCH_STEPS:
-            raise IndexError("there is no such patch")
         if step != filled:
             filled = step
             for y in range(down):

@@ -2,15 +2,16 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import islice, pairwise
 
 import numpy as np
 
 from eded.golden import config as c
 from eded.golden.config import Config
 from eded.host.cpu.matching import Matcher
-from eded.host.cpu.motion import fill_codes
+from eded.host.cpu.motion import cell_codes
 from eded.host.cpu.patches import cut_patches, max_filter, patch_bits
+from eded.host.cpu.pictures import stacked
 
 RUN_STEPS = 16
 
@@ -45,23 +46,12 @@ def code_runs(
     frames: Iterable[np.ndarray], config: Config, run_steps: int = RUN_STEPS
 ) -> Iterator[np.ndarray]:
     """Cell codes [frame, y, x], for each frame but the first."""
-    pairs, count = run_steps * c.FRAMES_PER_STEP, 0
-    held = None
-    for frame in frames:
-        if held is None:
-            _check_size(frame)
-            held = np.empty((pairs + 2, *frame.shape), np.uint8)
-        if frame.shape != held.shape[1:] or frame.dtype != np.uint8:
-            raise ValueError(
-                f"frames must be uint8 and of one size, not {frame.dtype} {frame.shape}"
-            )
-        held[count] = frame
-        count += 1
-        if count > pairs:
-            yield _codes(held, config)
-            held[0], count = frame, 1
-    if held is not None and count > 1:
-        yield _codes(held[: count + 1], config)
+    frames = iter(frames)
+    run = list(islice(frames, 1))
+    while more := list(islice(frames, run_steps * c.FRAMES_PER_STEP)):
+        run = [run[-1], *more]
+        _check_size(run[0])
+        yield cell_codes(stacked(run, spare=1), config)
 
 
 def step_runs(
@@ -100,13 +90,3 @@ def step_matches(
 def _check_size(frame: np.ndarray) -> None:
     for name, side in zip(("a frame's height", "a frame's width"), frame.shape, strict=True):
         c.check_range(name, side, c.MIN_SIDE, c.MAX_SIDE, c.SIZE_STEP)
-
-
-def _codes(held: np.ndarray, config: Config) -> np.ndarray:
-    count, height, width = held.shape
-    codes = np.zeros((count - 2, c.cells(height), c.cells(width)), np.uint16)
-    enhanced = config.background == "eded"
-    fill_codes(
-        held, config.stabilise, enhanced, config.edge_threshold, config.change_threshold, codes
-    )
-    return codes

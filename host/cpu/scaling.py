@@ -5,41 +5,70 @@ makes enlarging bilinear. Rows are mixed first and then columns, each with weigh
 rounded to the nearest level.
 """
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
+from itertools import chain, islice
 
 import numpy as np
-from numba import intp, uint8, uint16, uint64
+from numpy import intp, uint8, uint16
 
 from eded.golden import Config
 from eded.host.cpu import vectors as v
-from eded.host.cpu.compiling import inline, kernel, reads, writes
+from eded.host.cpu.compiling import inline, reads, writes
+from eded.host.cpu.native import handles, native
+from eded.host.cpu.pictures import LANES, transpose, with_whole_rows
 
 _BITS = 8
-_LANES = 32
-_TILE = 16
+_AHEAD_PIXELS, _AHEAD_FRAMES = 1 << 21, 32
 
 
-@lru_cache(maxsize=64)
-def scaler(source: tuple[int, int], target: tuple[int, int]) -> Callable[[np.ndarray], np.ndarray]:
-    """A function from frames of one (width, height) to another, of sides 32 or more."""
-    if source == target:
-        return lambda frame: frame
-    (width, height), shape = source, target[::-1]
-    if min(target) < _LANES:
-        raise ValueError(f"cannot scale to {target}: each side must be at least {_LANES}")
-    taps = (*_taps(height, target[1]), *_taps(width, target[0]))
+class Scaler:
+    """Scales frames of one (width, height) to another, of sides 32 or more."""
 
-    def scale(frame: np.ndarray) -> np.ndarray:
-        if frame.shape != (height, width):
-            raise ValueError(f"expected a frame of shape {height, width}, not {frame.shape}")
-        if width < _LANES:
-            frame = np.pad(frame, [(0, 0), (0, _LANES - width)])
-        scaled = np.empty(shape, np.uint8)
-        _scale(np.ascontiguousarray(frame), *taps, scaled)
-        return scaled
+    def __init__(self, source: tuple[int, int], target: tuple[int, int]) -> None:
+        self._source, self._target = source[::-1], target[::-1]
+        if source != target and min(target) < LANES:
+            raise ValueError(f"cannot scale to {target}: each side must be at least {LANES}")
+        self._taps = (*_taps(source[1], target[1]), *_taps(source[0], target[0]))
 
-    return scale
+    def __call__(self, frame: np.ndarray) -> np.ndarray:
+        return self.each([frame])[0]
+
+    def each(self, frames: Sequence[np.ndarray]) -> Sequence[np.ndarray] | np.ndarray:
+        """Several frames in one call, during which other threads can run."""
+        if self._source == self._target:
+            return frames
+        (height, width), across = self._target, self._source[1]
+        frames = with_whole_rows(frames)
+        given = handles(frames, self._source)
+        if across < LANES:
+            frames = [np.pad(frame, [(0, 0), (0, LANES - across)]) for frame in frames]
+            given, across = handles(frames, frames[0].shape), LANES
+        out = np.empty((len(frames), height, width), np.uint8)
+        between = (height, across), (across, height), (width, height)
+        _scale(given, *self._taps, out, *[np.empty(shape, np.uint8) for shape in between])
+        return out
+
+
+scaler = lru_cache(maxsize=64)(Scaler)
+
+
+def scaled(
+    frames: Iterable[np.ndarray], config: Config, *, ahead: bool = False
+) -> Iterator[np.ndarray]:
+    """Frames of one size, at the size at which `config` works on them.
+
+    Reading `ahead` is quicker, but would delay a live source.
+    """
+    frames = iter(frames)
+    if (first := next(frames, None)) is None:
+        return
+    height, width = first.shape
+    scale = scaler((width, height), config.fit_frame(width, height))
+    count = min(max(1, _AHEAD_PIXELS // first.size), _AHEAD_FRAMES) if ahead else 1
+    frames = chain([first], frames)
+    while some := list(islice(frames, count)):
+        yield from scale.each(some)
 
 
 def _taps(source: int, target: int) -> tuple[np.ndarray, np.ndarray]:
@@ -57,110 +86,56 @@ def _taps(source: int, target: int) -> tuple[np.ndarray, np.ndarray]:
 
 @inline
 def _mix_rows(source: np.ndarray, first: np.ndarray, weights: np.ndarray, out: np.ndarray) -> None:
-    width = source.shape[1]
     # A tap count that the compiler knows lets it keep the weights in registers.
     if weights.shape[1] == 2:
-        _mix(source, width, first, weights, 2, out)
+        _mix(source, first, weights, 2, out)
     elif weights.shape[1] == 3:
-        _mix(source, width, first, weights, 3, out)
+        _mix(source, first, weights, 3, out)
     else:
-        _mix(source, width, first, weights, weights.shape[1], out)
+        _mix(source, first, weights, weights.shape[1], out)
 
 
 @inline
 def _mix(
     source: np.ndarray,
-    width: int,
     first: np.ndarray,
     weights: np.ndarray,
     taps: int,
     out: np.ndarray,
 ) -> None:
+    width, stride = source.shape[1], source.strides[0]
     for y in range(len(first)):
-        top, row = first[y] * width, weights[y]
-        for start in range(0, width, _LANES):
-            x = min(start, width - _LANES)  # the last vector overlaps the one before
-            mixed = v.zeros(uint16, _LANES) + (1 << _BITS - 1)
+        top, row = first[y] * stride, weights[y]
+        for start in range(0, width, LANES):
+            x = min(start, width - LANES)  # the last vector overlaps the one before
+            mixed = v.zeros(uint16, LANES) + (1 << _BITS - 1)
             for tap in range(taps):
-                pixels = v.load(source, top + tap * width + x, _LANES)
+                pixels = v.load(source, top + tap * stride + x, LANES)
                 mixed = mixed + v.convert(pixels, uint16) * row[tap]
             v.store(out, y * width + x, v.convert(mixed >> _BITS, uint8))
 
 
-@inline
-def _riffle(rows: tuple) -> tuple:
-    """Shuffle eight vectors like a pack of cards."""
-    a, b, c, d, e, f, g, h = rows
-    low, high = v.interleave_low, v.interleave_high
-    return (
-        low(a, e),
-        high(a, e),
-        low(b, f),
-        high(b, f),
-        low(c, g),
-        high(c, g),
-        low(d, h),
-        high(d, h),
-    )
-
-
-@inline
-def _transpose(source: np.ndarray, out: np.ndarray) -> None:
-    height, width = source.shape
-    for top in range(0, height, _TILE):
-        y = min(top, height - _TILE)
-        for left in range(0, width, _TILE):
-            x = min(left, width - _TILE)
-            upper = _columns(source, y * width + x, width)
-            lower = _columns(source, (y + 8) * width + x, width)
-            for pair in range(8):
-                one, other = v.reinterpret(upper[pair], uint64), v.reinterpret(lower[pair], uint64)
-                at = (x + 2 * pair) * height + y
-                v.store(out, at, v.reinterpret(v.interleave_low(one, other), uint8))
-                v.store(out, at + height, v.reinterpret(v.interleave_high(one, other), uint8))
-
-
-@inline
-def _columns(source: np.ndarray, at: int, width: int) -> tuple:
-    """Eight rows of a tile, as eight vectors that each hold two of their columns."""
-    rows = (
-        v.load(source, at, _TILE),
-        v.load(source, at + width, _TILE),
-        v.load(source, at + 2 * width, _TILE),
-        v.load(source, at + 3 * width, _TILE),
-        v.load(source, at + 4 * width, _TILE),
-        v.load(source, at + 5 * width, _TILE),
-        v.load(source, at + 6 * width, _TILE),
-        v.load(source, at + 7 * width, _TILE),
-    )
-    return _riffle(_riffle(_riffle(rows)))
-
-
-@kernel(reads(uint8, 2), *[reads(intp, 1), reads(uint16, 2)] * 2, writes(uint8, 2))
+@native(
+    reads(intp, 1),
+    *[reads(intp, 1), reads(uint16, 2)] * 2,
+    writes(uint8, 3),
+    *[writes(uint8, 2)] * 3,
+)
 def _scale(
-    frame: np.ndarray,
+    frames: np.ndarray,
     first_row: np.ndarray,
     row_weights: np.ndarray,
     first_column: np.ndarray,
     column_weights: np.ndarray,
     out: np.ndarray,
+    short: np.ndarray,
+    turned: np.ndarray,
+    small: np.ndarray,
 ) -> None:
     # Vectors mix whole rows cheaply, so columns are mixed as the rows of the transpose.
-    height, width = out.shape
-    short = np.empty((height, frame.shape[1]), np.uint8)
-    turned = np.empty((frame.shape[1], height), np.uint8)
-    small = np.empty((width, height), np.uint8)
-    _mix_rows(frame, first_row, row_weights, short)
-    _transpose(short, turned)
-    _mix_rows(turned, first_column, column_weights, small)
-    _transpose(small, out)
-
-
-def scaled(frames: Iterable[np.ndarray], config: Config) -> Iterator[np.ndarray]:
-    """Frames of one size, at the size at which `config` works on them."""
-    scale = None
-    for frame in frames:
-        if scale is None:
-            height, width = frame.shape
-            scale = scaler((width, height), config.fit_frame(width, height))
-        yield scale(frame)
+    for n in range(len(frames)):
+        frame = v.picture(frames[n])
+        _mix_rows(frame, first_row, row_weights, short)
+        transpose(short, turned)
+        _mix_rows(turned, first_column, column_weights, small)
+        transpose(small, out[n])

@@ -1,10 +1,11 @@
 """Telling motion from noise: real motion keeps its direction from one frame to the next."""
 
 import numpy as np
-from numba import intp, uint16
+from numpy import intp, uint16
 
 from eded.host.cpu import vectors as v
-from eded.host.cpu.compiling import kernel, reads, writes
+from eded.host.cpu.compiling import reads, writes
+from eded.host.cpu.native import native
 
 EVENT_COHERENCE = 0.1  # the least share of an event's direction bits that persist
 _RIGHT_OR_DOWN, _LEFT_OR_UP = 0o0707, 0o7070
@@ -26,7 +27,7 @@ class Coherence:
         return counts
 
 
-@kernel(reads(uint16, 2), writes(uint16, 1), writes(intp, 2))
+@native(reads(uint16, 2), writes(uint16, 1), writes(intp, 2))
 def _count(codes: np.ndarray, last: np.ndarray, counts: np.ndarray) -> None:
     for frame in range(len(codes)):
         now, kept, bits = codes[frame], np.intp(0), np.intp(0)
