@@ -54,6 +54,6 @@ def timed_frames(
 
 
 def working_frames(clip: Clip, config: Config, rate: Fraction) -> Iterator[np.ndarray]:
-    from eded.host.cpu.scaling import scaled  # reading a model should not start Numba
+    from eded.host.cpu.scaling import scaled  # reading a model should not load kernels
 
-    yield from scaled(enough_frames(clip, rate), config)
+    return scaled(enough_frames(clip, rate), config, ahead=True)

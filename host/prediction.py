@@ -71,7 +71,7 @@ def recognise_each(
     progress: bool = False,
 ) -> Generator[Result | EdedError, None, None]:
     """Yield each clip's result or its fault, in order."""
-    # Reading a model should not start Numba.
+    # Reading a model should not load kernels.
     from eded.host.stillness import MotionCheck, takes_any_motion
 
     def recognise(clip: Clip) -> Result:

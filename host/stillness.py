@@ -3,8 +3,13 @@
 from collections.abc import Iterable, Iterator
 
 import numpy as np
+from numpy import int16, uint8
 
 from eded.golden.config import MIN_FRAMES, SIZE_STEP, Config
+from eded.host.cpu import vectors as v
+from eded.host.cpu.compiling import reads, writes
+from eded.host.cpu.native import native
+from eded.host.cpu.pictures import stacked
 from eded.host.cpu.pipeline import code_runs
 from eded.host.detection.coherence import Coherence
 
@@ -48,9 +53,9 @@ class MotionCheck:
             self.moved = self._changes(held) or self._persists(held)
 
     def _changes(self, frames: list[np.ndarray]) -> bool:
-        width = frames[0].shape[1]
-        rows = np.reshape(frames, (-1, _BLOCK, width)).sum(axis=1, dtype=np.int16)
-        blocks = rows.reshape(len(frames), -1, _BLOCK).sum(axis=2, dtype=np.int16)
+        height, width = frames[0].shape
+        blocks = np.empty((len(frames), height // _BLOCK, width // _BLOCK), np.int16)
+        _sum_blocks(stacked(frames), blocks)
         if self._first is None:
             self._first = blocks[0]
         return bool(abs(blocks - self._first).max() > _LEAST_CHANGE * _BLOCK**2)
@@ -58,3 +63,16 @@ class MotionCheck:
     def _persists(self, frames: list[np.ndarray]) -> bool:
         (codes,) = code_runs(frames, self._config, len(frames))
         return is_coherent(self._coherence, codes)
+
+
+@native(reads(uint8, 3), writes(int16, 3))
+def _sum_blocks(frames: np.ndarray, blocks: np.ndarray) -> None:
+    width = frames.shape[2]
+    for n in range(len(blocks)):
+        for y in range(blocks.shape[1]):
+            for x in range(blocks.shape[2]):
+                columns, corner = v.zeros(int16, _BLOCK), (y * width + x) * _BLOCK
+                for row in range(_BLOCK):
+                    pixels = v.load(frames[n], corner + row * width, _BLOCK)
+                    columns = columns + v.convert(pixels, int16)
+                blocks[n, y, x] = v.total(columns)

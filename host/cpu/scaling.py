@@ -16,7 +16,8 @@ from eded.golden import Config
 from eded.host.cpu import vectors as v
 from eded.host.cpu.compiling import inline, reads, writes
 from eded.host.cpu.native import handles, native
-from eded.host.cpu.pictures import LANES, transpose, with_whole_rows
+from eded.host.cpu.pictures import LANES, with_whole_rows
+from eded.host.cpu.turning import transpose
 
 _BITS = 8
 _AHEAD_PIXELS, _AHEAD_FRAMES = 1 << 21, 32

@@ -130,8 +130,9 @@ def read_frames(
         return
     if isinstance(clip, np.ndarray):
         _check_array(clip)
-        # Numba compiles anew for read-only arrays, so those are copied too.
-        yield from (np.require(frame, requirements=["C", "W", "E"]) for frame in clip)
+        clip = np.asarray(clip)  # a subclass may be slow to index
+        usable = clip[0].flags.c_contiguous and clip.flags.writeable
+        yield from clip if usable else (frame.copy() for frame in clip)
         return
     with _reading(clip) as path:
         if path.is_dir():

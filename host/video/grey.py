@@ -23,8 +23,8 @@ _LUMA_FIRST = {
     **dict.fromkeys(("yuv420p", "yuv422p", "yuv444p", "yuv411p", "yuva420p", "nv12"), False),
     **dict.fromkeys(("yuvj420p", "yuvj422p", "yuvj444p", "gray"), True),
 }
+_FULL_RANGE = int(ColorRange.JPEG)
 _LUMA = np.array([77, 150, 29], np.uint16)  # ITU-R BT.601, in 256ths
-_TO_FULL_RANGE = bytes(min(max(round((level - 16) * 255 / 219), 0), 255) for level in range(256))
 
 
 def check_size(name: object, width: int, height: int) -> None:
@@ -49,10 +49,20 @@ class Orientation:
         a, b, _, c, d = (1, 0, 0, 0, 1) if matrix is None else struct.unpack_from("5i", matrix)
         self.transposed = abs(b) + abs(c) > abs(a) + abs(d)
         across, down = (c, b) if self.transposed else (a, d)
-        self._flips = np.s_[:: -1 if down < 0 else 1, :: -1 if across < 0 else 1]
+        self._down, self._across = (-1 if sign < 0 else 1 for sign in (down, across))
 
     def apply(self, pixels: np.ndarray) -> np.ndarray:
-        return (pixels.swapaxes(0, 1) if self.transposed else pixels)[self._flips]
+        return (pixels.swapaxes(0, 1) if self.transposed else pixels)[
+            :: self._down, :: self._across
+        ]
+
+    def upright(self, grey: np.ndarray) -> np.ndarray:
+        """As `apply`, but contiguous, and a copy only if it must be."""
+        if self.transposed:  # most of what phones film
+            from eded.host.cpu.turning import transposed
+
+            return np.ascontiguousarray(transposed(grey[:: self._across])[:: self._down])
+        return grey if self._down == self._across == 1 else self.apply(grey).copy()
 
 
 class GreyConverter:
@@ -64,6 +74,9 @@ class GreyConverter:
         self.width, self.height = size[::-1] if self._orientation.transposed else size
         check_size(name, self.width, self.height)
         self._scaler = VideoReformatter()  # one for the clip: setting it up is slow
+        from eded.host.cpu.luma import from_luma  # listing clips should not load kernels
+
+        self._from_luma = from_luma
 
     def colour(self, frame: VideoFrame, orientation: Orientation | None = None) -> np.ndarray:
         """The picture as `[y, x, red green blue]`."""
@@ -83,12 +96,8 @@ class GreyConverter:
         plane = frame.planes[0]
         stride = plane.line_size
         if full_range is not None and stride > 0 and (frame.width, frame.height) == (width, height):
-            # The usual case, at a third of the scaler's cost. `translate` beats `numpy.take`.
-            luma = np.ndarray((height, width), np.uint8, memoryview(plane), strides=(stride, 1))
-            levels = bytearray(orientation.apply(luma).copy().data)
-            if not full_range and frame.color_range != ColorRange.JPEG:
-                levels = levels.translate(_TO_FULL_RANGE)
-            return np.ndarray((self.height, self.width), np.uint8, levels)
+            stretch = not full_range and frame.color_range != _FULL_RANGE
+            return orientation.upright(self._from_luma(plane, stride, (height, width), stretch))
         grey = self._scaler.reformat(
             frame,
             width,

@@ -1,0 +1,45 @@
+"""From a decoder's brightness plane to a full-range picture."""
+
+from typing import Any
+
+import numpy as np
+from numpy import intp, uint8, uint16, uint32
+
+from eded.host.cpu import vectors as v
+from eded.host.cpu.compiling import inline, reads, writes
+from eded.host.cpu.native import native
+from eded.host.cpu.pictures import LANES
+
+_BRIEF_PIXELS = 1 << 17  # fewer are copied in less time than it takes to wake another thread
+
+
+def from_luma(plane: Any, stride: int, shape: tuple[int, int], stretch: bool) -> np.ndarray:
+    """The picture in a decoder's buffer. `stretch` takes levels 16 to 235 to the full range."""
+    levels, out = np.frombuffer(plane, np.uint8), np.empty(shape, np.uint8)
+    if not 0 < shape[1] <= stride or len(levels) < stride * (shape[0] - 1) + shape[1]:
+        raise ValueError(f"a plane of {len(levels)} bytes cannot hold a picture of shape {shape}")
+    _from_luma(levels, stride, stretch, out, brief=out.size < _BRIEF_PIXELS)
+    return out
+
+
+@inline
+def _level(luma: v.Lanes, stretch: bool) -> v.Lanes:
+    if not stretch:
+        return luma
+    # 255 / 219 is 1 + 12 / 73, and 1 / 73 is close enough to 3592 / 2**18 to round the same.
+    above = v.minimum(v.excess(luma, 16), 219)
+    twelfths = v.convert(above, uint16) * 12 + 36
+    return above + v.convert(v.convert(twelfths, uint32) * 3592 >> 18, uint8)
+
+
+@native(reads(uint8, 1), intp, bool, writes(uint8, 2))
+def _from_luma(levels: np.ndarray, stride: int, stretch: bool, out: np.ndarray) -> None:
+    height, width = out.shape
+    for y in range(height):
+        if width < LANES:
+            for x in range(width):
+                v.store(out, y * width + x, _level(v.load(levels, y * stride + x, 1), stretch))
+            continue
+        for start in range(0, width, LANES):
+            x = min(start, width - LANES)
+            v.store(out, y * width + x, _level(v.load(levels, y * stride + x, LANES), stretch))
