@@ -47,8 +47,10 @@ def people(clips):
 )
 def test_each_clip_is_scored_once_by_a_model_that_has_not_seen_it(gestures, folds, options, count):
     (result,) = records("evaluate", gestures, *options.split())
-    assert (result["accuracy"], result["classes"]) == (1, list(GESTURES))
-    assert (result["confusion"] == 3 * np.eye(5)).all()
+    assert result["classes"] == list(GESTURES)
+    assert np.sum(result["confusion"], axis=1).tolist() == [3] * 5
+    # With two folds, some models have one clip of a class to learn from.
+    assert result["accuracy"] == np.trace(result["confusion"]) / 15 > (0.99 if count == 3 else 0.8)
     assert len(folds) == count
     for trained, scored in folds:
         assert len(trained) + len(scored) == len(trained | scored) == 15
