@@ -14,7 +14,7 @@ from eded.host.methods.forest.trees import WIDTH
 from eded.host.methods.forest.vocabulary import Vocabulary, Votes
 from eded.host.methods.svm import ChiSquaredSvm, to_probabilities
 
-_SHARPNESS = 3.0  # makes shares of the vote into roughly calibrated probabilities
+_SHARPNESS = 3.0  # the power to which shares of the vote are raised, to make scores
 
 
 @dataclass(frozen=True, eq=False)

@@ -7,16 +7,18 @@ from typing import Literal
 import numpy as np
 
 from eded.golden.config import check_range
-from eded.host.cache import Recipe
+from eded.host.cache import Recipe, Run
 from eded.host.detection.events import Event
 from eded.host.detection.steps import Timed
 from eded.host.features.regions.recipe import Regions, steps_of
+from eded.host.features.regions.steps import Step
 from eded.host.labels import Label
 from eded.host.methods.described import DescribedClip
 from eded.host.methods.forest.events import events
 from eded.host.methods.forest.learning import Learner
 from eded.host.methods.forest.model import ForestModel, added
 from eded.host.methods.forest.trees import MAX_POINTS, MAX_TREES
+from eded.host.methods.forest.voting import within
 from eded.host.methods.hosted import HostedClassifier, Lesson
 
 
@@ -104,7 +106,8 @@ class ForestRecognizer(HostedClassifier[ForestModel]):
 
     def _probabilities(self, clip: DescribedClip) -> np.ndarray | None:
         learned = self.model_.learned
-        steps = steps_of(clip.runs(learned.recipe, self.model_.rate))
+        runs = clip.runs(learned.recipe, self.model_.rate)
+        steps = map(_on_figure, runs) if clip.is_still else steps_of(runs)
         evidence = added(
             sighting for step in steps for sighting in learned.sightings(step, still=clip.is_still)
         )
@@ -112,3 +115,10 @@ class ForestRecognizer(HostedClassifier[ForestModel]):
 
     def _events(self, frames: Iterable[Timed], live: bool) -> Iterator[Event]:
         return events(frames, self.model_, live)
+
+
+def _on_figure(run: Run) -> Step:
+    """A still's step without its scenery, which would outvote the actor if training had it too."""
+    (step,) = steps_of([run])
+    own = within(step.poses.regions, run["actors"][0])
+    return Step(step.moves, step.poses[own]) if own.any() else step
