@@ -14,7 +14,7 @@ def pack(value: object) -> tuple[Any, dict[str, np.ndarray]]:
     arrays: dict[str, np.ndarray] = {}
 
     def name(array: np.ndarray) -> str:
-        arrays[key := f"{len(arrays):03}"] = array
+        arrays[key := f"{len(arrays):03}"] = np.asarray(array, order="C")
         return key
 
     converter = Converter()

@@ -171,7 +171,8 @@ class HostedClassifier(ProbableClassifier, Generic[L]):
     def fit_lesson(self, lesson: Lesson) -> Self:
         """As `fit`, for clips that have been read and checked."""
         with one_blas_thread():
-            learned = self._learn(lesson)
+            # As if saved and loaded: the order of an array in memory affects its sums.
+            learned: L = unpack(self.learned_type, *pack(self._learn(lesson)))
         self.model_ = HostedModel(
             self.method,
             lesson.classes,
