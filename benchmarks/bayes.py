@@ -6,6 +6,7 @@ import time
 from collections import defaultdict
 from collections.abc import Iterable
 from pathlib import Path
+from typing import Any
 
 import cv2
 import numpy as np
@@ -114,7 +115,7 @@ def _mean_overlap(events: list[Event], masks: np.ndarray) -> float:
     return total / len(masks)
 
 
-def supervision(root: Path, seed: int) -> None:
+def supervision(root: Path, seed: int, clips_a_class: Iterable[float], **options: Any) -> None:
     """5% is less than a clip a class, so there only the first two fifths of one are labelled."""
     data, random = scan(root / "weizmann"), np.random.default_rng(seed)
     labels, prepared = np.array(data.labels), BayesRecognizer(jobs=1).prepare(data.clips)
@@ -123,11 +124,11 @@ def supervision(root: Path, seed: int) -> None:
         order = np.array(
             [random.permutation(training[labels[training] == c]) for c in np.unique(labels)]
         )
-        for each in (0.4, 1, 2, 4):
+        for each in clips_a_class:
             known, rest = (part.ravel() for part in np.hsplit(order, [max(1, each)]))
             clips = [prepared[n] if each >= 1 else _opening(data.clips[n], each) for n in known]
             for unlabelled in None, [prepared[n] for n in rest]:
-                fold = BayesRecognizer(unlabelled=unlabelled, seed=seed, jobs=1)
+                fold = BayesRecognizer(unlabelled=unlabelled, seed=seed, jobs=1, **options)
                 guesses = fold.fit(clips, labels[known]).predict([prepared[n] for n in scored])
                 right[each / order.shape[1], bool(unlabelled)] += list(guesses == labels[scored])
     for (share, joined), values in right.items():
@@ -159,9 +160,7 @@ def planted(random: np.random.Generator) -> dict[str, float]:
     yes, no = np.flatnonzero(positive), np.flatnonzero(~positive)
     grouped = np.column_stack([yes[:320], no[:320]]).ravel()
     design, known = design[:, np.concatenate([grouped, no[320:2240]])], positive[grouped]
-    problem = Problem(
-        centres, design, Groups([count_weights(64, 0.5)] * 10), np.arange(10), contested=True
-    )
+    problem = Problem(centres, design, Groups([count_weights(64, 0.5)] * 10), contested=True)
     kept = list(problem.chain(BayesRecognizer().sweeps, random))
     used = np.mean([draw.weights != 0 for draw in kept], axis=0)
     guessed = np.mean([draw.positive[: len(known)] for draw in kept], axis=0) > 0.5
@@ -233,7 +232,8 @@ def main() -> None:
         "ut-interaction": lambda: accuracy(root / "ut-interaction", [seed]),
         "jhmdb": lambda: accuracy(root / "jhmdb", [seed], folds=5),
         "distractor": lambda: distractor(root, seed),
-        "supervision": lambda: supervision(root, seed),
+        "supervision": lambda: supervision(root, seed, (0.4, 1, 2, 4)),
+        "mirrored": lambda: supervision(root, seed, (1,), mirror=True),
         "synthetic": lambda: synthetic(seed),
         "convergence": lambda: convergence(root, seed),
         "time": lambda: training_time(root),

@@ -33,9 +33,6 @@ class Groups:
             row[: len(each)] = each
         self.points = int(self._sizes.sum())
 
-    def any_positive(self, positive: np.ndarray) -> np.ndarray:
-        return np.logical_or.reduceat(positive[: self.points], self._sizes.cumsum() - self._sizes)
-
     def draw(self, fitted: np.ndarray, random: np.random.Generator) -> np.ndarray:
         """Each group's labels, drawn jointly and exactly, given the classifier's values."""
         chances = ndtr(fitted.clip(-_SUREST, _SUREST).astype(float))

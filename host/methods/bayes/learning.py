@@ -67,13 +67,14 @@ class Learner:
         self._targets = np.concatenate([lesson.targets, np.full(len(unlabelled), UNKNOWN)])
         self._chances = np.ones(len(self._clips))
         if unlabelled:
-            chances = guess(samples, self._counts(None), self._targets, self._handed)
+            chances = guess(samples, self._counts(self._clips, None), self._targets, self._handed)
             usable = chances.any(axis=1) & self._has_points[labelled:]
             self._targets[labelled:] = np.where(usable, chances.argmax(axis=1), UNKNOWN)
             self._chances[labelled:] = chances.max(axis=1)
 
     def problem(self, target: int) -> Problem:
-        own, others = self._own(target), np.flatnonzero(~np.isin(self._targets, [target, UNKNOWN]))
+        own = np.flatnonzero((self._targets == target) & self._has_points)
+        others = np.flatnonzero(~np.isin(self._targets, [target, UNKNOWN]))
         return Problem.pose(
             [self._points[n] for n in own],
             self._chances[own].tolist(),
@@ -85,25 +86,20 @@ class Learner:
         )
 
     def learn(self) -> BayesModel:
-        trusted = self._targets.copy()
-
-        def solve(target: int) -> Machine:
-            if self._lesson.none[target]:
-                none = partial(np.zeros, dtype=np.float32)
-                return Machine(none((0, self._basis.shape[1])), none((0, DRAWS)), none(DRAWS))
-            machine, shown = self.problem(target).solve(
-                self._settings.sweeps, self._random(3, target)
-            )
-            trusted[self._own(target)[shown < 0.5]] = UNKNOWN  # the sampler overruled the guess
-            return machine
-
-        machines = self._each(solve, range(len(self._lesson.classes)), "Gibbs sampling")
+        lesson = self._lesson
+        machines = self._each(self._machine, range(len(lesson.classes)), "Gibbs sampling")
         selector = Selector.of(self._basis, machines, self._handed.tolist())
-        svm = _fit_svm(self._counts(selector), trusted, self._handed)
+        # The SVM would learn a wrong guess by heart, so it gets only the labelled clips.
+        counts = self._counts(lesson.clips, selector)
+        counts, targets = add_mirrored(counts, lesson.targets, self._handed)
+        svm = ChiSquaredSvm.fit(as_bags(counts), targets)
         return BayesModel(self._recipe, selector, self._codebook, svm)
 
-    def _own(self, target: int) -> np.ndarray:
-        return np.flatnonzero((self._targets == target) & self._has_points)
+    def _machine(self, target: int) -> Machine:
+        if self._lesson.none[target]:
+            empty = partial(np.zeros, dtype=np.float32)
+            return Machine(empty((0, self._basis.shape[1])), empty((0, DRAWS)), empty(DRAWS))
+        return self.problem(target).solve(self._settings.sweeps, self._random(3, target))
 
     def _random(self, *purpose: int) -> np.random.Generator:
         return np.random.default_rng([self._settings.seed, *purpose])
@@ -125,14 +121,8 @@ class Learner:
         ]:
             raise EdedError("\n".join(faults))
 
-    def _counts(self, selector: Selector | None) -> np.ndarray:
+    def _counts(self, clips: Sequence[DescribedClip], selector: Selector | None) -> np.ndarray:
         def count(clip: DescribedClip) -> np.ndarray:
             return word_counts(self._runs(clip), self._codebook, selector)
 
-        return np.array(self._each(count, self._clips, "Counting words"))
-
-
-def _fit_svm(counts: np.ndarray, targets: np.ndarray, handed: np.ndarray) -> ChiSquaredSvm:
-    known = targets != UNKNOWN
-    both, their_targets = add_mirrored(counts[known], targets[known], handed)
-    return ChiSquaredSvm.fit(as_bags(both), their_targets)
+        return np.array(self._each(count, clips, "Counting words"))

@@ -23,7 +23,6 @@ class Problem:
     centres: np.ndarray  # the candidates for kernels
     design: np.ndarray  # float32 [1 + candidate, point]
     groups: Groups
-    owners: np.ndarray  # each group's clip
     contested: bool  # whether there is any negative point
 
     @classmethod
@@ -54,8 +53,7 @@ class Problem:
         values = kernel_values(centres, np.concatenate([own, negative], axis=1), handed)
         weights = [count_weights(group.shape[1], share, chances[owner]) for owner, group in cut]
         design = np.pad(values, ((1, 0), (0, 0)), constant_values=1)
-        owners = np.array([owner for owner, _ in cut])
-        return cls(centres, design, Groups(weights), owners, bool(negative.size))
+        return cls(centres, design, Groups(weights), bool(negative.size))
 
     def chain(self, sweeps: int, random: np.random.Generator) -> Iterator[Draw]:
         """The second half of a run. The first is burn-in."""
@@ -66,16 +64,13 @@ class Problem:
             if sweep >= sweeps // 2:
                 yield draw
 
-    def solve(self, sweeps: int, random: np.random.Generator) -> tuple[Machine, np.ndarray]:
-        """The classifier, and the posterior probability that each clip shows the action."""
+    def solve(self, sweeps: int, random: np.random.Generator) -> Machine:
         if not self.contested:  # all that moves is this action
             weights, bias = np.zeros((1, DRAWS), np.float32), np.full(DRAWS, _CERTAIN, np.float32)
-            return Machine(self.centres[:1], weights, bias), np.ones(self.owners[-1] + 1)
+            return Machine(self.centres[:1], weights, bias)
         places = set(np.linspace(0, sweeps - sweeps // 2 - 1, DRAWS).round().tolist())
         kept = [draw for n, draw in enumerate(self.chain(sweeps, random)) if n in places]
         drawn = np.array([draw.weights for draw in kept]).T
         # A class with no kernel at all would be taken for `none`.
         used = np.flatnonzero(drawn[1:].any(axis=1)).tolist() or [0]
-        shown = np.mean([self.groups.any_positive(draw.positive) for draw in kept], axis=0)
-        by_clip = np.bincount(self.owners, shown) / np.bincount(self.owners)
-        return Machine(self.centres[used], drawn[1:][used], drawn[0]), by_clip
+        return Machine(self.centres[used], drawn[1:][used], drawn[0])

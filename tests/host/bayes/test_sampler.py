@@ -47,7 +47,7 @@ def test_an_unlabelled_clip_follows_the_classifier():
     groups = Groups([count_weights(40, 0.5, chance=0.5)] * 2)
     fitted = np.float32([-3] * 40 + [-3, 3] * 20)
     drawn = groups.draw(fitted, np.random.default_rng(0))
-    assert groups.any_positive(drawn).tolist() == [False, True]
+    assert drawn.reshape(2, 40).any(axis=1).tolist() == [False, True]
 
 
 def test_the_chain_reaches_the_posterior_that_weighting_the_prior_gives(monkeypatch):
