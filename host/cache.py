@@ -34,7 +34,7 @@ KEPT_BYTES = 20 << 30
 _SPARED_SECONDS = 24 * 3600  # what a running job needs must stay, however much that is
 _PRUNE_EVERY = 1 << 28  # bytes written, on average
 
-_unwritable: set[Path] = set()
+_unwritable: dict[Path, Path] = {}  # folders, each with the entry that failed first
 _scratch: ContextVar[Path | None] = ContextVar("scratch", default=None)
 
 
@@ -88,7 +88,8 @@ class Entry:
                 return
             self._write(self.recipe.extract(self.clip, self.rate))
         except OSError as error:
-            _unwritable.add(self.path.parent)
+            if _unwritable.setdefault(self.path.parent, self.path) != self.path:
+                return  # another thread has said so
             warnings.warn(
                 f"{self.path.parent}: cannot keep features here ({error.strerror}), so they are "
                 "extracted whenever they are needed; set EDED_CACHE to a writable folder with room",

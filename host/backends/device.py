@@ -62,13 +62,11 @@ class Driver:
         number, frames = self._start(frames, hop=0, motion_field=True)
         frame_ends: deque[int] = deque()
 
-        def next_field(rows: int) -> np.ndarray:
+        def next_field(rows: int, columns: int) -> np.ndarray:
             nonlocal number
             self.link.confirm(frame_ends.popleft())
             number += rows
-            found = [
-                np.frombuffer(self.link.result(n), "<i4") for n in range(number - rows, number)
-            ]
+            found = [self.link.result(n, columns) for n in range(number - rows, number)]
             return np.array(found, np.uint16)
 
         for count, frame in enumerate(frames):
@@ -77,10 +75,10 @@ class Driver:
                 self.link.send(Kind.PING)
                 frame_ends.append(self.link.sent)
             if len(frame_ends) > _FIELD_DELAY:
-                yield next_field(c.cells(len(frame)))
+                yield next_field(*map(c.cells, frame.shape))
         self.link.send(Kind.END)
         while frame_ends:
-            yield next_field(c.cells(len(frame)))
+            yield next_field(*map(c.cells, frame.shape))
 
     def clocks(self) -> int:
         """The clock cycles that the last clip took, from its first pixel to its label."""
@@ -90,15 +88,18 @@ class Driver:
     def _identify(self) -> None:
         self.link.synchronise()
         status = self.link.status
-        self.hardware = Hardware(
-            status.columns * c.SIZE_STEP,
-            status.rows * c.SIZE_STEP,
-            status.prototypes,
-            status.classes,
-            bool(status.stabilise),
-            status.speed,
-            bool(status.motion_field),
-        )
+        try:
+            self.hardware = Hardware(
+                status.columns * c.SIZE_STEP,
+                status.rows * c.SIZE_STEP,
+                status.prototypes,
+                status.classes,
+                bool(status.stabilise),
+                status.speed,
+                bool(status.motion_field),
+            )
+        except ValueError as error:
+            raise self.link.foreign() from error
         if shortfalls := self.hardware.shortfalls(self.config, self._classes):
             raise self.link.fault(
                 f"the bitstream cannot run this model: {'; '.join(shortfalls)}; "
@@ -138,4 +139,8 @@ class Driver:
         return result
 
     def _result(self, number: int) -> Result:
-        return unpack_result(np.frombuffer(self.link.result(number), "<i4"), self._classes)
+        items = self.config.prototypes + self._classes + 1
+        result = unpack_result(self.link.result(number, items), self._classes)
+        if result.label not in (None, *range(self._classes)):
+            raise self.link.foreign()
+        return result

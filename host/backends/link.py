@@ -4,6 +4,8 @@ import secrets
 from collections import deque
 from typing import Any, Protocol
 
+import numpy as np
+
 from eded.errors import EdedError
 from eded.hdl.link import protocol
 from eded.hdl.link.protocol import Kind, Packet
@@ -54,11 +56,11 @@ class Link:
                         "the bitstream is from another version of eded; "
                         "run `eded build` again and flash the result"
                     )
-                self.status, self.confirmed = _status(packet), self.sent
+                self.status, self.confirmed = self._status(packet), self.sent
                 self._baseline = self.sequence, self.status.bad_packets
                 self._pings.clear()
                 return
-        raise self._foreign()
+        raise self.foreign()
 
     def send(self, kind: int, payload: bytes = b"") -> None:
         """Send a packet, once the device's buffer is sure to have room for it."""
@@ -85,13 +87,15 @@ class Link:
         while self.confirmed < sent:
             self._receive()
 
-    def result(self, number: int) -> bytes:
+    def result(self, number: int, items: int) -> np.ndarray:
         while not self._results:
             self._receive()
         packet = self._results.popleft()
         if packet.sequence != number % 256:
             raise self.fault(f"a reply was lost or repeated; {_RETRY}")
-        return packet.payload
+        if len(packet.payload) != 4 * items:
+            raise self.foreign()
+        return np.frombuffer(packet.payload, "<i4")
 
     def _receive(self) -> None:
         packet = protocol.decode(self._next_frame())
@@ -101,8 +105,8 @@ class Link:
             self._results.append(packet)
             return
         if packet.kind != Kind.STATUS:
-            raise self._foreign()
-        self.status, (first_ping, known_bad) = _status(packet), self._baseline
+            raise self.foreign()
+        self.status, (first_ping, known_bad) = self._status(packet), self._baseline
         clean = self.status.bad_packets == known_bad
         if clean and not self.status.running and packet.sequence == first_ping:
             return  # a second answer, from before the clip began
@@ -130,15 +134,16 @@ class Link:
                 )
             self._received += data
             if len(self._received) > _STALE_BYTES:
-                raise self._foreign()
+                raise self.foreign()
 
-    def _foreign(self) -> EdedError:
+    def foreign(self) -> EdedError:
         self._received.clear()
         return self.fault(
             "what it sends is not eded's packets; check the port, and that the board holds a "
             "bitstream from `eded build` without --camera"
         )
 
-
-def _status(packet: Packet) -> Any:
-    return protocol.STATUS.from_bits(int.from_bytes(packet.payload, "little"))
+    def _status(self, packet: Packet) -> Any:
+        if 8 * len(packet.payload) != protocol.STATUS.size:
+            raise self.foreign()
+        return protocol.STATUS.from_bits(int.from_bytes(packet.payload, "little"))

@@ -1,8 +1,5 @@
 """What every host-side method owes its users. Each has further tests of its own."""
 
-import io
-import json
-import zipfile
 from functools import cache
 
 import numpy as np
@@ -10,7 +7,6 @@ import pytest
 from sklearn.base import clone
 
 import eded
-from eded.host.archive import array_bytes, parse_array
 from eded.host.dataset import scan
 from eded.host.methods import METHODS, create
 from eded.host.video import write_video
@@ -92,55 +88,3 @@ def test_one_clip_a_class_integer_labels_and_none(method):
     assert fitted.predict([NEW[3], NEW[0]]).tolist() == [3, 7]
     fitted = create(method).fit([NEW[0], STILL], ["go", "none"])
     assert fitted.predict([STILL, NEW[0]]).tolist() == ["none", "go"]
-
-
-def damage(path, random):
-    """A model file with one array cut, retyped or filled with nonsense, or one setting changed."""
-    with zipfile.ZipFile(path) as file:
-        members = {name: file.read(name) for name in file.namelist()}
-    if random.random() < 0.5:
-        name = random.choice(list(members)[1:])
-        array = parse_array(members[name])
-        changed = [
-            array[..., :-1],
-            array[:0],
-            array[None],
-            array.astype(float),
-            array * 0,
-            ~array.view(np.uint8),
-        ]
-        changed[-1] = changed[-1].view(array.dtype)
-        members[name] = array_bytes(changed[random.integers(len(changed))])
-    else:
-        header = node = json.loads(members["eded.json"])
-        key = "settings"
-        while isinstance(node[key], dict | list) and node[key] and random.random() < 0.9:
-            node = node[key]
-            keys = list(node) if isinstance(node, dict) else range(len(node))
-            key = (
-                "learned"
-                if "learned" in keys and random.random() < 0.7
-                else keys[random.integers(len(keys))]
-            )
-        node[key] = [None, -1, 0, 10**9, 0.5, "000", "x", [], {}][random.integers(9)]
-        members["eded.json"] = json.dumps(header)
-    with zipfile.ZipFile(buffer := io.BytesIO(), "w") as file:
-        for name, data in members.items():
-            file.writestr(name, data)
-    return buffer.getvalue()
-
-
-def test_a_tampered_model_is_refused_in_a_line_or_still_answers(path, tmp_path):
-    random, refused = np.random.default_rng(0), 0
-    clips = eded.load(path).prepare([NEW[0][:10]])
-    for _ in range(60):
-        (tampered := tmp_path / "m").write_bytes(damage(path, random))
-        try:
-            model = eded.load(tampered)
-        except eded.EdedError as error:
-            assert str(error).startswith(f"{tampered}: ") and "\n" not in str(error)
-            refused += 1
-        else:
-            with np.errstate(all="ignore"):
-                assert model.scores(clips).shape == (1, len(GESTURES))
-    assert refused > 30

@@ -1,0 +1,68 @@
+"""Ctrl-C, a full disk and two commands at once lose nothing and print no traceback."""
+
+import resource
+import signal
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import pytest
+
+from tests.host.commands.test_process import EDED, PIPES
+
+pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="needs its signals and limits")
+
+
+def start(*arguments, limit=None, **how):
+    def prepare():
+        signal.signal(signal.SIGINT, signal.SIG_DFL)  # tests in the background have it ignored
+        if limit:
+            resource.setrlimit(*limit)
+
+    return subprocess.Popen([*EDED, *map(str, arguments)], preexec_fn=prepare, **PIPES | how)
+
+
+def ended(process):
+    _, errors = process.communicate(timeout=300)
+    return process.returncode, errors.splitlines()
+
+
+@pytest.fixture
+def old(tmp_path):
+    (path := tmp_path / "model.eded").write_text("the last model")
+    return path
+
+
+def assert_untouched(old):
+    assert (list(old.parent.iterdir()), old.read_text()) == ([old], "the last model")
+
+
+def test_ctrl_c_in_training(gestures, old, empty_cache):
+    process = start("train", gestures, "-o", old, "--method", "trajectories", "--jobs", 2)
+    while len(list(empty_cache.glob("[!.]*"))) < 4 and process.poll() is None:
+        time.sleep(0.01)
+    process.send_signal(signal.SIGINT)
+    assert ended(process) == (130, ["Interrupted"])
+    assert_untouched(old)
+    assert not list(empty_cache.glob(".*"))
+
+
+def test_a_full_disk(gestures, model_path, old, empty_cache):
+    limit = resource.RLIMIT_FSIZE, (2000, 2000)
+    status, (warning, error) = ended(start("train", gestures, "-o", old, limit=limit))
+    assert status == 1
+    assert warning.startswith(f"{empty_cache}: cannot keep features")
+    assert error.startswith(f"{old}: cannot write")
+    assert_untouched(old)
+    assert not list(empty_cache.iterdir())
+    with Path("/dev/full").open("w") as full:
+        status, (error,) = ended(start("predict", model_path, gestures / "wave", stdout=full))
+    assert status == 1 and "No space left" in error
+
+
+def test_two_commands_share_a_cache_and_an_output(gestures, model_path, old, empty_cache):
+    both = [start("train", gestures, "-o", old) for _ in range(2)]
+    assert list(map(ended, both)) == [(0, [])] * 2
+    assert (list(old.parent.iterdir()), old.read_bytes()) == ([old], model_path.read_bytes())
+    assert len(list(empty_cache.iterdir())) == 15
