@@ -133,7 +133,9 @@ def describe(
     def check_length(clip: DescribedClip | EdedError) -> DescribedClip:
         if isinstance(clip, EdedError):
             raise clip
-        if not clip._made and not clip.is_still:
+        # If the header misleads, the fault is still found when the clip is read.
+        plainly_long = clip.info.claimed_seconds * chosen >= 2 * MIN_FRAMES
+        if not (clip._made or clip.is_still or plainly_long):
             list(islice(enough_frames(clip.source, chosen), MIN_FRAMES))
         return clip
 

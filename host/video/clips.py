@@ -3,7 +3,7 @@
 import os
 from collections.abc import Generator, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from pathlib import Path
 
@@ -54,6 +54,7 @@ class ClipInfo:
     width: int
     height: int
     rate: Fraction | None
+    claimed_seconds: float = field(default=0, compare=False)  # by the header, which may be wrong
 
 
 def clip_name(clip: Clip) -> str:
@@ -97,12 +98,10 @@ def probe(clip: Clip) -> ClipInfo:
             height, width = next(read_images(path)).shape
             return ClipInfo(str(path), width, height, None)
         with open_video(path, threads=False) as video:
-            return ClipInfo(
-                str(clip) if isinstance(clip, Excerpt) else str(path),
-                video.width,
-                video.height,
-                video.rate,
-            )
+            name, seconds = str(path), video.claimed_seconds
+            if isinstance(clip, Excerpt):
+                name, seconds = str(clip), min(seconds, clip.end) - clip.start
+            return ClipInfo(name, video.width, video.height, video.rate, seconds)
 
 
 def duration(video: Path) -> float:

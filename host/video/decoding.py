@@ -93,6 +93,7 @@ class Video:
         self._grey = GreyConverter(path, first, stream.sample_aspect_ratio)
         self.width, self.height = self._grey.width, self._grey.height
         self.rate = _nominal_rate(container, stream)
+        self.claimed_seconds = float((stream.duration or 0) * (stream.time_base or 0))
         # AVI stores no presentation times, and FFmpeg's guesses are out of order with B-frames.
         self._by_dts = container.format.name == "avi"
         self._unit = float(stream.time_base or 0)

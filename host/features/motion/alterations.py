@@ -28,16 +28,16 @@ class Alteration:
         pixel = max(width / config.width, height / config.height)  # a working one, in the source's
         cut = min(round(c.CELL * pixel), min(height, width) // 8) * self.offset
         margin = min(round(_MOST_SHAKE * pixel), min(height, width) // 8) * self.shaken
-        random = np.random.default_rng(zlib.crc32(block[0].data))
-        moves = np.rint(random.normal(0, _SHAKE * pixel, (len(frames), 2))).clip(-margin, margin)
+        moves = np.zeros((len(frames), 2))
+        if margin:
+            random = np.random.default_rng(zlib.crc32(block[0].data))
+            moves = np.rint(random.normal(0, _SHAKE * pixel, moves.shape)).clip(-margin, margin)
         views = (
             frame[cut + margin + y : height - margin + y, cut + margin + x : width - margin + x]
             for frame, (y, x) in zip(frames, moves.astype(int).tolist(), strict=True)
         )
         zoomed = replace(config, width=self._side(config.width), height=self._side(config.height))
-        return list(
-            step_runs((np.ascontiguousarray(f) for f in scaled(views, zoomed)), zoomed, BLOCK // 2)
-        )
+        return list(step_runs(scaled(views, zoomed, ahead=True), zoomed, BLOCK // 2))
 
     def _side(self, side: int) -> int:
         snapped = round(side * self.zoom / c.SIZE_STEP) * c.SIZE_STEP

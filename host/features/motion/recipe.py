@@ -39,7 +39,7 @@ class Steps:
                 block = block[BLOCK:]
 
         frames = passing() if self.alterations else enough_frames(clip, rate)
-        working = check.through(scaled(frames, self.config))
+        working = check.through(scaled(frames, self.config, ahead=True))
         steps = np.concatenate(list(step_runs(working, self.config)))
         altered = {f"copy{number}": np.concatenate(own) for number, own in enumerate(copies)}
         yield {"steps": steps, "moved": np.array(check.moved), **altered}
