@@ -4,16 +4,16 @@ import json
 from collections.abc import Iterator, Sequence
 
 import click
-from tqdm import tqdm
 
 from eded.host.detection.events import Box, Event
 from eded.host.detection.exporting import clock, fields
+from eded.host.progress import clear_of_bars
 
 _TRACK_SECONDS = 0.45  # at least, between the lines that follow an object
 
 
 def say(line: object, *, error: bool = False) -> None:
-    with tqdm.external_write_mode():
+    with clear_of_bars():
         click.echo(line, err=error)
 
 
