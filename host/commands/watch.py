@@ -1,6 +1,7 @@
 """`eded watch`"""
 
 import signal
+from collections import Counter
 from functools import partial
 from pathlib import Path
 
@@ -46,13 +47,16 @@ def watch(
 
         usual = signal.signal(signal.SIGINT, stop)
         try:
-            announced = None
+            announced: Counter[tuple[float, object]] = Counter()  # and not yet ended
             for event in model.watch(feed.connections()):
-                if event.score < min_score:
-                    continue
-                if ends or (event.start, event.label) != announced:
+                own = Counter([(event.start, event.label)])
+                is_repeat = not event.ongoing and own <= announced
+                if event.score >= min_score and (ends or not is_repeat):
                     say_event(event, as_json, ongoing=event.ongoing, at=round(feed.seconds, 3))
-                announced = event.start, event.label
+                if not event.ongoing:
+                    announced -= own
+                elif event.score >= min_score:
+                    announced += own
         finally:
             signal.signal(signal.SIGINT, usual)
             if feed.frames:

@@ -10,7 +10,9 @@ import cv2
 import numpy as np
 import pytest
 
+from eded.host.detection.events import Event
 from eded.host.live.feed import Feed
+from eded.host.prediction import Runner
 from eded.host.video import write_video
 from eded.host.video.gestures import gesture_clip
 from tests.host.commands.running import assert_fails, records, run
@@ -25,6 +27,15 @@ def test_a_file_gives_detects_event_and_an_early_report_of_it(model_path, tmp_pa
     assert early["end"] < 1
     (detected,) = records("detect", model_path, path)
     assert detected.items() <= whole.items()
+
+
+def test_events_at_the_same_time_are_each_printed_once(model_path, gestures, monkeypatch):
+    seen = [("wave", True), ("wave", True), ("jump", True), ("wave", False), ("jump", False)]
+    seen += [("wave", False), ("bend", False)]
+    events = [Event(label, 0, 1, 0.9, (0, 0, 9, 9), ongoing=ongoing) for label, ongoing in seen]
+    monkeypatch.setattr(Runner, "watch", lambda *_: iter(events))
+    lines = records("watch", model_path, gestures / "wave" / "person1_wave.mp4")
+    assert [line["label"] for line in lines] == ["wave", "wave", "jump", "bend"]
 
 
 def test_a_lost_stream_is_picked_up_again(model_path):
