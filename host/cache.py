@@ -41,6 +41,8 @@ _scratch: ContextVar[Path | None] = ContextVar("scratch", default=None)
 class Recipe(Protocol):
     """A way to extract features: a frozen dataclass whose `repr` shows every setting."""
 
+    def __hash__(self) -> int: ...
+
     def extract(self, clip: Clip, rate: Fraction) -> Iterator[Run]:
         """Stream named arrays, a few seconds' worth at a time. It must learn nothing."""
 

@@ -125,7 +125,7 @@ def _of_method(method: str) -> list[Callable[..., Any]]:
     return import_module(f"eded.host.commands.tuning.{method}").OPTIONS
 
 
-_TRAINING = [
+_TRAINING: list[Callable[..., Any]] = [
     click.option("--method", type=click.Choice(METHODS), default=DEFAULT_METHOD, show_default=True),
     seed,
     click.option("--board", help="Pick a model size that fits this board."),

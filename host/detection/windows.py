@@ -105,8 +105,9 @@ def _judged(stretch: Iterable[_Beat], classify: Classify, length: int) -> Iterat
 
     def vote() -> None:
         probabilities = classify(np.array([frame for beat in window for frame in beat.frames]))
-        for beat in window if probabilities is not None else ():
-            beat.votes.append(probabilities)
+        if probabilities is not None:
+            for beat in window:
+                beat.votes.append(probabilities)
 
     def finished(count: int) -> Iterator[_Beat]:
         for _ in range(count):

@@ -5,6 +5,7 @@ import warnings
 from abc import ABCMeta, abstractmethod
 from collections.abc import Callable, Generator, Iterable, Sequence
 from fractions import Fraction
+from pathlib import Path
 from typing import Any, ClassVar, Literal, TypeVar
 
 import numpy as np
@@ -19,7 +20,8 @@ from eded.host.frames import parse_rate
 from eded.host.labels import is_none
 from eded.host.methods.described import DescribedClip, source_of
 from eded.host.prediction import Prediction
-from eded.host.video import Clip
+from eded.host.video import Clip, Still
+from eded.host.video.images import is_image
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -72,6 +74,19 @@ class ClipClassifier(ClassifierMixin, BaseEstimator, metaclass=ABCMeta):
         check_is_fitted(self)
         return self.model_.to_archive()
 
+    def _listed(self, clips: Clips) -> list[Clip | DescribedClip]:
+        return list(map(self._taken, as_list(clips)))
+
+    def _taken(self, clip: Clip | DescribedClip) -> Clip | DescribedClip:
+        """An image's path or a single grey picture is a still, if this method takes them."""
+        if not self.takes_stills:
+            if isinstance(source := source_of(clip), Still):
+                raise EdedError(f"{source}: the method {self.method} needs video, not a still")
+            return clip
+        if isinstance(clip, str | os.PathLike) and is_image(Path(clip)) and Path(clip).is_file():
+            return Still(Path(clip))
+        return Still(clip) if isinstance(clip, np.ndarray) and clip.ndim == 2 else clip
+
     def _each(self, work: Callable[[T], R], items: Sequence[T], title: str) -> list[R]:
         """`map` on `jobs` threads, with a progress bar."""
         outcomes = attempt_each(work, items, title, jobs=self.jobs, progress=self.verbose)
@@ -114,7 +129,7 @@ class ProbableClassifier(ClipClassifier):
         return scores / scores.sum(axis=1, keepdims=True)
 
     def _predictions(self, clips: Clips) -> list[Prediction]:
-        listed = as_list(clips)
+        listed = self._listed(clips)
         return all_or_faults(self.label_each(listed), list(map(source_of, listed)))
 
 

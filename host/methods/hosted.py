@@ -6,7 +6,6 @@ from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass, field
 from fractions import Fraction
-from pathlib import Path
 from statistics import median_low
 from typing import Any, ClassVar, Generic, Literal, Protocol, Self, TypeVar
 
@@ -29,8 +28,7 @@ from eded.host.methods.base import Clips, ProbableClassifier, as_list, clips_to_
 from eded.host.methods.described import DescribedClip, checked, describe, source_of
 from eded.host.packing import pack, unpack
 from eded.host.prediction import Prediction
-from eded.host.video import Clip, Still
-from eded.host.video.images import is_image
+from eded.host.video import Clip
 
 MAX_WINDOW = 256  # frames
 
@@ -145,7 +143,7 @@ class HostedClassifier(ProbableClassifier, Generic[L]):
             if not isinstance(settings["classes"], list):
                 raise ValueError("classes must be a list")
             numerator, denominator = settings["rate"]
-            estimator.model_ = model = HostedModel(
+            model: HostedModel[L] = HostedModel(
                 cls.method,
                 tuple(settings["classes"]),
                 Fraction(numerator, denominator),
@@ -153,6 +151,7 @@ class HostedClassifier(ProbableClassifier, Generic[L]):
                 dict(settings["parameters"]),
                 unpack(cls.learned_type, settings["learned"], archive.arrays),
             )
+            estimator.model_ = model
             known = estimator._stored_parameters().keys() & model.parameters.keys()
             estimator.set_params(rate=model.rate, **{key: model.parameters[key] for key in known})
         return estimator
@@ -236,20 +235,9 @@ class HostedClassifier(ProbableClassifier, Generic[L]):
                 clip.extract(recipe, rate)
 
         self.check_parameters()
-        taken = list(map(self._taken, as_list(clips)))
+        taken = self._listed(clips)
         with one_blas_thread():
             return describe(taken, read, rate, jobs=self.jobs, progress=self.verbose)
-
-    def _taken(self, clip: Clip | DescribedClip) -> Clip | DescribedClip:
-        """An image's path or a single grey picture is a still, if this method takes them."""
-        source = source_of(clip)
-        if not self.takes_stills:
-            if isinstance(source, Still):
-                raise EdedError(f"{source}: the method {self.method} needs video, not a still")
-            return clip
-        if isinstance(clip, str | os.PathLike) and is_image(Path(clip)) and Path(clip).is_file():
-            return Still(Path(clip))
-        return Still(clip) if isinstance(clip, np.ndarray) and clip.ndim == 2 else clip
 
     def _moves(self, clip: DescribedClip, rate: Fraction) -> bool:
         return clip.is_still or not self.needs_motion or clip.moves(_MOTION, rate)

@@ -18,7 +18,7 @@ from eded.host.backends.cpu import CpuBackend
 from eded.host.batch import all_or_faults
 from eded.host.detection.events import Event
 from eded.host.labels import encode_labels, is_none
-from eded.host.methods.base import ClipClassifier, Clips, as_list, clips_to_learn
+from eded.host.methods.base import ClipClassifier, Clips, clips_to_learn
 from eded.host.methods.calibration import learn_head
 from eded.host.methods.candidates import fullest_patch
 from eded.host.methods.described import DescribedClip, describe, in_runs, source_of
@@ -98,10 +98,10 @@ class Recognizer(ClipClassifier):
 
     def prepare(self, clips: Clips) -> list[DescribedClip]:
         """Read clips once, for many calls of `fit` and `predict`. Nothing is learned from them."""
-        return self._describe(as_list(clips), self._config(), self._rate(), self.augment)[0]
+        return self._describe(self._listed(clips), self._config(), self._rate(), self.augment)[0]
 
     def fit(self, clips: Clips, labels: Iterable[int | str]) -> Self:
-        config, mirror, listed = self._config(), self._mirror(), as_list(clips)
+        config, mirror, listed = self._config(), self._mirror(), self._listed(clips)
         classes, targets = encode_labels(labels, len(listed))
         described, rate = self._describe(listed, config, self._rate(), self.augment)
         steps = [clip.steps(config, rate) for clip in described]
@@ -189,7 +189,7 @@ class Recognizer(ClipClassifier):
 
     def _results(self, clips: Clips) -> list[Result]:
         check_is_fitted(self)
-        model, listed = self.model_, as_list(clips)
+        model, listed = self.model_, self._listed(clips)
         if self.backend == "cpu" and all(isinstance(clip, DescribedClip) for clip in listed):
             cpu, config, rate = CpuBackend(model), model.config, model.rate
 

@@ -130,3 +130,10 @@ def test_a_still_training_clip_is_left_out_with_a_warning(tmp_path):
 def test_bad_training_input_is_explained(clips, labels, message):
     with pytest.raises(eded.EdedError, match=message):
         eded.Recognizer().fit(clips, labels)
+
+
+@pytest.mark.parametrize("kind", ["Recognizer", "ActomRecognizer", "TrajectoryRecognizer"])
+def test_a_still_is_refused_by_a_method_for_video(kind):
+    stills = [eded.Still(np.zeros((40, 40), np.uint8))] * 2
+    with pytest.raises(eded.EdedError, match=r"array image: the method \w+ needs video"):
+        getattr(eded, kind)().fit(stills, ["a", "b"])

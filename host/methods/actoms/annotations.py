@@ -10,7 +10,7 @@ from eded.errors import EdedError
 from eded.host.batch import all_or_faults, attempt_each
 from eded.host.detection.segments import COLUMNS
 from eded.host.detection.tables import Row, Times, read_table
-from eded.host.video import Clip, Excerpt
+from eded.host.video import Clip, Excerpt, path_of
 
 _SLACK = 0.5  # seconds; people mark times roughly
 
@@ -41,16 +41,16 @@ class Annotations:
 
     def seconds(self, clip: Clip, length: float) -> np.ndarray | None:
         """The times from the start of a clip of about `length` seconds, if it has a row."""
-        if isinstance(clip, np.ndarray):
+        if (path := path_of(clip)) is None:
             return None
         if isinstance(clip, Excerpt):
             own = [
                 (row, seconds - clip.start)
-                for row, seconds in self._rows.get(clip.video.resolve(), [])
+                for row, seconds in self._rows.get(path.resolve(), [])
                 if clip.start <= np.median(seconds) < clip.end
             ]
         else:
-            own = self._rows.get(Path(clip).resolve(), [])
+            own = self._rows.get(path.resolve(), [])
         if not own:
             return None
         (row, seconds), *others = own

@@ -28,7 +28,7 @@ from eded.host.methods.actoms.labelling import label_clip
 from eded.host.methods.actoms.layout import Kind, Layout, spread
 from eded.host.methods.actoms.model import MAX_ACTION, METHOD, ActomModel
 from eded.host.methods.actoms.noise import noise_clips
-from eded.host.methods.base import Clips, ProbableClassifier, as_list, clips_to_learn, cpu_only
+from eded.host.methods.base import Clips, ProbableClassifier, clips_to_learn, cpu_only
 from eded.host.methods.described import DescribedClip, describe, in_runs, source_of
 from eded.host.prediction import Prediction
 from eded.host.video import Clip
@@ -116,11 +116,11 @@ class ActomRecognizer(ProbableClassifier):
     def prepare(self, clips: Clips) -> list[DescribedClip]:
         """Read clips once, for many calls of `fit` and `predict`. Nothing is learned from them."""
         self._annotations()  # its faults should not wait for the reading
-        return self._describe(as_list(clips))[0]
+        return self._describe(self._listed(clips))[0]
 
     def fit(self, clips: Clips, labels: Iterable[int | str]) -> Self:
         self.check_parameters()
-        extractor, layout, listed = self._extractor(), self._layout(), as_list(clips)
+        extractor, layout, listed = self._extractor(), self._layout(), self._listed(clips)
         classes, targets = encode_labels(labels, len(listed))
         annotations = self._annotations()
         described, rate = self._describe(listed)

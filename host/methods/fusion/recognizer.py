@@ -98,6 +98,8 @@ class FusionRecognizer(HostedClassifier[FusionModel]):
             raise ValueError(f"methods must be two or more of {', '.join(others)}")
         for member in self._members(None):
             member.check_parameters()
+            if getattr(member, "unlabelled", None) is not None:
+                raise ValueError("a method within a fusion cannot use unlabelled clips")
 
     def _recipes(self, clip: DescribedClip) -> Sequence[Recipe]:
         hosted = [one for one in self._members(None) if isinstance(one, HostedClassifier)]
@@ -130,7 +132,9 @@ class FusionRecognizer(HostedClassifier[FusionModel]):
 
     def _members(self, rate: Fraction | None) -> list[Any]:
         shared = self.get_params(deep=False) | {"rate": rate}
-        members = [registry.create(m) if isinstance(m, str) else clone(m) for m in self.methods]
+        members: list[Any] = [
+            registry.create(m) if isinstance(m, str) else clone(m) for m in self.methods
+        ]
         if self.mirror == "auto":
             del shared["mirror"]
         return [

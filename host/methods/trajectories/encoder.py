@@ -41,7 +41,7 @@ class FisherChannel:
         components = Components.fit(np.concatenate([own, d.mirrored(name, own)]), _COMPONENTS)
         # The components of data that holds its own mirror image are each even or odd.
         images = components.project(d.mirrored(name, components.mean + components.basis.T))
-        signs = np.float32([*np.where(images.diagonal() < 0, -1, 1), -1, 1])
+        signs = np.array([*np.where(images.diagonal() < 0, -1, 1), -1, 1], np.float32)
         points = _points(name, components, drawn)
         return cls(name, components, Mixture.fit(points, signs, words, np.random.default_rng(seed)))
 
