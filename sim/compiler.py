@@ -4,6 +4,7 @@ import ctypes
 import hashlib
 import os
 import platform
+import re
 import shlex
 import shutil
 import subprocess
@@ -22,7 +23,7 @@ from eded.folders import cache_folder
 
 _FLAGS = [
     "-std=c++17",
-    "-O2",
+    "-O3",
     "-shared",
     "-fPIC",
     "-fvisibility=hidden",
@@ -72,10 +73,23 @@ def build(design: str, harness: Path, library: Path) -> None:
     source = _run(yosys, f"read_rtlil <<rtlil\n{design}\nrtlil\n{passes}")
     compiler = _compiler()
     with tempfile.TemporaryDirectory(dir=library.parent) as folder:
-        Path(folder, "design.cc").write_text(source, encoding="utf-8")
+        Path(folder, "design.cc").write_text(_without_comparing(source), encoding="utf-8")
         built = Path(folder, library.name)
         _run([*compiler, *_FLAGS, f"-I{headers}", f"-I{folder}", str(harness), "-o", str(built)])
         built.replace(library)
+
+
+def _without_comparing(source: str) -> str:
+    """Registers commit by a plain copy. CXXRTL's test for a change is a branch that is not needed.
+
+    It tells whether to evaluate the design again, which the harnesses never do.
+    """
+    wires = set(re.findall(r"\bwire<\d+> (\w+)", source))
+    return re.sub(
+        r"if \((\w+)\.commit\(observer\)\) changed = true;",
+        lambda found: f"{found[1]}.curr = {found[1]}.next;" if found[1] in wires else found[0],
+        source,
+    )
 
 
 def _compiler() -> list[str]:

@@ -1,5 +1,7 @@
 """The command line. A command's module is imported only when it is asked for."""
 
+import atexit
+import gc
 import io
 import sys
 import warnings
@@ -25,7 +27,7 @@ _SUMMARIES = {
     "export": "Write a model as a Verilog core with AXI ports.",
     "build": "Make a bitstream for a board.",
     "flash": "Load a bitstream onto its board.",
-    "bench": "Time the recogniser beside OpenCV's optical flow.",
+    "bench": "Time any method, backend or interface beside its peers.",
 }
 _INTERRUPTED = 130  # as shells report Ctrl-C
 
@@ -37,7 +39,15 @@ class _Commands(click.Group):
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in _SUMMARIES:
             return None
-        return getattr(import_module(f"{__name__}.{cmd_name}"), cmd_name)
+        # Modules are not garbage, yet searching them, now and at exit, is a fifth of a short job.
+        atexit.register(gc.freeze)
+        collecting = gc.isenabled()
+        gc.disable()
+        try:
+            return getattr(import_module(f"{__name__}.{cmd_name}"), cmd_name)
+        finally:
+            if collecting:
+                gc.enable()
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         with formatter.section("Commands"):

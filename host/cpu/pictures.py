@@ -11,6 +11,10 @@ from eded.host.cpu.native import handles, native
 
 LANES = 32
 
+# glibc returns blocks of frames to the system as they are freed, and each new one then faults on
+# every page, unless it has once seen a larger block freed. This one is never touched.
+np.empty(1 << 24, np.uint8)
+
 
 def with_whole_rows(frames: Sequence[np.ndarray]) -> list[np.ndarray]:
     """The frames as `handles` wants them. Only one whose rows are not contiguous is copied."""

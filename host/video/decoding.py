@@ -26,7 +26,7 @@ _AUDIO = "aac,ac3,aiff,amr,ape,au,caf,dts,eac3,flac,mp3,w64,wav,wv"  # opened to
 _OPTIONS = {"protocol_whitelist": "file", "format_whitelist": f"{VIDEO_FORMATS},{_AUDIO}"}
 _BROADCAST = ("mpegts", "mpeg")  # may start between key frames, or be spliced
 _SEEK_SECONDS = 4  # nearer than this, decoding from the start is as quick
-_THREADED_PIXELS = 1280 * 720  # below this, starting threads costs more than they save
+THREADED_PIXELS = 1280 * 720  # below this, starting threads costs more than they save
 
 
 @contextmanager
@@ -76,7 +76,7 @@ class Video:
         decoder = stream.codec_context
         check_size(path, decoder.width, decoder.height)
         decoder.options = dict(DECODER_LIMIT)
-        if threads and decoder.width * decoder.height >= _THREADED_PIXELS:
+        if threads and decoder.width * decoder.height >= THREADED_PIXELS:
             decoder.thread_type = "AUTO"
         else:
             decoder.thread_count = 1

@@ -1,0 +1,1 @@
+"""What `eded bench` measures. Every figure has a peer or a floor from the same run."""

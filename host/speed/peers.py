@@ -1,0 +1,66 @@
+"""What one would run without eded: PyAV, OpenCV's optical flow and scikit-learn."""
+
+import sys
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from fractions import Fraction
+from itertools import pairwise
+from pathlib import Path
+
+import cv2
+import numpy as np
+from sklearn.svm import LinearSVC
+
+from eded.host.speed import floor
+from eded.host.video import read_frames
+from eded.host.video.decoding import THREADED_PIXELS
+
+DIS_SIDE = 32  # it can crash on less
+_DIRECTIONS = 8
+
+
+def decode(videos: Sequence[Path], *, grey: bool = False) -> None:
+    floor.decode(videos, THREADED_PIXELS, grey=grey)
+
+
+def decoding_command(videos: Sequence[Path], *, grey: bool = False) -> list[object]:
+    """`decode` in a Python of its own."""
+    how = "grey" if grey else "bare"
+    return [sys.executable, "-P", floor.__file__, how, THREADED_PIXELS, *videos]
+
+
+def dis(clip: Iterable[np.ndarray]) -> None:
+    for _ in _dis_flows(clip):
+        pass
+
+
+def farneback(clip: Iterable[np.ndarray]) -> None:
+    flow = cv2.FarnebackOpticalFlow.create(numLevels=3, winSize=15, numIters=3, polySigma=1.2)
+    for before, now in pairwise(clip):
+        flow.calc(before, now, None)  # type: ignore[call-overload]
+
+
+def train_on_flow(clips: Sequence[Path], labels: Sequence[str], rate: Fraction) -> None:
+    """The plainest learner there is: a linear SVM on histograms of DIS flow's direction."""
+    histograms = np.zeros((len(clips), _DIRECTIONS))
+    for histogram, clip in zip(histograms, clips, strict=True):
+        for flow in _dis_flows(read_frames(clip, rate)):
+            # DIS's ultrafast preset works at a quarter of the size, so this loses little.
+            speed, angle = cv2.cartToPolar(flow[::4, ::4, 0], flow[::4, ::4, 1])
+            histogram += np.histogram(angle, _DIRECTIONS, (0, 2 * np.pi), weights=speed)[0]
+    LinearSVC().fit(histograms / (histograms.sum(axis=1, keepdims=True) + 1e-9), labels)
+
+
+def _dis_flows(clip: Iterable[np.ndarray]) -> Iterator[np.ndarray]:
+    flow = cv2.DISOpticalFlow.create(cv2.DISOPTICAL_FLOW_PRESET_ULTRAFAST)
+    return (flow.calc(before, now, None) for before, now in pairwise(clip))  # type: ignore[call-overload]
+
+
+@contextmanager
+def one_opencv_thread() -> Iterator[None]:
+    threads = cv2.getNumThreads()
+    cv2.setNumThreads(1)
+    try:
+        yield
+    finally:
+        cv2.setNumThreads(threads)
