@@ -3,13 +3,13 @@
 from collections.abc import Iterable, Iterator
 
 import numpy as np
-from numpy import int16, uint8
+from numpy import int16, intp
 
 from eded.golden.config import MIN_FRAMES, SIZE_STEP, Config
 from eded.host.cpu import vectors as v
 from eded.host.cpu.compiling import reads, writes
-from eded.host.cpu.native import native
-from eded.host.cpu.pictures import stacked
+from eded.host.cpu.native import handles, native
+from eded.host.cpu.pictures import with_whole_rows
 from eded.host.cpu.pipeline import code_runs
 from eded.host.detection.coherence import Coherence
 
@@ -55,7 +55,8 @@ class MotionCheck:
     def _changes(self, frames: list[np.ndarray]) -> bool:
         height, width = frames[0].shape
         blocks = np.empty((len(frames), height // _BLOCK, width // _BLOCK), np.int16)
-        _sum_blocks(stacked(frames), blocks)
+        frames = with_whole_rows(frames)
+        _sum_blocks(handles(frames, (height, width)), blocks)
         if self._first is None:
             self._first = blocks[0]
         return bool(abs(blocks - self._first).max() > _LEAST_CHANGE * _BLOCK**2)
@@ -65,14 +66,15 @@ class MotionCheck:
         return is_coherent(self._coherence, codes)
 
 
-@native(reads(uint8, 3), writes(int16, 3))
+@native(reads(intp, 1), writes(int16, 3))
 def _sum_blocks(frames: np.ndarray, blocks: np.ndarray) -> None:
-    width = frames.shape[2]
     for n in range(len(blocks)):
+        frame = v.picture(frames[n])
+        stride = frame.strides[0]
         for y in range(blocks.shape[1]):
             for x in range(blocks.shape[2]):
-                columns, corner = v.zeros(int16, _BLOCK), (y * width + x) * _BLOCK
+                columns, corner = v.zeros(int16, _BLOCK), (y * stride + x) * _BLOCK
                 for row in range(_BLOCK):
-                    pixels = v.load(frames[n], corner + row * width, _BLOCK)
+                    pixels = v.load(frame, corner + row * stride, _BLOCK)
                     columns = columns + v.convert(pixels, int16)
                 blocks[n, y, x] = v.total(columns)

@@ -1,5 +1,7 @@
 """Best matches, as in golden/matching.py."""
 
+from collections.abc import Iterable
+
 import numpy as np
 from numpy import int32, intp, uint8, uint32
 
@@ -26,17 +28,22 @@ class Matcher:
         self._table = _aligned(words.reshape(-1, _BLOCK, _WORDS).transpose(0, 2, 1))
 
     def best_matches(self, patches: np.ndarray) -> np.ndarray:
-        return self._best(patches) >> _INDEX_BITS
+        return self.best_in_all([patches])
+
+    def best_in_all(self, runs: Iterable[np.ndarray]) -> np.ndarray:
+        """The best matches in several runs of patches."""
+        return self._best(runs) >> _INDEX_BITS
 
     def best_patches(self, patches: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The best matches within one step, and the index of the patch that gave each."""
-        best = self._best(patches)
+        best = self._best([patches])
         return best >> _INDEX_BITS, best & _INDEX_MASK
 
-    def _best(self, patches: np.ndarray) -> np.ndarray:
+    def _best(self, runs: Iterable[np.ndarray]) -> np.ndarray:
         best = np.zeros(len(self._table) * _BLOCK, np.int32)
         words, lists = np.empty(_BATCH * _WORDS * 2, np.uint32), np.empty((2, _BATCH), np.intp)
-        _match(_words(patches), self._table, best, words, lists)
+        for patches in runs:
+            _match(_words(patches), self._table, best, words, lists)
         return best[: self.count]
 
 

@@ -4,6 +4,8 @@ Work follows the motion: edges are found only in tiles that changed, and votes a
 for cells that kept an edge.
 """
 
+from collections.abc import Sequence
+
 import numpy as np
 from numpy import intp, uint8, uint16, uint32
 
@@ -13,7 +15,8 @@ from eded.host.cpu import vectors as v
 from eded.host.cpu.camera import PROFILES_SHAPE, align, camera_shift, measure_profiles
 from eded.host.cpu.compiling import inline, reads, writes
 from eded.host.cpu.edges import LANES, changed, differs, edges
-from eded.host.cpu.native import native
+from eded.host.cpu.native import handles, native
+from eded.host.cpu.pictures import copy_picture, with_whole_rows
 
 _TILE_CELLS = LANES // c.CELL
 _INDEX = np.arange(LANES, dtype=np.uint8)
@@ -160,50 +163,52 @@ def _choose_moves(
             codes[y, x] = (move | summary - pixels) * (move != 0)
 
 
-def cell_codes(frames: np.ndarray, config: Config) -> np.ndarray:
-    """The codes [t, y, x] from `frames[t]` and `frames[t + 1]`.
+class MotionCoder:
+    """Finds the cell codes of frames of one size, in room that it keeps. It serves one thread."""
 
-    `frames` must end with one more, for vectors to run into. Its content does not matter.
-    """
-    count, height, width = frames.shape
-    down, across = c.cells(height), c.cells(width)
-    codes = np.zeros((count - 2, down, across), np.uint16)
-    votes = np.empty((down * across + 1) * _SLOT, np.uint8)
-    votes[:_VOTES] = 0
-    _fill_codes(
-        frames,
-        config.stabilise,
-        config.background == "eded",
-        config.edge_threshold,
-        config.change_threshold,
-        codes,
-        np.zeros((2, *PROFILES_SHAPE), np.uint8),
-        np.empty((height + 2, width), np.uint8)[:height],
-        np.empty((height, width + LANES), np.uint8),
-        np.zeros((height + c.SEARCH, width + 2 * LANES), np.uint8),
-        np.empty(_TILE_CELLS, np.uint32),
-        np.empty((down * across + 1, 3), np.uint32),
-        np.empty((down + 2, 2), np.intp),
-        np.zeros((down + 2, across + 2), np.uint32),
-        votes,
-    )
-    return codes
+    def __init__(self, shape: tuple[int, ...], config: Config) -> None:
+        for name, side in zip(("a frame's height", "a frame's width"), shape, strict=True):
+            c.check_range(name, side, c.MIN_SIDE, c.MAX_SIDE, c.SIZE_STEP)
+        height, width = self._shape = shape
+        down, across = self._cells = c.cells(height), c.cells(width)
+        votes = np.empty((down * across + 1) * _SLOT, np.uint8)
+        votes[:_VOTES] = 0
+        self._fill = _fill_codes.given(
+            config.stabilise,
+            config.background == "eded",
+            config.edge_threshold,
+            config.change_threshold,
+            np.empty((4, height, width), np.uint8),
+            np.zeros((2, *PROFILES_SHAPE), np.uint8),
+            np.empty((height, width + LANES), np.uint8),
+            np.zeros((height + c.SEARCH, width + 2 * LANES), np.uint8),
+            np.empty(_TILE_CELLS, np.uint32),
+            np.empty((down * across + 1, 3), np.uint32),
+            np.empty((down + 2, 2), np.intp),
+            np.zeros((down + 2, across + 2), np.uint32),
+            votes,
+        )
+
+    def codes(self, frames: Sequence[np.ndarray]) -> np.ndarray:
+        """[t, y, x], from `frames[t]` and `frames[t + 1]`."""
+        frames = with_whole_rows(frames)
+        codes = np.zeros((len(frames) - 1, *self._cells), np.uint16)
+        self._fill(handles(frames, self._shape), codes)
+        return codes
 
 
 @native(
-    *(reads(uint8, 3), bool, bool, intp, intp, writes(uint16, 3)),
-    *(writes(uint8, 4), writes(uint8, 2), writes(uint8, 2), writes(uint8, 2), writes(uint32, 1)),
-    *(writes(uint32, 2), writes(intp, 2), writes(uint32, 2), writes(uint8, 1)),
+    *(bool, bool, intp, intp, writes(uint8, 3), writes(uint8, 4), writes(uint8, 2)),
+    *(writes(uint8, 2), writes(uint32, 1), writes(uint32, 2), writes(intp, 2), writes(uint32, 2)),
+    *(writes(uint8, 1), reads(intp, 1), writes(uint16, 3)),
 )
 def _fill_codes(
-    frames: np.ndarray,
     stabilise: bool,
     enhanced: bool,
     edge_threshold: int,
     change_threshold: int,
-    codes: np.ndarray,
+    held: np.ndarray,  # two frames in turn, an aligned one, and one for vectors to run into
     profiles: np.ndarray,
-    aligned: np.ndarray,
     kept: np.ndarray,
     earlier: np.ndarray,
     summary: np.ndarray,
@@ -211,17 +216,22 @@ def _fill_codes(
     wanted: np.ndarray,
     slots: np.ndarray,  # each cell's place in `votes`, with a border; place 0 holds no votes
     votes: np.ndarray,
+    frames: np.ndarray,
+    codes: np.ndarray,
 ) -> None:
-    _, height, width = frames.shape
+    aligned = held[2]
+    height, width = aligned.shape
     _, down, across = codes.shape
     settings = enhanced, edge_threshold, change_threshold
 
-    if stabilise:
-        measure_profiles(frames[0], profiles[0])
-    for t in range(len(codes)):
-        before, now = frames[t], frames[t + 1]
+    for t in range(-1, len(codes)):
+        before, now = held[t % 2], held[1 - t % 2]
+        copy_picture(frames[t + 1], now)
         if stabilise:
             measure_profiles(now, profiles[1 - t % 2])
+        if t < 0:
+            continue
+        if stabilise:
             dy, dx = camera_shift(profiles[1 - t % 2], profiles[t % 2], height, width)
             if dy or dx:
                 align(now, before, dy, dx, aligned)

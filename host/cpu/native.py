@@ -29,37 +29,60 @@ _BYTE = np.dtype(np.uint8)
 _kept: list[object] = []  # machine code lasts only as long as its owner
 
 
-def native(*kinds: Any) -> Callable[[Callable[..., None]], Callable[..., None]]:
-    """As `kernel`. Other threads run during a call, unless it is given `brief=True`."""
-    pack = struct.Struct(f"{len(kinds)}n").pack
-    arrays = [
-        (place, np.dtype(kind.dtype), kind.dimensions, _CONTIGUOUS | _WRITEABLE * kind.written)
-        for place, kind in enumerate(kinds)
-        if isinstance(kind, Array)
-    ]
+class Native:
+    """A loaded kernel. Its arguments are checked as Numba would, since the code trusts them."""
 
-    def load(function: Callable[..., None]) -> Callable[..., None]:
-        address = _address(function, kinds)
-        releasing = ctypes.CFUNCTYPE(None, ctypes.c_char_p)(address)
-        holding = ctypes.PYFUNCTYPE(None, ctypes.c_char_p)(address)
+    def __init__(self, address: int, kinds: Sequence[Any]) -> None:
+        self._releasing = ctypes.CFUNCTYPE(None, ctypes.c_char_p)(address)
+        self._holding = ctypes.PYFUNCTYPE(None, ctypes.c_char_p)(address)
+        self._pack = struct.Struct(f"{len(kinds)}n").pack
+        self._wanted = [
+            (np.dtype(kind.dtype), kind.dimensions, _CONTIGUOUS | _WRITEABLE * kind.written)
+            if isinstance(kind, Array)
+            else None
+            for kind in kinds
+        ]
+        self._given: tuple = ()
+        self._words: list[int] = []
 
-        def call(*arguments: Any, brief: bool = False) -> None:
-            words = list(arguments)
-            for place, dtype, dimensions, flags in arrays:
-                array = arguments[place]
+    def __call__(self, *arguments: Any, brief: bool = False) -> None:
+        """Other threads run meanwhile, unless the call is too `brief` to repay waking them."""
+        (self._holding if brief else self._releasing)(self._pack(*self._checked(arguments)))
+
+    def given(self, *arguments: Any) -> "Native":
+        """As `functools.partial`, but these arguments are checked only once."""
+        bound = Native.__new__(Native)
+        vars(bound).update(
+            vars(self),
+            _words=self._checked(arguments),
+            _wanted=self._wanted[len(arguments) :],
+            _given=self._given + arguments,  # keeps them alive
+        )
+        return bound
+
+    def _checked(self, arguments: tuple) -> list[int]:
+        words = self._words.copy()
+        for value, wanted in zip(arguments, self._wanted, strict=False):
+            if wanted:
+                dtype, dimensions, flags = wanted
                 if not (
-                    isinstance(array, np.ndarray)
-                    and array.dtype == dtype
-                    and array.ndim == dimensions
-                    and array.flags.num & flags == flags
+                    isinstance(value, np.ndarray)
+                    and value.dtype == dtype
+                    and value.ndim == dimensions
+                    and value.flags.num & flags == flags
                 ):
-                    raise TypeError(f"{function.__name__}: argument {place} is not {kinds[place]}")
-                words[place] = id(array)
-            (holding if brief else releasing)(pack(*words))
+                    raise TypeError(
+                        f"argument {len(words)} must be a C-contiguous array of {dtype} in "
+                        f"{dimensions} dimensions, and writable if it is written"
+                    )
+                value = id(value)
+            words.append(value)
+        return words
 
-        return call
 
-    return load
+def native(*kinds: Any) -> Callable[[Callable[..., None]], Native]:
+    """As `kernel`, for the plainer kind."""
+    return lambda function: Native(_address(function, kinds), kinds)
 
 
 def handles(pictures: Sequence[np.ndarray], shape: tuple[int, ...]) -> np.ndarray:

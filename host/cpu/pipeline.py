@@ -9,11 +9,11 @@ import numpy as np
 from eded.golden import config as c
 from eded.golden.config import Config
 from eded.host.cpu.matching import Matcher
-from eded.host.cpu.motion import cell_codes
+from eded.host.cpu.motion import MotionCoder
 from eded.host.cpu.patches import cut_patches, max_filter, patch_bits
-from eded.host.cpu.pictures import stacked
 
 RUN_STEPS = 16
+_LONG_RUN_STEPS = 32  # where nothing waits for a run: fewer calls leave more time to other threads
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,15 +47,16 @@ def code_runs(
 ) -> Iterator[np.ndarray]:
     """Cell codes [frame, y, x], for each frame but the first."""
     frames = iter(frames)
-    run = list(islice(frames, 1))
+    if not (run := list(islice(frames, 1))):
+        return
+    coder = MotionCoder(run[0].shape, config)
     while more := list(islice(frames, run_steps * c.FRAMES_PER_STEP)):
         run = [run[-1], *more]
-        _check_size(run[0])
-        yield cell_codes(stacked(run, spare=1), config)
+        yield coder.codes(run)
 
 
 def step_runs(
-    frames: Iterable[np.ndarray], config: Config, run_steps: int = RUN_STEPS
+    frames: Iterable[np.ndarray], config: Config, run_steps: int = _LONG_RUN_STEPS
 ) -> Iterator[np.ndarray]:
     """The max filter's output [step, y, x]."""
     return map(max_filter, code_runs(frames, config, run_steps))
@@ -73,10 +74,7 @@ def patch_runs(runs: Iterable[np.ndarray], min_bits: int) -> Iterator[Patches]:
 
 def clip_matches(runs: Iterable[np.ndarray], min_bits: int, matcher: Matcher) -> np.ndarray:
     """Each prototype's best match anywhere in runs of steps."""
-    best = np.zeros(matcher.count, np.int32)
-    for patches in patch_runs(runs, min_bits):
-        np.maximum(best, matcher.best_matches(patches.cut()), out=best)
-    return best
+    return matcher.best_in_all(patches.cut() for patches in patch_runs(runs, min_bits))
 
 
 def step_matches(
@@ -85,8 +83,3 @@ def step_matches(
     """Each prototype's best match within each step."""
     for run in patch_runs(runs, min_bits):
         yield from (matcher.best_matches(patches) for patches, _ in run.by_step())
-
-
-def _check_size(frame: np.ndarray) -> None:
-    for name, side in zip(("a frame's height", "a frame's width"), frame.shape, strict=True):
-        c.check_range(name, side, c.MIN_SIDE, c.MAX_SIDE, c.SIZE_STEP)

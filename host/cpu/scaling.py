@@ -20,7 +20,7 @@ from eded.host.cpu.pictures import LANES, with_whole_rows
 from eded.host.cpu.turning import transpose
 
 _BITS = 8
-_AHEAD_PIXELS, _AHEAD_FRAMES = 1 << 21, 32
+_AHEAD_PIXELS, _AHEAD_FRAMES = 1 << 21, 64
 
 
 class Scaler:
@@ -30,7 +30,7 @@ class Scaler:
         self._source, self._target = source[::-1], target[::-1]
         if source != target and min(target) < LANES:
             raise ValueError(f"cannot scale to {target}: each side must be at least {LANES}")
-        self._taps = (*_taps(source[1], target[1]), *_taps(source[0], target[0]))
+        self._scale = _scale.given(*_taps(source[1], target[1]), *_taps(source[0], target[0]))
 
     def __call__(self, frame: np.ndarray) -> np.ndarray:
         return self.each([frame])[0]
@@ -47,7 +47,7 @@ class Scaler:
             given, across = handles(frames, frames[0].shape), LANES
         out = np.empty((len(frames), height, width), np.uint8)
         between = (height, across), (across, height), (width, height)
-        _scale(given, *self._taps, out, *[np.empty(shape, np.uint8) for shape in between])
+        self._scale(given, out, *[np.empty(shape, np.uint8) for shape in between])
         return out
 
 
@@ -117,17 +117,17 @@ def _mix(
 
 
 @native(
-    reads(intp, 1),
     *[reads(intp, 1), reads(uint16, 2)] * 2,
+    reads(intp, 1),
     writes(uint8, 3),
     *[writes(uint8, 2)] * 3,
 )
 def _scale(
-    frames: np.ndarray,
     first_row: np.ndarray,
     row_weights: np.ndarray,
     first_column: np.ndarray,
     column_weights: np.ndarray,
+    frames: np.ndarray,
     out: np.ndarray,
     short: np.ndarray,
     turned: np.ndarray,
