@@ -62,7 +62,7 @@ class Native:
 
     def _checked(self, arguments: tuple) -> list[int]:
         words = self._words.copy()
-        for value, wanted in zip(arguments, self._wanted, strict=False):
+        for value, wanted in zip(arguments, self._wanted[: len(arguments)], strict=True):
             if wanted:
                 dtype, dimensions, flags = wanted
                 if not (

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
-from functools import partial
+from functools import lru_cache, partial
 from itertools import islice
 from pathlib import Path
 from statistics import median_low
@@ -92,6 +92,7 @@ class DescribedClip:
         return self._made[key]
 
 
+@lru_cache(maxsize=16)
 def _steps(config: Config) -> Steps:
     return Steps(replace(config, prototypes=1, min_patch_bits=1))  # these two act later
 

@@ -2,6 +2,7 @@
 
 import zlib
 from dataclasses import dataclass, replace
+from functools import lru_cache
 
 import numpy as np
 
@@ -36,12 +37,16 @@ class Alteration:
             frame[cut + margin + y : height - margin + y, cut + margin + x : width - margin + x]
             for frame, (y, x) in zip(frames, moves.astype(int).tolist(), strict=True)
         )
-        zoomed = replace(config, width=self._side(config.width), height=self._side(config.height))
+        zoomed = _zoomed(config, self.zoom)
         return list(step_runs(scaled(views, zoomed, ahead=True), zoomed, BLOCK // 2))
 
-    def _side(self, side: int) -> int:
-        snapped = round(side * self.zoom / c.SIZE_STEP) * c.SIZE_STEP
-        return min(max(snapped, c.MIN_SIDE), c.MAX_SIDE)
+
+@lru_cache(maxsize=16)
+def _zoomed(config: Config, zoom: float) -> Config:
+    def side(usual: int) -> int:
+        return min(max(round(usual * zoom / c.SIZE_STEP) * c.SIZE_STEP, c.MIN_SIDE), c.MAX_SIDE)
+
+    return replace(config, width=side(config.width), height=side(config.height))
 
 
 ALTERATIONS = (

@@ -49,8 +49,8 @@ def test_help_imports_nothing_heavy():
 
 def test_predict_imports_only_what_it_needs(model_path, gestures):
     packages = imported("predict", model_path, gestures / "wave")
-    assert "numba" in packages
-    assert not packages & {"sklearn", "cv2", "amaranth"}
+    assert "av" in packages
+    assert not packages & {"numba", "scipy", "sklearn", "cv2", "amaranth", "tqdm"}
 
 
 def test_a_second_predict_compiles_nothing(model_path, gestures):

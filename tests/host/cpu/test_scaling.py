@@ -7,6 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from eded.golden import Config
+from eded.host.cpu.scaling import scaled as stream
 from eded.host.cpu.scaling import scaler
 from tests.scenes import noise
 
@@ -45,3 +46,23 @@ def test_a_frame_at_the_working_size_is_untouched():
 def test_every_machine_gets_the_same_pixels():
     frame = (np.arange(144 * 180) ** 2 % 251).astype(np.uint8).reshape(144, 180)
     assert zlib.crc32(scaled(frame).tobytes()) == 3033992452
+
+
+@pytest.mark.parametrize(
+    "view", [np.s_[:], np.s_[:, 3:-5, 7:], np.s_[:, ::-1], np.s_[:, :, ::-2], np.s_[:, :, :9]]
+)
+def test_reading_ahead_and_a_frames_layout_change_nothing(view):
+    frames = np.array(noise(70, 144, 180))[view]
+    wanted = [scaled(frame.copy()) for frame in frames]
+    assert np.array_equal(list(stream(frames, Config(), ahead=True)), wanted)
+
+
+def test_a_live_source_is_not_read_ahead():
+    source = iter(noise(3, 144, 180))
+    next(stream(source, Config()))
+    assert len(list(source)) == 2
+
+
+def test_a_frame_of_another_size_is_refused():
+    with pytest.raises(ValueError, match="one size"):
+        list(stream([*noise(1, 144, 180), *noise(1, 100, 180)], Config(), ahead=True))
