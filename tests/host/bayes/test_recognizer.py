@@ -169,7 +169,7 @@ def test_the_pinned_model_predicts_as_it_did():
         ("selector", "counts", [1, 1, 1]),
         ("selector", "handed", [True]),
         ("selector", "bias", "000"),
-        ("codebook", "centres", "001"),
+        ("codebook", "centres", "000"),
     ],
 )
 def test_parts_that_do_not_fit_together_are_refused(tmp_path, part, name, value):
