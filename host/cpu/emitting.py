@@ -7,10 +7,9 @@ import llvmlite.binding as llvm
 import numba
 from numba import types
 from numba.core import cgutils, codegen
-from numba.extending import intrinsic
 
 from eded.host.cpu.compiling import inline, numba_type
-from eded.host.cpu.intrinsics import view_of
+from eded.host.cpu.intrinsics import operation, view_of
 
 _WORDS = types.CPointer(types.intp)
 
@@ -20,7 +19,7 @@ def compile_entry(function: Callable[..., None], kinds: tuple) -> Any:
     arguments = types.Tuple([numba_type(kind) for kind in kinds])
     body = inline(function)
 
-    @intrinsic
+    @operation
     def unpack(_: Any, words: Any) -> Any:
         def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
             found = []
@@ -37,7 +36,8 @@ def compile_entry(function: Callable[..., None], kinds: tuple) -> Any:
     def entry(words: Any) -> None:
         body(*unpack(words))
 
-    return numba.cfunc(types.void(_WORDS), error_model="numpy", _nrt=False)(entry)
+    options: dict[str, Any] = {"error_model": "numpy", "_nrt": False}
+    return numba.cfunc(types.void(_WORDS), **options)(entry)
 
 
 def machine_code(entry: Any) -> bytes | None:

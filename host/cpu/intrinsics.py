@@ -27,7 +27,7 @@ class _VectorModel(models.PrimitiveModel):
         super().__init__(manager, kind, kind.llvm)
 
 
-def _operation(define: Callable[..., Any]) -> Any:
+def operation(define: Callable[..., Any]) -> Any:
     """An intrinsic whose constant arguments, such as lane counts, are known when it is typed."""
     return intrinsic(prefer_literal=True)(define)
 
@@ -87,14 +87,16 @@ def view_of(context: Any, builder: Any, handle: Any, kind: types.Array) -> Any:
     return array._getvalue()
 
 
-@_operation
+@operation
 def picture(_: Any, handle: Any) -> Any:
     """One of the pictures in `native.handles`. Its rows are `strides[0]` apart."""
     kind = types.Array(types.uint8, 2, "A", readonly=True)
-    return kind(types.intp), lambda context, builder, _, one: view_of(context, builder, *one, kind)
+    return kind(types.intp), lambda context, builder, _, one: view_of(
+        context, builder, one[0], kind
+    )
 
 
-@_operation
+@operation
 def load(_: Any, array: Any, offset: Any, count: Any) -> Any:
     if not isinstance(count, types.IntegerLiteral):
         return None
@@ -107,7 +109,7 @@ def load(_: Any, array: Any, offset: Any, count: Any) -> Any:
     return kind(array, offset, count), emit
 
 
-@_operation
+@operation
 def store(_: Any, array: Any, offset: Any, vector: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> None:
         builder.store(values[2], _address(context, builder, signature, values, vector), align=1)
@@ -115,7 +117,7 @@ def store(_: Any, array: Any, offset: Any, vector: Any) -> Any:
     return (types.void(array, offset, vector), emit) if array.dtype == vector.lane else None
 
 
-@_operation
+@operation
 def zeros(_: Any, lane: Any, count: Any) -> Any:
     if not isinstance(count, types.IntegerLiteral):
         return None
@@ -123,7 +125,7 @@ def zeros(_: Any, lane: Any, count: Any) -> Any:
     return kind(lane, count), lambda *_: ir.Constant(kind.llvm, None)
 
 
-@_operation
+@operation
 def convert(_: Any, vector: Any, lane: Any) -> Any:
     """Each lane as another type, like `astype`. Narrow lanes are taken to be unsigned."""
     kind = Vector(lane.instance_type, vector.count)
@@ -135,7 +137,7 @@ def convert(_: Any, vector: Any, lane: Any) -> Any:
     return kind(vector, lane), emit
 
 
-@_operation
+@operation
 def reinterpret(_: Any, vector: Any, lane: Any) -> Any:
     """The same bits, cut into lanes of another type."""
     bits = vector.count * vector.lane.bitwidth
@@ -143,7 +145,7 @@ def reinterpret(_: Any, vector: Any, lane: Any) -> Any:
     return kind(vector, lane), lambda _, builder, __, values: builder.bitcast(values[0], kind.llvm)
 
 
-@_operation
+@operation
 def where(_: Any, mask: Any, chosen: Any, otherwise: Any) -> Any:
     kind = chosen if isinstance(chosen, Vector) else otherwise
 
@@ -154,7 +156,7 @@ def where(_: Any, mask: Any, chosen: Any, otherwise: Any) -> Any:
     return kind(mask, chosen, otherwise), emit
 
 
-@_operation
+@operation
 def popcount(_: Any, vector: Any) -> Any:
     return vector(vector), lambda _, builder, __, values: _call(
         builder, "ctpop", vector.llvm, *values
@@ -162,7 +164,7 @@ def popcount(_: Any, vector: Any) -> Any:
 
 
 def _interleaver(half: int) -> Any:
-    @_operation
+    @operation
     def interleave(_: Any, one: Any, other: Any) -> Any:
         count = one.count
         lanes = [(half * count + i) // 2 + i % 2 * count for i in range(count)]
@@ -177,7 +179,7 @@ interleave_low, interleave_high = _interleaver(0), _interleaver(1)
 
 
 def _reduction(name: Callable[[Vector], str]) -> Any:
-    @_operation
+    @operation
     def reduce(_: Any, vector: Any) -> Any:
         def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
             lane = _call(builder, f"vector.reduce.{name(vector)}", vector.llvm.element, *values)
@@ -192,7 +194,7 @@ total = _reduction(lambda _: "add")
 greatest = _reduction(lambda kind: f"{_sign(kind)}max")
 
 
-@_operation
+@operation
 def any_lane(_: Any, mask: Any) -> Any:
     return types.boolean(mask), lambda _, builder, __, values: _call(
         builder, "vector.reduce.or", ir.IntType(1), *values
@@ -200,7 +202,7 @@ def any_lane(_: Any, mask: Any) -> Any:
 
 
 def _lanewise(build: Callable[..., Any], *, mask: bool = False) -> Any:
-    @_operation
+    @operation
     def apply(_: Any, left: Any, right: Any) -> Any:
         kind = left if isinstance(left, Vector) else right
         if any(isinstance(given, Vector) and given != kind for given in (left, right)):

@@ -33,7 +33,7 @@ def _command(model: Any, path: Path, data: Input) -> Contest:
     backend, _, port = getattr(model, "backend", "cpu").partition(":")
     words = ["detect"] if data.long else ["predict", "--jobs", model.jobs]
     words += ["--backend", backend, *(["--port", port] if port else []), "--", path, *data.clips]
-    floors = {
+    floors: dict[str, Work] = {
         name: partial(_run, peers.decoding_command(data.clips, grey=grey))
         for name, grey in _floors(data).items()
     }
