@@ -1,7 +1,7 @@
 """The simulated backend beside Verilator and Amaranth's Python simulator, on the default build.
 
 Each is given the same bytes, those that the driver sends for a Weizmann clip, and must give the
-same replies. Python's simulator gets only the first few thousand clocks.
+same result. Python's simulator gets only the first few thousand clocks.
 """
 
 import subprocess
@@ -15,6 +15,7 @@ from amaranth.sim import Simulator
 import eded
 from benchmarks.data import data_folder
 from eded.hdl.hardware import Hardware
+from eded.hdl.link import protocol
 from eded.hdl.link.device import Device
 from eded.host.backends.device import Driver
 from eded.host.dataset import scan
@@ -49,10 +50,13 @@ int main(int, char **arguments) {
 
 
 class Recorded(SimulatedDevice):
+    """Keeps what passes, for as long as it is `recording`."""
+
     sent = received = b""
+    recording = True
 
     def write(self, data: bytes) -> None:
-        self.sent += data
+        self.sent += data * self.recording
         super().write(data)
 
     def read(self) -> bytes:
@@ -95,27 +99,34 @@ def amaranth(sent: bytes, clocks: int) -> tuple[bytes, float]:
     return bytes(replies), time.process_time() - began
 
 
+def results(replies: bytes) -> list[bytes]:
+    """Status packets are left out: they vary with how long the host waits."""
+    packets = map(protocol.decode, replies.split(bytes([protocol.DELIMITER])))
+    return [packet.payload for packet in packets if packet and packet.kind == protocol.Kind.RESULT]
+
+
 def main() -> None:
     data = scan(data_folder(__doc__) / "weizmann")
     model = eded.Recognizer().fit(data.clips, data.labels).model_
     clips = [list(model.frames(clip)) for clip in data.clips[::9]]  # one of each action
+    clips.sort(key=len)
     device = Recorded(Hardware())
     began = time.process_time()
     driver = Driver(device, model.config, model.parameters)
     driver.run(clips[0])
     sent, received, clocks = device.sent, device.received, device.clocks
+    device.recording = False
     for clip in clips[1:]:
-        device.sent = b""
         driver.run(clip)
     rates = {"--backend sim": device.clocks / (time.process_time() - began)}
-    for name, run, count in [
-        ("Verilator", verilator, clocks),
-        ("Amaranth's simulator", amaranth, PYTHON_CLOCKS),
-    ]:
-        replies, seconds = run(sent, count)
-        if not replies or replies != (received if count == clocks else received[: len(replies)]):
-            raise SystemExit(f"{name}: its replies differ")
-        rates[name] = count / seconds
+    replies, seconds = verilator(sent, clocks)
+    rates["Verilator"] = clocks / seconds
+    first_replies, seconds = amaranth(sent, PYTHON_CLOCKS)
+    rates["Amaranth's simulator"] = PYTHON_CLOCKS / seconds
+    if results(replies) != results(received):
+        raise SystemExit("Verilator's result differs")
+    if not first_replies or not replies.startswith(first_replies):
+        raise SystemExit("the replies of Amaranth's simulator differ")
     frames = sum(map(len, clips))
     print(f"{frames} frames, {device.clocks / frames:,.0f} clocks a frame")
     for name, rate in rates.items():
