@@ -115,10 +115,12 @@ def main() -> None:
     driver = Driver(device, model.config, model.parameters)
     driver.run(clips[0])
     sent, received, clocks = device.sent, device.received, device.clocks
+    rates = {"--backend sim": clocks / (time.process_time() - began)}
     device.recording = False
     for clip in clips[1:]:
         driver.run(clip)
-    rates = {"--backend sim": device.clocks / (time.process_time() - began)}
+    frames = sum(map(len, clips))
+    print(f"--backend sim, {frames} frames: {frames / (time.process_time() - began):.1f} a second")
     replies, seconds = verilator(sent, clocks)
     rates["Verilator"] = clocks / seconds
     first_replies, seconds = amaranth(sent, PYTHON_CLOCKS)
@@ -127,8 +129,7 @@ def main() -> None:
         raise SystemExit("Verilator's result differs")
     if not first_replies or not replies.startswith(first_replies):
         raise SystemExit("the replies of Amaranth's simulator differ")
-    frames = sum(map(len, clips))
-    print(f"{frames} frames, {device.clocks / frames:,.0f} clocks a frame")
+    print(f"The first clip alone, at {device.clocks / frames:,.0f} clocks a frame:")
     for name, rate in rates.items():
         speed = rate * frames / device.clocks
         print(f"{name:21} {rate:9,.0f} clocks a second {speed:7.2f} frames a second")

@@ -6,6 +6,7 @@ from functools import partial
 from typing import TypeVar
 
 from eded.errors import EdedError
+from eded.host.forks import in_forks
 from eded.host.progress import track
 from eded.host.threads import in_threads
 from eded.host.video import path_of
@@ -22,10 +23,17 @@ def attempt(work: Callable[[T], R], clip: T) -> R | EdedError:
 
 
 def attempt_each(
-    work: Callable[[T], R], clips: Sequence[T], title: str, *, jobs: int | None, progress: bool
+    work: Callable[[T], R],
+    clips: Sequence[T],
+    title: str,
+    *,
+    jobs: int | None,
+    progress: bool,
+    forking: bool = False,
 ) -> Generator[R | EdedError, None, None]:
-    """Yield each clip's result or its fault, in order."""
-    with closing(in_threads(partial(attempt, work), clips, jobs)) as outcomes:
+    """Yield each clip's result or its fault, in order. `forking` is for `in_forks`."""
+    spread = in_forks if forking else in_threads
+    with closing(spread(partial(attempt, work), clips, jobs)) as outcomes:
         yield from track(outcomes, title, len(clips), show=progress)
 
 

@@ -14,7 +14,8 @@ def track(items: Iterable[T], title: str, total: int, *, show: bool) -> Iterable
         return items
     from tqdm import tqdm
 
-    return tqdm(items, title, total, leave=False, unit="")
+    tqdm.monitor_interval = 0  # its thread would rule out forks, and `miniters` does its job
+    return tqdm(items, title, total, leave=False, unit="", miniters=1)
 
 
 def clear_of_bars() -> AbstractContextManager[object]:
