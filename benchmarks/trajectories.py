@@ -1,4 +1,4 @@
-"""Trajectories: accuracy, what each part adds, extraction's speed, and growth with the clips."""
+"""Trajectories: what each part adds, extraction's speed, and growth with the clips."""
 
 import argparse
 import resource
@@ -25,7 +25,7 @@ VARIANTS: list[dict[str, Any]] = [
     *({"descriptors": [name]} for name in ("shape", "hog", "hof", "mbh")),
     {"encoding": "bag"},
     {"stabilise": False},
-    {"flow": "dis"},
+    {"flow": "farneback"},
     {"flow": "eded"},
     {"tracker": "klt"},
     {"tracker": "sift"},
@@ -36,12 +36,6 @@ def score(root: Path, name: str, **parameters: Any) -> None:
     method = TrajectoryRecognizer(**parameters)
     result = evaluate(method, scan(root / name), by_group=True, folds=SETS[name])
     print(f"{name:16} {result.accuracy:6.1%}  {parameters}", flush=True)
-
-
-def accuracy(root: Path) -> None:
-    for name in SETS:
-        for seed in range(3):
-            score(root, name, seed=seed)
 
 
 def parts(root: Path) -> None:
@@ -84,7 +78,7 @@ def growth(root: Path) -> None:
 
 
 def main() -> None:
-    known = {part.__name__: part for part in (accuracy, parts, speed, growth)}
+    known = {part.__name__: part for part in (parts, speed, growth)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", choices=known)
     root, only = data_folder(parser), parser.parse_args().only

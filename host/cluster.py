@@ -83,7 +83,7 @@ class Cluster:
             cause = str(error).partition("\n")[0][:120]
             raise EdedError(
                 f"{self.address}: cannot run a task ({cause}); "
-                "install the same eded[cluster] for the scheduler and each worker"
+                "install the same eded, with Dask, for the scheduler and each worker"
             ) from error
         finally:
             for future in futures:

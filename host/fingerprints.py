@@ -1,20 +1,18 @@
 """Digests of all that decides a clip's features: its content, the settings and the code."""
 
 import hashlib
-import sys
-from dataclasses import fields, is_dataclass
 from functools import cache, lru_cache
 from importlib import metadata
 from pathlib import Path
 
 import numpy as np
 
+from eded.golden import config
 from eded.host.video import Clip, Excerpt, Still
 from eded.host.video.clips import files_of
 
-_HOST = Path(__file__).parent
-_SHARED_CODE = (_HOST / "video", _HOST / "cpu", _HOST / "features")
-_LIBRARIES = ("av", "numpy", "opencv-python-headless")
+_SOURCES = (Path(config.__file__).parent, Path(__file__).parent)
+_LIBRARIES = ("av", "numba", "numpy", "opencv-python-headless")
 
 Stamp = tuple[Path, int, int, int, int]
 
@@ -44,32 +42,15 @@ def _of_file(stamp: Stamp) -> bytes:
 
 
 def of_recipe(recipe: object) -> bytes:
-    """Of a dataclass's fields, and of the code beside its class and theirs."""
-    folders = sorted({*_SHARED_CODE, *_homes(recipe)})
-    return b"".join([repr(recipe).encode(), _of_libraries(), *map(_of_code, folders)])
+    return repr(recipe).encode() + of_installation()
 
 
 @cache
 def of_installation() -> bytes:
-    """Of all the host's code, and the versions of its libraries."""
-    folders = sorted({path.parent for path in _HOST.rglob("*.py")})
-    return hashlib.sha256(b"".join([_of_libraries(), *map(_of_code, folders)])).digest()
-
-
-def _homes(value: object) -> set[Path]:
-    if not is_dataclass(value):
-        return set()
-    file = getattr(sys.modules[type(value).__module__], "__file__", None)
-    own = {Path(file).parent} if file else set()
-    return own.union(*(_homes(getattr(value, field.name)) for field in fields(value)))
-
-
-@cache
-def _of_code(folder: Path) -> bytes:
-    return hashlib.sha256(b"".join(map(Path.read_bytes, sorted(folder.glob("*.py"))))).digest()
-
-
-@cache
-def _of_libraries() -> bytes:
+    """Of all the code that a recipe could call, and the versions of its libraries."""
     found = (each for name in _LIBRARIES for each in metadata.distributions(name=name))
-    return " ".join(each.version for each in found).encode()
+    digest = hashlib.sha256(" ".join(each.version for each in found).encode())
+    for folder in _SOURCES:
+        for path in sorted(folder.rglob("*.py")):
+            digest.update(path.read_bytes())
+    return digest.digest()

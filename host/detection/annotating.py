@@ -15,6 +15,7 @@ from eded.golden.config import Config
 from eded.host.cpu.pipeline import code_runs
 from eded.host.cpu.scaling import scaled
 from eded.host.detection.events import Box, Event
+from eded.host.features.motion.vectors import net_motion
 from eded.host.files import replacing
 from eded.host.video import Clip, Still, Timeline, probe, read_frames, write_video
 
@@ -22,8 +23,6 @@ _ARRAY_RATE = Fraction(25)
 _BOX, _TEXT, _ARROW = (255, 214, 0), (0, 0, 0), (0, 230, 255)  # red, green and blue
 _OBJECT = (255, 60, 200)
 _FONT = cv2.FONT_HERSHEY_SIMPLEX
-# A cell's speed in one direction, from the three bits that say "at least 1, 2 and 4".
-_SPEEDS = np.array([0, *(c.SPEEDS[bits.bit_length() - 1] for bits in range(1, 8))])
 
 
 def annotate(
@@ -45,12 +44,6 @@ def annotate_still(path: str | os.PathLike[str], still: Still, events: Iterable[
         _draw_event(picture, event, event.start)
     with replacing(path) as temporary:
         Image.fromarray(picture).save(temporary)
-
-
-def net_motion(codes: np.ndarray) -> np.ndarray:
-    """[..., 2]: each code's speed to the right and down, less that the other way."""
-    speeds = _SPEEDS[codes[..., None] >> np.arange(0, 12, 3) & 7]
-    return speeds[..., ::2] - speeds[..., 1::2]
 
 
 def draw_motion(picture: np.ndarray, codes: np.ndarray) -> None:

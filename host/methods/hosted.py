@@ -125,6 +125,9 @@ class HostedClassifier(ProbableClassifier, Generic[L]):
     def _probabilities(self, clip: DescribedClip) -> np.ndarray | None:
         """For each class, from `model_` alone. None if the clip gave nothing to judge."""
 
+    def _check_ready(self) -> None:
+        """Raise, once, an EdedError that every clip would."""
+
     def _events(self, frames: Iterable[Timed], live: bool) -> Iterator[Event]:
         """The events in one unbroken run of frames. A method that locates actions replaces it."""
         model = self.model_
@@ -187,6 +190,7 @@ class HostedClassifier(ProbableClassifier, Generic[L]):
     ) -> Generator[Prediction | EdedError, None, None]:
         """Each clip's label and scores, or its fault, in order."""
         check_is_fitted(self)
+        self._check_ready()
         outcomes = attempt_each(
             self._label, clips, "Recognising", jobs=self.jobs, progress=self.verbose
         )
@@ -235,6 +239,7 @@ class HostedClassifier(ProbableClassifier, Generic[L]):
                 clip.extract(recipe, rate)
 
         self.check_parameters()
+        self._check_ready()
         taken = self._listed(clips)
         with one_blas_thread():
             return describe(taken, read, rate, jobs=self.jobs, progress=self.verbose)

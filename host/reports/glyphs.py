@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from eded.golden import config as c
-from eded.host.detection.annotating import net_motion
+from eded.host.features.motion.vectors import net_motion
 
 Line = tuple[np.ndarray, np.ndarray]  # from one (x, y) to another, where a cell's side is 1
 

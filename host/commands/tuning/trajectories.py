@@ -18,8 +18,8 @@ OPTIONS = [
     ),
     click.option(
         "--flow",
-        type=click.Choice(["farneback", "dis", "eded"]),
-        help="For trajectories: eded's comes from --backend.  [default: farneback]",
+        type=click.Choice(["dis", "farneback", "eded"]),
+        help="For trajectories: eded's comes from --backend.  [default: dis]",
     ),
     click.option(
         "--tracker",

@@ -21,7 +21,6 @@ from eded.host.features.people.recipe import People, from_bytes, to_bytes
 from eded.host.features.people.shots import Shot
 from eded.host.features.trajectories.flow import flow_finder, halved
 from eded.host.features.trajectories.moments import Moment
-from eded.host.features.trajectories.recipe import Trajectories
 from eded.host.frames import timed_frames
 from eded.host.video import Clip
 
@@ -47,8 +46,6 @@ class Pairs:
 
     people: People
     cache: Path | None = field(default=None, repr=False)  # where the detector's results are kept
-    # Its flow and tracker are used, so its code must count in the cache's key.
-    trajectories: Trajectories = field(default_factory=Trajectories, init=False)
 
     def extract(self, clip: Clip, rate: Fraction) -> Iterator[Run]:
         shots = self.people.shots(timed_frames(clip, rate, colour=True), rate)

@@ -10,6 +10,7 @@ from pathlib import Path
 import numpy as np
 
 from eded.errors import EdedError
+from eded.extras import missing_extra
 
 REPOSITORY, FILE = "facebook/detr-resnet-50", "model.safetensors"
 REVISION = "1d5f47bd3bdd2c4bbfa585418ffe6da5028b4c0b"
@@ -36,10 +37,7 @@ def read_weights(path: Path) -> dict[str, np.ndarray]:
 @cache
 def _verified(folder: str | None) -> Path:
     if missing := [name for name in _PACKAGES if find_spec(name) is None]:
-        raise EdedError(
-            f"interaction: the person detector needs {', '.join(missing)}; "
-            "run: pip install 'eded[interaction]'"
-        )
+        raise missing_extra(missing[0], "interaction")
     path = Path(folder).absolute() / FILE if folder else _fetched()
     try:
         with path.open("rb") as file:

@@ -14,7 +14,7 @@ from eded.golden import config as c
 from eded.golden.patches import PATCH_SHAPE
 from eded.host.backends import open_backend
 from eded.host.cpu.scaling import scaled
-from eded.host.detection.annotating import net_motion
+from eded.host.features.motion.vectors import net_motion
 from eded.host.model import Model
 
 _one_board = threading.Lock()

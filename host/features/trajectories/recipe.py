@@ -21,7 +21,7 @@ from eded.host.features.working import resized, working_size
 from eded.host.frames import enough_frames
 from eded.host.video import Clip
 
-Flow = Literal["farneback", "dis", "eded"]
+Flow = Literal["dis", "farneback", "eded"]
 Tracker = Literal["dense", "klt", "sift"]
 
 _PIXELS = 320 * 240
@@ -43,7 +43,7 @@ class Trajectories:
     descriptors: uint8 [n, dimension], to be cut by `descriptors.CHANNELS`
     """
 
-    flow: Flow = "farneback"
+    flow: Flow = "dis"
     tracker: Tracker = "dense"
     camera: bool = True  # whether its motion is taken out
 

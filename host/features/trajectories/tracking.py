@@ -63,7 +63,8 @@ def klt(moments: Sequence[Moment]) -> Tracks:
     corners = cv2.goodFeaturesToTrack(moments[0].before, _KLT_POINTS, 0.001, _SPACING / 2)
     paths = np.empty((1, 0, 2), np.float32) if corners is None else corners.reshape(1, -1, 2)
     for moment in moments:
-        ends, found = paths[-1].copy(), np.zeros(0, np.uint8)
+        ends = paths[-1].copy()
+        found: np.ndarray = np.zeros(0)
         if len(ends):
             ends, found, _ = cv2.calcOpticalFlowPyrLK(
                 moment.before, moment.after, ends, ends.copy(), winSize=(11, 11)

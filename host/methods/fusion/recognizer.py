@@ -101,6 +101,14 @@ class FusionRecognizer(HostedClassifier[FusionModel]):
             if getattr(member, "unlabelled", None) is not None:
                 raise ValueError("a method within a fusion cannot use unlabelled clips")
 
+    def _check_ready(self) -> None:
+        fitted = hasattr(self, "model_")
+        for one in (
+            [m.estimator for m in self.model_.learned.members] if fitted else self._members(None)
+        ):
+            if isinstance(one, HostedClassifier):
+                one._check_ready()
+
     def _recipes(self, clip: DescribedClip) -> Sequence[Recipe]:
         hosted = [one for one in self._members(None) if isinstance(one, HostedClassifier)]
         return [recipe for member in hosted for recipe in member._recipes(clip)]

@@ -1,7 +1,7 @@
 """Actions with objects, learned from class labels alone (Prest, Schmid, Ferrari and others)."""
 
 import warnings
-from collections.abc import Container, Generator, Iterable, Iterator, Sequence
+from collections.abc import Container, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import partial
@@ -21,7 +21,6 @@ from eded.host.features.people.recipe import People
 from eded.host.features.people.weights import check_detector
 from eded.host.frames import timed_frames
 from eded.host.labels import Label, is_none
-from eded.host.methods.base import Clips
 from eded.host.methods.described import DescribedClip, checked, source_of
 from eded.host.methods.hosted import HostedClassifier, Lesson
 from eded.host.methods.interaction.cues import CUES, IMPERSONAL_CUES, STILL_CUES
@@ -30,7 +29,6 @@ from eded.host.methods.interaction.learning import Candidates, Learner
 from eded.host.methods.interaction.model import InteractionModel, cue_vectors
 from eded.host.methods.interaction.objects import Sighting
 from eded.host.methods.interaction.views import Pair, View
-from eded.host.prediction import Prediction
 from eded.host.video import Clip
 
 _NEED_VIDEO = "the model's cues need video"
@@ -89,12 +87,6 @@ class InteractionRecognizer(HostedClassifier[InteractionModel]):
         if self.candidates not in get_args(Candidates):
             raise ValueError(f"candidates must be tubes, windows or both, not {self.candidates!r}")
 
-    def label_each(
-        self, clips: Sequence[Clip | DescribedClip]
-    ) -> Generator[Prediction | EdedError, None, None]:
-        check_detector()
-        return super().label_each(clips)
-
     def cue_scores(self, clip: Clip | DescribedClip) -> dict[str, np.ndarray]:
         """Each cue's vote for each class. The softmax of their sum is `scores`."""
         check_is_fitted(self)
@@ -120,12 +112,8 @@ class InteractionRecognizer(HostedClassifier[InteractionModel]):
             return iter(self._in_still(clip))
         return self._running([timed_frames(source_of(clip), rate, colour=True)], live=False)
 
-    def _describe(
-        self, clips: Clips, rate: Fraction | None
-    ) -> tuple[list[DescribedClip], Fraction]:
-        self.check_parameters()
+    def _check_ready(self) -> None:
         check_detector()
-        return super()._describe(clips, rate)
 
     def _recipes(self, clip: DescribedClip) -> Sequence[Recipe]:
         return [Pairs(People(float(self.key_rate)), clip.cache)]

@@ -47,7 +47,7 @@ class TrajectoryRecognizer(HostedClassifier[TrajectoryModel]):
     descriptors: any of "shape", "hog", "hof" and "mbh".
     encoding: "fisher" with a linear SVM, or "bag" with a χ² one.
     words: the Gaussians or words for each descriptor. None suits the encoding.
-    flow: "farneback", "dis", or "eded" for the default method's motion field.
+    flow: "dis", "farneback", or "eded" for the default method's motion field.
     backend: what makes that motion field.
     tracker: "dense", or a baseline: "klt" or "sift".
     stabilise: whether the camera's motion is taken out.
@@ -66,7 +66,7 @@ class TrajectoryRecognizer(HostedClassifier[TrajectoryModel]):
         descriptors: Sequence[str] = tuple(DESCRIPTORS),
         encoding: Encoding = "fisher",
         words: int | None = None,
-        flow: Flow = "farneback",
+        flow: Flow = Trajectories.flow,
         backend: str = DEFAULT_BACKEND,
         tracker: Tracker = "dense",
         stabilise: bool = True,

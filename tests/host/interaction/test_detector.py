@@ -44,7 +44,7 @@ def test_missing_or_altered_weights_get_one_line(
 def test_a_missing_extra_gets_one_line(stills, tmp_path, monkeypatch, unverified):
     monkeypatch.setitem(sys.modules, "onnxruntime", None)
     result = run("train", stills, "-o", tmp_path / "m.eded", "--method", "interaction")
-    assert_fails(result, ("interaction", "needs onnxruntime; run: pip install 'eded[interaction]'"))
+    assert_fails(result, ("onnxruntime", "run `pip install 'huggingface-hub>="))
     assert not list(tmp_path.iterdir())
 
 

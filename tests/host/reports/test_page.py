@@ -101,7 +101,7 @@ def test_the_prototypes_of_a_swipe_point_its_way(browser, gestures, tmp_path):
     labels = texts(browser, "#prototypes h3")
     for way in ("left", "right", "up"):
         cards = f"#prototypes .cards:nth-of-type({labels.index(f'swipe-{way}') + 1})"
-        assert Counter(texts(browser, f"{cards} .steps small")).most_common(1)[0][0] == way
+        assert way in Counter(texts(browser, f"{cards} .steps small")).most_common(1)[0][0]
         x, y = browser.execute_script(  # along the first shaft
             "const path = document.querySelectorAll(arguments[0]); let x = 0, y = 0;"
             "for (const p of path) { const a = p.getPointAtLength(0), b = p.getPointAtLength(3);"

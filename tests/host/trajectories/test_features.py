@@ -40,7 +40,7 @@ def on_square(recipe, clip):
 
 
 @pytest.mark.parametrize(
-    "how", [{}, {"flow": "dis"}, {"flow": "eded"}, {"tracker": "klt"}, {"tracker": "sift"}]
+    "how", [{}, {"flow": "farneback"}, {"flow": "eded"}, {"tracker": "klt"}, {"tracker": "sift"}]
 )
 def test_every_flow_and_tracker_follows_a_moving_square(how):
     share, moves = on_square(Trajectories(**how), scene(pan=0))
