@@ -42,18 +42,16 @@ def compile_entry(function: Callable[..., None], kinds: tuple) -> Any:
 
 def machine_code(entry: Any) -> bytes | None:
     """The entry's name, a zero and its object file. None if it calls into Numba or Python."""
-    module = llvm.parse_assembly(entry.inspect_llvm())
-    for each in (*module.functions, *module.global_variables):
+    whole = llvm.parse_assembly(entry.inspect_llvm())
+    for each in (*whole.functions, *whole.global_variables):
         if each.name != entry.native_name and not each.is_declaration:
             each.linkage = "internal"
-    machine = _target_machine()
-    passes = llvm.create_new_module_pass_manager()
-    passes.add_global_dead_code_eliminate_pass()
-    passes.run(module, llvm.create_pass_builder(machine, llvm.create_pipeline_tuning_options()))
+    module = llvm.parse_assembly("")
+    module.link_in(whole)  # takes only what the entry uses
     needed = [each for each in (*module.functions, *module.global_variables) if each.is_declaration]
     if not all(each.name.startswith("llvm.") for each in needed):
         return None
-    return entry.native_name.encode() + b"\0" + machine.emit_object(module)
+    return entry.native_name.encode() + b"\0" + _target_machine().emit_object(module)
 
 
 def _target_machine() -> Any:
