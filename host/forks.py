@@ -1,7 +1,7 @@
 """Working on many clips in copies of this process.
 
-PyAV gives up and retakes the GIL several times a frame, so threads that decode small frames spend
-much of their time waiting for each other.
+On small frames the GIL changes hands so often, in PyAV most of all, that threads spend much of
+their time waiting for each other.
 """
 
 import os
@@ -9,6 +9,7 @@ import pickle
 import signal
 import sys
 import threading
+import time
 import warnings
 from collections.abc import Callable, Generator, Sequence
 from contextlib import ExitStack, suppress
@@ -20,17 +21,27 @@ T = TypeVar("T")
 R = TypeVar("R")
 
 _LEAST_SHARE = 12  # items for each process; shares are fixed, so fewer would often be uneven
+_LEAST_SECONDS = 0.1  # of work in all, to repay the copying
 
 
 def in_forks(
     work: Callable[[T], R], items: Sequence[T], jobs: int | None
 ) -> Generator[R, None, None]:
     """As `in_threads`, its fallback. `work` must change nothing, and its results must pickle."""
-    count = thread_count(jobs)
-    safe = sys.platform == "linux" and threading.active_count() == 1
-    if not safe or not 1 < count <= len(items) // _LEAST_SHARE:
-        yield from in_threads(work, items, jobs)
-        return
+    count = min(thread_count(jobs), len(items) // _LEAST_SHARE)
+    if count > 1 and sys.platform == "linux" and threading.active_count() == 1:
+        # The first item also loads whatever is loaded on first use, for every copy.
+        began = time.perf_counter()
+        first = work(items[0])
+        seconds, items = time.perf_counter() - began, items[1:]
+        yield first
+        if seconds * len(items) > _LEAST_SECONDS:
+            yield from _shared(work, items, count)
+            return
+    yield from in_threads(work, items, jobs)
+
+
+def _shared(work: Callable[[T], R], items: Sequence[T], count: int) -> Generator[R, None, None]:
     with ExitStack() as stack:
         pipes: dict[int, BinaryIO] = {}
         with suppress(OSError):  # no more processes are allowed

@@ -33,7 +33,6 @@ class Runner:
     backend: str = DEFAULT_BACKEND
     jobs: int | None = None
     verbose: bool = False
-    forking: bool = False  # whether the process is ours to copy, as a command's is
 
     from_stills = False
 
@@ -43,9 +42,7 @@ class Runner:
 
     def label_each(self, clips: Sequence[Clip]) -> Generator[Prediction | EdedError, None, None]:
         model = self.model
-        outcomes = recognise_each(
-            model, clips, self.backend, jobs=self.jobs, progress=self.verbose, forking=self.forking
-        )
+        outcomes = recognise_each(model, clips, self.backend, jobs=self.jobs, progress=self.verbose)
         with closing(outcomes):
             for outcome in outcomes:
                 if isinstance(outcome, EdedError):
@@ -72,11 +69,9 @@ def recognise_each(
     *,
     jobs: int | None = None,
     progress: bool = False,
-    forking: bool = False,
 ) -> Generator[Result | EdedError, None, None]:
     """Yield each clip's result or its fault, in order."""
-    # Reading a model should not load kernels, but each copy of the process needs them.
-    from eded.host.cpu import luma, scaling  # noqa: F401
+    # Reading a model should not load kernels.
     from eded.host.stillness import MotionCheck, takes_any_motion
 
     def recognise(clip: Clip) -> Result:
@@ -92,5 +87,5 @@ def recognise_each(
             "Recognising",
             jobs=jobs if runner.parallel else 1,
             progress=progress,
-            forking=forking and backend == DEFAULT_BACKEND,
+            forking=backend == DEFAULT_BACKEND,
         )

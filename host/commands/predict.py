@@ -1,7 +1,6 @@
 """`eded predict`"""
 
 from contextlib import closing
-from dataclasses import replace
 from pathlib import Path
 
 import click
@@ -12,7 +11,6 @@ from eded.host.commands.printing import say, say_json
 from eded.host.dataset import expand
 from eded.host.labels import is_none
 from eded.host.methods import load_trained
-from eded.host.prediction import Runner
 
 
 @click.command()
@@ -29,8 +27,6 @@ def predict(
     A clip that cannot be read is reported and the rest go on; the exit status is then 1.
     """
     model = load_trained(model_path, backend=backend, jobs=jobs, verbose=True)
-    if isinstance(model, Runner):
-        model = replace(model, forking=True)
     clips: list[Path] = []
     failed = False
     for video in videos:

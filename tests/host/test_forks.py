@@ -2,10 +2,13 @@ import os
 import sys
 import threading
 import time
+from itertools import islice
 
 import pytest
 
+from eded.host import forks
 from eded.host.forks import in_forks
+from tests.host.commands.running import run
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="only Linux forks")
 ITEMS = range(40)
@@ -14,6 +17,7 @@ ITEMS = range(40)
 @pytest.fixture(autouse=True)
 def alone(monkeypatch):
     monkeypatch.setattr(threading, "active_count", lambda: 1)  # the test runner may have threads
+    monkeypatch.setattr(forks, "_LEAST_SECONDS", 0)
 
 
 def test_results_come_in_order_from_several_processes():
@@ -40,15 +44,22 @@ def test_the_share_of_a_process_that_dies_is_still_done():
 
 
 def test_a_fault_is_raised_in_its_place():
-    results = in_forks(lambda item: 1 // (item - 1), ITEMS, 2)
-    assert next(results) == -1
+    results = in_forks(lambda item: 2 // (item - 2), ITEMS, 2)
+    assert (next(results), next(results)) == (-1, -2)
     with pytest.raises(ZeroDivisionError):
         next(results)
 
 
 def test_leaving_early_ends_the_processes():
-    results = in_forks(lambda item: os.getpid() if item < 2 else time.sleep(600), ITEMS, 2)
-    _, child = next(results), next(results)
+    results = in_forks(lambda item: os.getpid() if item < 3 else time.sleep(600), ITEMS, 2)
+    *_, child = islice(results, 3)
     results.close()
     with pytest.raises(ProcessLookupError):
         os.kill(child, 0)
+
+
+def test_forks_predict_as_one_thread_does(model_path, gestures, tmp_path):
+    clips = [*sorted(gestures.rglob("*.mp4")), tmp_path / "gone.mp4"] * 2
+    one, two = (run("predict", model_path, *clips, "--json", "-j", jobs) for jobs in (1, 2))
+    assert len(one.stdout.splitlines()) == 30
+    assert (two.stdout, two.stderr) == (one.stdout, one.stderr)
