@@ -1,7 +1,7 @@
 """Working on many clips in copies of this process.
 
-On small frames the GIL changes hands so often, in PyAV most of all, that threads spend much of
-their time waiting for each other.
+PyAV gives up and retakes the GIL several times a frame, so threads that decode small frames spend
+much of their time waiting for each other.
 """
 
 import os

@@ -14,7 +14,7 @@ from eded.host.batch import attempt_each
 from eded.host.detection.events import Event
 from eded.host.labels import Label
 from eded.host.model import Model
-from eded.host.video import Clip
+from eded.host.video import Clip, path_of
 
 
 @dataclass(frozen=True)
@@ -87,5 +87,6 @@ def recognise_each(
             "Recognising",
             jobs=jobs if runner.parallel else 1,
             progress=progress,
-            forking=backend == DEFAULT_BACKEND,
+            # Arrays are too quick to repay the copying of a process that holds them.
+            forking=backend == DEFAULT_BACKEND and all(map(path_of, clips)),
         )
