@@ -3,7 +3,7 @@
 from collections.abc import Callable, Generator, Iterable, Sequence
 from contextlib import closing
 from functools import partial
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from eded.errors import EdedError
 from eded.host.progress import track
@@ -12,6 +12,7 @@ from eded.host.video import path_of
 
 T = TypeVar("T")
 R = TypeVar("R")
+Each = Callable[[Callable[[Any], Any], Sequence[Any], str], list[Any]]  # `map`, with a title
 
 
 def attempt(work: Callable[[T], R], clip: T) -> R | EdedError:

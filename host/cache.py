@@ -51,10 +51,17 @@ def feature_folder() -> Path:
     return _scratch.get() or cache_folder() / "features"
 
 
+def make_private(folder: Path) -> None:
+    """Features show what was filmed, so other users get no access."""
+    folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+
+
 @contextmanager
 def scratch_cache() -> Iterator[None]:
     """Within the block, features go to a cache that starts empty and is then deleted."""
     folder = feature_folder() / f".scratch-{secrets.token_hex(8)}"
+    with suppress(OSError):  # told when features are first kept
+        make_private(folder.parent)
     token = _scratch.set(folder)
     try:
         yield
@@ -114,8 +121,7 @@ class Entry:
         yield from islice(self.recipe.extract(self.clip, self.rate), done, None)
 
     def _write(self, runs: Iterable[Run]) -> None:
-        # Features show what was filmed, so other users get no access.
-        self.path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        make_private(self.path.parent)
         with swapping(self.path, ".zip") as temporary, zipfile.ZipFile(temporary, "w") as file:
             for number, run in enumerate(runs):
                 for name, array in run.items():

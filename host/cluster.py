@@ -16,7 +16,7 @@ from eded.errors import EdedError, EdedWarning
 from eded.extras import missing_extra
 from eded.host import fingerprints
 from eded.host.batch import attempt
-from eded.host.cache import feature_folder
+from eded.host.cache import feature_folder, make_private
 from eded.host.progress import track
 
 T = TypeVar("T")
@@ -136,7 +136,7 @@ def _wait_for_a_worker(client: Any, address: str) -> None:
 def _marker() -> Iterator[Path]:
     marker = feature_folder() / f".cluster-{secrets.token_hex(8)}"
     try:
-        marker.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        make_private(marker.parent)
         marker.touch()
     except OSError as error:
         raise EdedError(

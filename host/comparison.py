@@ -2,11 +2,15 @@
 
 import tempfile
 import time
+import warnings
+from contextlib import suppress
 from dataclasses import dataclass
+from itertools import islice
 from pathlib import Path
 
 from sklearn.base import clone
 
+from eded.errors import EdedError
 from eded.host.cache import scratch_cache
 from eded.host.dataset import Dataset
 from eded.host.evaluation import evaluate
@@ -34,6 +38,10 @@ def measure(
     seed: int = 0,
     progress: bool = False,
 ) -> Figures:
+    with scratch_cache(), suppress(EdedError), warnings.catch_warnings(action="ignore"):
+        # Compiling and loading happen once, and are no part of training.
+        few = dict(islice(dict(zip(data.labels, data.clips, strict=True)).items(), 2))
+        clone(method).set_params(verbose=False).fit(list(few.values()), list(few))
     with scratch_cache():
         started = time.perf_counter()
         fitted = clone(method).fit(data.clips, data.labels)

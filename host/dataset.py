@@ -99,7 +99,8 @@ def _class_clips(folder: Path, stills: bool) -> list[Path]:
         elif is_image(entry):
             raise EdedError(
                 f"{folder}: holds loose images such as {entry.name}; "
-                "put each clip's numbered images in a sub-folder of their own"
+                "put each clip's numbered images in a sub-folder of their own, "
+                "or learn from stills with --method forest or interaction"
             )
         elif _is_video(entry, if_unsure=True):
             clips.append(entry)

@@ -46,11 +46,17 @@ def compare(
         )
     chosen = list(dict.fromkeys(methods or METHODS))
     clips = scan(data, stills=any(map(takes_stills, chosen)))
-    if not methods and any(map(is_image, clips.clips)):
-        chosen = list(filter(takes_stills, chosen))
+    skipped = []
+    if still := next(filter(is_image, clips.clips), None):
+        skipped = [name for name in chosen if not takes_stills(name)]
+    if skipped:
+        say(
+            f"{still}: a still, so leaving out {', '.join(skipped)}; remove the stills to try them",
+            error=True,
+        )
     splits_of(clips, by_group=bool(groups), folds=folds, seed=seed)  # a fault of every method
     rows, faults = [], set()
-    for name in chosen:
+    for name in (name for name in chosen if name not in skipped):
         say(f"Trying {name}...", error=True)
         try:
             method = create(name, seed=seed, jobs=jobs, verbose=True)
@@ -59,7 +65,7 @@ def compare(
             )
         except EdedError as error:
             if str(error) in faults:  # the clips are at fault, not the method
-                raise click.exceptions.Exit(1) from error
+                break
             faults.add(str(error))
             say(error, error=True)
             continue
@@ -69,5 +75,5 @@ def compare(
         rows.append([name, f"{found.accuracy:.1%}", *timings, f"{found.model_bytes / 1000:,.0f}"])
     if rows and not as_json:
         say_table([_HEADING, *rows])
-    if not rows or (faults and methods):
+    if not rows or (methods and len(rows) < len(chosen)):
         raise click.exceptions.Exit(1)

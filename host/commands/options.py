@@ -153,6 +153,7 @@ _TRAINING: list[Callable[..., Any]] = [
         default=None,
         help="Train on rescaled, faster and shaken copies too.  [default: on]",
     ),
+    click.option("--words", type=int, help="The size of a codebook.  [default: by method]"),
     *(option for method in METHODS[1:] for option in _of_method(method)),
     backend,
     jobs,
@@ -192,6 +193,9 @@ def estimator(method: str, board: str | None, classes: int, **settings: Any) -> 
         made.check_parameters()
     except ValueError as error:
         raise click.UsageError(str(error)) from error
+    for name, needed in made.idle_parameters().items():
+        if name in given:
+            raise click.UsageError(f"--{name} has no effect without {needed}")
     return made
 
 

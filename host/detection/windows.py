@@ -1,9 +1,9 @@
 """Events from any classifier of clips: it labels overlapping windows of each stretch of motion."""
 
-from collections import deque
+from collections import defaultdict, deque
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
-from itertools import groupby
+from itertools import groupby, islice
 
 import numpy as np
 
@@ -23,6 +23,7 @@ _BEAT = c.MIN_FRAMES - 1  # frames that are judged together
 _PAUSE = 2  # idle beats that end a stretch
 _FEWEST = 2  # beats of motion that are worth labelling
 _HELD = Config(width=640, height=640)  # larger frames are scaled down to this while they wait
+_LONGEST = 256  # beats in one event, so that endless motion takes no more memory
 _STRAY = 0.02  # the share of moving cells that may lie beyond each side of a box
 
 
@@ -44,10 +45,30 @@ def window_events(
         for target, own in groupby(judged, lambda beat: int(np.sum(beat.votes, axis=0).argmax())):
             if is_none(classes[target]):
                 continue
-            beats = [next(own)]
-            if live:
-                yield _event(beats, target, classes[target], ongoing=True)
-            yield _event([*beats, *own], target, classes[target], ongoing=False)  # noqa: B031
+            for first in own:
+                if live:
+                    yield _event([first], target, classes[target], ongoing=True)
+                beats = [first, *islice(own, _LONGEST - 1)]  # noqa: B031
+                yield _event(beats, target, classes[target], ongoing=False)
+
+
+def moving_span(frames: Iterable[Timed]) -> tuple[float, float] | None:
+    """From the start of the first stretch that is worth labelling to the end of the last."""
+    stretches = (list(stretch) for stretch in _stretches(_beats(frames)))
+    beats = [beat for stretch in stretches if len(stretch) >= _FEWEST for beat in stretch]
+    return (beats[0].start, beats[-1].end) if beats else None
+
+
+def motion_views(size: tuple[int, int]) -> list[Config]:
+    """The sizes at which to look for motion: the default method's, and one for smaller actors."""
+    usual = Config()
+    if size[0] < 2 * usual.width and size[1] < 2 * usual.height:
+        return [usual]
+    # It must not enlarge, which makes noise look like motion.
+    width, height = (
+        min(max(side // c.SIZE_STEP * c.SIZE_STEP, c.MIN_SIDE), _HELD.width) for side in size
+    )
+    return [usual, Config(width, height)]
 
 
 def _event(beats: list[_Beat], target: int, label: Label, ongoing: bool) -> Event:
@@ -58,16 +79,19 @@ def _event(beats: list[_Beat], target: int, label: Label, ongoing: bool) -> Even
 
 
 def _beats(frames: Iterable[Timed]) -> Iterator[_Beat]:
-    config, coherence = Config(), Coherence()
+    coherences: defaultdict[Config, Coherence] = defaultdict(Coherence)
     held: list[Timed] = []
     for timed in frames:
         held.append(timed)
         if len(held) <= _BEAT:
             continue
         size = timed[1].shape[1], timed[1].shape[0]
-        working = scaler(size, config.fit_frame(*size))
-        (codes,) = code_runs((working(frame) for _, frame in held), config, _BEAT)
-        box = _box(codes, size) if is_coherent(coherence, codes) else None
+        box = None
+        for view in motion_views(size):
+            working = scaler(size, view.fit_frame(*size))
+            (codes,) = code_runs((working(frame) for _, frame in held), view, _BEAT)
+            if is_coherent(coherences[view], codes):
+                box = box or _box(codes, size)
         keep = scaler(size, _HELD.fit_frame(*size) if max(size) > _HELD.width else size)
         yield _Beat(held[0][0], timed[0], [keep(frame) for _, frame in held[:-1]], box, [])
         held = [timed]

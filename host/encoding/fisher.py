@@ -6,6 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from eded.host.archive import check_floats
+from eded.host.encoding.lengths import unit
 
 _ROUNDS = 10
 _LEAST_VARIANCE = 0.02  # of a dimension's own
@@ -86,8 +87,7 @@ class Mixture:
         pulls = np.stack([shift / np.sqrt(self.variances), scatter * np.float32(0.5**0.5)], axis=1)
         pulls[len(pulls) // 2 :, 0] *= self.signs
         pulls = (pulls / np.sqrt(self.weights)[:, None, None]).ravel()
-        roots = np.copysign(np.sqrt(abs(pulls)), pulls)
-        return roots / max(np.linalg.norm(roots), np.float32(1e-12))
+        return unit(np.copysign(np.sqrt(abs(pulls)), pulls))
 
     @cached_property
     def _odds(self) -> np.ndarray:

@@ -70,6 +70,9 @@ class Method(Trained, Protocol):
     def check_parameters(self) -> None:
         """Raise the ValueError that `fit` would."""
 
+    def idle_parameters(self) -> dict[str, str]:
+        """Those that the other parameters leave without effect, each with the option it needs."""
+
     def prepare(self, clips: Sequence[Clip]) -> list[Any]:
         """Check and describe clips once, for many calls of `fit` and `predict`. Learns nothing."""
 

@@ -13,6 +13,7 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.validation import check_is_fitted
 
 from eded.errors import EdedError, EdedWarning
+from eded.golden.config import check_range
 from eded.host.archive import Archive, write_archive
 from eded.host.backends import DEFAULT_BACKEND
 from eded.host.batch import all_or_faults, attempt_each, numbered
@@ -33,6 +34,7 @@ _MIRROR = {"auto": None, True: True, False: False}
 class ClipClassifier(ClassifierMixin, BaseEstimator, metaclass=ABCMeta):
     rate: Fraction | float | None
     mirror: bool | Literal["auto"]
+    seed: int
     jobs: int | None
     verbose: bool
 
@@ -56,6 +58,11 @@ class ClipClassifier(ClassifierMixin, BaseEstimator, metaclass=ABCMeta):
         """Raise the ValueError that `fit` would."""
         self._rate()
         self._mirror()
+        self._whole("seed", 0, 2**32 - 1)
+
+    def idle_parameters(self) -> dict[str, str]:
+        """Those that the other parameters leave without effect, each with the option it needs."""
+        return {}
 
     def decision_function(self, clips: Clips) -> np.ndarray:
         """`scores`, except that for two classes scikit-learn wants the second's lead."""
@@ -91,6 +98,13 @@ class ClipClassifier(ClassifierMixin, BaseEstimator, metaclass=ABCMeta):
         """`map` on `jobs` threads, with a progress bar."""
         outcomes = attempt_each(work, items, title, jobs=self.jobs, progress=self.verbose)
         return all_or_faults(outcomes, items)
+
+    def _whole(self, name: str, low: int, high: int, step: int = 1) -> int:
+        value = getattr(self, name)
+        if isinstance(value, np.integer):  # a parameter grid often holds NumPy's scalars
+            value = int(value)
+        check_range(name, value, low, high, step)
+        return value
 
     def _rate(self) -> Fraction | None:
         return None if self.rate is None else parse_rate(self.rate)

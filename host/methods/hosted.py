@@ -21,7 +21,7 @@ from eded.host.blas import one_blas_thread
 from eded.host.cache import Recipe
 from eded.host.detection.events import Event
 from eded.host.detection.steps import Timed
-from eded.host.detection.windows import window_events
+from eded.host.detection.windows import motion_views, window_events
 from eded.host.frames import check_rate, timed_frames
 from eded.host.labels import Label, encode_labels, is_none, is_uniform
 from eded.host.methods.base import Clips, ProbableClassifier, as_list, clips_to_learn, cpu_only
@@ -107,8 +107,7 @@ class HostedClassifier(ProbableClassifier, Generic[L]):
     """
 
     learned_type: ClassVar[type]
-    needs_motion: ClassVar[bool] = True  # whether a clip in which nothing moves gets no label
-    path_parameters: ClassVar[tuple[str, ...]] = ()  # kept out of the model file
+    unsaved_parameters: ClassVar[tuple[str, ...]] = ()  # kept out of the model file
     mirror: bool | Literal["auto"] = "auto"
 
     model_: HostedModel[L]
@@ -157,6 +156,7 @@ class HostedClassifier(ProbableClassifier, Generic[L]):
             estimator.model_ = model
             known = estimator._stored_parameters().keys() & model.parameters.keys()
             estimator.set_params(rate=model.rate, **{key: model.parameters[key] for key in known})
+            estimator.check_parameters()
         return estimator
 
     @property
@@ -200,7 +200,9 @@ class HostedClassifier(ProbableClassifier, Generic[L]):
     def detect(self, video: Clip | DescribedClip) -> Iterator[Event]:
         """Stream the actions in a video of any length."""
         check_is_fitted(self)
-        return self._running([timed_frames(source_of(video), self.model_.rate)], live=False)
+        return self._running(
+            [timed_frames(source_of(self._taken(video)), self.model_.rate)], live=False
+        )
 
     def watch(self, connections: Iterable[Iterable[Timed]]) -> Iterator[Event]:
         """As `detect`, for runs of live (seconds, frame) at `frame_rate`."""
@@ -245,12 +247,13 @@ class HostedClassifier(ProbableClassifier, Generic[L]):
             return describe(taken, read, rate, jobs=self.jobs, progress=self.verbose)
 
     def _moves(self, clip: DescribedClip, rate: Fraction) -> bool:
-        return clip.is_still or not self.needs_motion or clip.moves(_MOTION, rate)
+        views = motion_views((clip.info.width, clip.info.height))
+        return clip.is_still or any(clip.moves(view, rate) for view in views)
 
     def _stored_parameters(self) -> dict[str, Any]:
         """Those that shape what is learned. A path is left out: it tells of this machine."""
         values = {name: pack(value)[0] for name, value in self.get_params(deep=False).items()}
-        skipped = {"jobs", "verbose", "rate", *self.path_parameters}
+        skipped = {"jobs", "verbose", "rate", *self.unsaved_parameters}
         return {name: value for name, value in values.items() if name not in skipped}
 
 

@@ -155,7 +155,7 @@ class Recognizer(ClipClassifier):
 
     def detect(self, video: Clip | DescribedClip) -> Iterator[Event]:
         """Stream the actions in a video of any length."""
-        return self._runner().detect(source_of(video))
+        return self._runner().detect(source_of(self._taken(video)))
 
     def scores(self, clips: Clips) -> np.ndarray:
         """The integer scores [clip, class], as the hardware gives them."""

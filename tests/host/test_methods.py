@@ -42,6 +42,7 @@ def test_the_command_python_threads_and_the_cache_agree(
     assert (tmp_path / "m").read_bytes() == path.read_bytes()
     assert str(gestures).encode() not in path.read_bytes()
     loaded = eded.load(path)
+    assert loaded.handed_.tolist() == ["swipe-left", "swipe-right"]
     scores = loaded.scores(NEW)
     np.testing.assert_array_equal(scores, fitted.scores(fitted.prepare(NEW)))
     assert np.sum(loaded.classes_[scores.argmax(axis=1)] == GESTURES) >= 4
@@ -84,7 +85,19 @@ def test_an_action_is_found_between_still_stretches(path, tmp_path):
 
 
 def test_one_clip_a_class_integer_labels_and_none(method):
-    fitted = create(method).fit([NEW[0], NEW[3]], [7, 3])
+    whole = {
+        name: value for name, value in create(method).get_params().items() if type(value) is int
+    }
+    fitted = create(method, **{name: np.int64(value) for name, value in whole.items()})
+    fitted.fit([NEW[0], NEW[3]], [7, 3]).to_archive()
     assert fitted.predict([NEW[3], NEW[0]]).tolist() == [3, 7]
     fitted = create(method).fit([NEW[0], STILL], ["go", "none"])
     assert fitted.predict([STILL, NEW[0]]).tolist() == ["none", "go"]
+
+
+def test_a_motionless_class_none_takes_no_actions_clips(method, gestures):
+    data, random = scan(gestures), np.random.default_rng(0)
+    idle = [STILL, STILL // 2, STILL + random.integers(0, 4, STILL.shape, np.uint8)]
+    fitted = create(method).fit([*data.clips, *idle], [*data.labels, *["none"] * 3])
+    found = fitted.predict(NEW)
+    assert np.sum(found == GESTURES) >= 4 and "none" not in found

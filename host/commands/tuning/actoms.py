@@ -19,5 +19,4 @@ OPTIONS = [
     click.option("--actom-count", type=int, help="For actoms: those in an action.  [default: 3]"),
     click.option("--overlap", type=float, help="For actoms: of neighbours.  [default: 0.75]"),
     click.option("--peakyness", type=float, help="For actoms: of their weights.  [default: 0.75]"),
-    click.option("--words", type=int, help="The size of a codebook.  [default: by method]"),
 ]

@@ -2,6 +2,8 @@
 
 import click
 
+from eded.host.commands.tuning import names
+
 OPTIONS = [
     click.option(
         "--decision",
@@ -14,7 +16,8 @@ OPTIONS = [
     click.option("--trees", type=int, help="For forest: kd-trees to search.  [default: 4]"),
     click.option(
         "--detectors",
-        metavar="NAMES",
+        type=names,
+        metavar="LIST",
         help="For forest: those of regions.  [default: harris,hessian,mser,edges]",
     ),
 ]

@@ -2,11 +2,13 @@
 
 import click
 
+from eded.host.commands.tuning import names
+
 OPTIONS = [
     click.option(
         "--cues",
-        type=lambda text: [name.strip() for name in text.split(",")],
-        metavar="A,B",
+        type=names,
+        metavar="LIST",
         help="For interaction: some of scene, pose, object, relation, interaction and track.  "
         "[default: all]",
     ),

@@ -11,7 +11,6 @@ import numpy as np
 from sklearn.utils.validation import check_is_fitted
 
 from eded.errors import EdedError, EdedWarning
-from eded.golden.config import check_range
 from eded.host.archive import Archive
 from eded.host.batch import attempt_each
 from eded.host.blas import one_blas_thread
@@ -107,7 +106,7 @@ class ActomRecognizer(ProbableClassifier):
     def check_parameters(self) -> None:
         super().check_parameters()
         self._layout()
-        check_range("words", np.asarray(self.words).item(), 2, _MAX_WORDS, 2)
+        self._whole("words", 2, _MAX_WORDS, 2)
         if not 0 < self.threshold <= 1:
             raise ValueError(f"threshold must be over 0 and at most 1, not {self.threshold!r}")
         if self.actoms is not None and self.layout != "actoms":
@@ -182,7 +181,7 @@ class ActomRecognizer(ProbableClassifier):
     def detect(self, video: Clip | DescribedClip) -> Iterator[Event]:
         """Stream the actions in a video of any length."""
         model = self._model()
-        frames = timed_frames(source_of(video), model.rate)
+        frames = timed_frames(source_of(self._taken(video)), model.rate)
         return sliding.events(model, sliding.moments(model, frames, live=False))
 
     def watch(self, connections: Iterable[Iterable[tuple[float, np.ndarray]]]) -> Iterator[Event]:

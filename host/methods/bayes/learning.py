@@ -1,13 +1,13 @@
 """Training: a codebook, each class's selector of points, and the SVM on what they select."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
-from typing import Any
 
 import numpy as np
 
 from eded.errors import EdedError
+from eded.host.batch import Each
 from eded.host.cache import Run
 from eded.host.encoding.codebook import SAMPLE, learn_codebook, sample
 from eded.host.features.interest.descriptors import mirror
@@ -20,8 +20,6 @@ from eded.host.methods.described import DescribedClip
 from eded.host.methods.hosted import Lesson
 from eded.host.methods.mirroring import add_mirrored
 from eded.host.methods.svm import ChiSquaredSvm
-
-Each = Callable[[Callable[[Any], Any], Sequence[Any], str], list[Any]]  # a parallel `map`
 
 _POOL = 6000  # points to learn from, however few the clips
 _WIDTH = 0.09  # a kernel's, as a share of the mean squared distance between points

@@ -12,13 +12,12 @@ import numpy as np
 from sklearn.utils.validation import check_is_fitted
 
 from eded.errors import EdedError
-from eded.golden.config import check_range
 from eded.host.blas import one_blas_thread
 from eded.host.cache import Recipe
 from eded.host.detection.events import Event
 from eded.host.detection.steps import Timed
 from eded.host.features.interest.recipe import InterestPoints, centres
-from eded.host.labels import Label, is_none
+from eded.host.labels import is_none
 from eded.host.methods.base import Clips, as_list
 from eded.host.methods.bayes import unlabelled as u
 from eded.host.methods.bayes.beats import beats, smoothed
@@ -61,7 +60,7 @@ class BayesRecognizer(HostedClassifier[BayesModel]):
 
     method = "bayes"
     learned_type = BayesModel
-    path_parameters = ("unlabelled",)
+    unsaved_parameters = ("unlabelled",)
 
     _unscorable: u.Marks = frozenset()
 
@@ -91,10 +90,9 @@ class BayesRecognizer(HostedClassifier[BayesModel]):
         self.verbose = verbose
 
     @property
-    def handed_(self) -> list[Label]:
+    def handed_(self) -> np.ndarray:
         """The classes that were not trained on mirrored clips."""
-        handed = zip(self.model_.classes, self.model_.learned.selector.handed, strict=True)
-        return [label for label, is_handed in handed if is_handed]
+        return self.classes_[np.asarray(self.model_.learned.selector.handed, bool)]
 
     def check_parameters(self) -> None:
         super().check_parameters()
@@ -145,14 +143,14 @@ class BayesRecognizer(HostedClassifier[BayesModel]):
             return self._learner(self._lesson(clips, labels, self._rate()))
 
     def _settings(self) -> Settings:
-        check_range("words", self.words, 2, MAX_WORDS, 2)
-        check_range("kernels", self.kernels, 1, MAX_KERNELS)
-        check_range("sweeps", self.sweeps, 2 * DRAWS, 1_000_000)
+        words, kernels = (
+            self._whole("words", 2, MAX_WORDS, 2),
+            self._whole("kernels", 1, MAX_KERNELS),
+        )
+        sweeps = self._whole("sweeps", 2 * DRAWS, 1_000_000)
         if not isinstance(self.action_share, float) or not 0 < self.action_share < 1:
             raise ValueError(f"action_share must be between 0 and 1, not {self.action_share!r}")
-        return Settings(
-            self.words, self.kernels, self.sweeps, self.action_share, self._mirror(), self.seed
-        )
+        return Settings(words, kernels, sweeps, self.action_share, self._mirror(), self.seed)
 
     def _recipes(self, clip: DescribedClip) -> Sequence[Recipe]:
         return [_POINTS]

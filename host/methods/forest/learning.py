@@ -1,12 +1,12 @@
 """Growing the vocabularies from a bounded sample of the features on each clip's actor."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
 from eded.errors import EdedError
+from eded.host.batch import Each
 from eded.host.encoding.codebook import SAMPLE, learn_codebook, sample
 from eded.host.features.regions.recipe import Regions, with_actors
 from eded.host.features.regions.steps import MOVE_LENGTH, POSE_LENGTH, Features, mirrored
@@ -17,8 +17,6 @@ from eded.host.methods.forest.voting import within
 from eded.host.methods.hosted import Lesson
 from eded.host.methods.mirroring import paired
 from eded.host.methods.svm import ChiSquaredSvm
-
-Each = Callable[[Callable[[int], Any], Sequence[int], str], list[Any]]  # `map`, with a title
 
 _LENGTHS = {"moves": MOVE_LENGTH, "poses": POSE_LENGTH}
 _PLACE = 4  # bytes that follow a descriptor in a row of a sample

@@ -6,13 +6,11 @@ from typing import Literal
 
 import numpy as np
 
-from eded.golden.config import check_range
 from eded.host.cache import Recipe, Run
 from eded.host.detection.events import Event
 from eded.host.detection.steps import Timed
 from eded.host.features.regions.recipe import Regions, steps_of
 from eded.host.features.regions.steps import Step
-from eded.host.labels import Label
 from eded.host.methods.described import DescribedClip
 from eded.host.methods.forest.events import events
 from eded.host.methods.forest.learning import Learner
@@ -30,7 +28,7 @@ class ForestRecognizer(HostedClassifier[ForestModel]):
     decision: "votes" for the neighbours' votes, or "svm" for a χ² SVM on a bag of `words`.
     vocabulary: the most features that are kept of each kind, which bounds the model's size.
     trees: kd-trees over each vocabulary.
-    detectors: some of harris, hessian, mser and edges, with commas between.
+    detectors: some of "harris", "hessian", "mser" and "edges".
     stabilise: whether the camera's motion is removed.
     rate, mirror, seed, jobs, verbose: as for `Recognizer`.
 
@@ -48,7 +46,7 @@ class ForestRecognizer(HostedClassifier[ForestModel]):
         vocabulary: int = 100_000,
         trees: int = 4,
         words: int = 512,
-        detectors: str = ",".join(Regions.detectors),
+        detectors: Sequence[str] = Regions.detectors,
         stabilise: bool = True,
         mirror: bool | Literal["auto"] = "auto",
         rate: Fraction | float | None = None,
@@ -69,25 +67,28 @@ class ForestRecognizer(HostedClassifier[ForestModel]):
         self.verbose = verbose
 
     @property
-    def handed_(self) -> tuple[Label, ...]:
+    def handed_(self) -> np.ndarray:
         """The classes that were not mirrored."""
-        return tuple(self.model_.classes[target] for target in self.model_.learned.handed)
+        return self.classes_[list(self.model_.learned.handed)]
 
     def check_parameters(self) -> None:
         super().check_parameters()
         if self.decision not in ("votes", "svm"):
             raise ValueError(f"decision must be 'votes' or 'svm', not {self.decision!r}")
-        check_range("vocabulary", self.vocabulary, 1000, MAX_POINTS // 2)
-        check_range("trees", self.trees, 1, MAX_TREES)
-        check_range("words", self.words, 2, 4096)
+        self._whole("vocabulary", 1000, MAX_POINTS // 2)
+        self._whole("trees", 1, MAX_TREES)
+        self._whole("words", 2, 4096)
         self._regions()
 
+    def idle_parameters(self) -> dict[str, str]:
+        return {} if self.decision == "svm" else {"words": "--decision svm"}
+
     def _regions(self) -> Regions:
-        if not isinstance(self.detectors, str):
-            raise ValueError(f"detectors must be names with commas between, not {self.detectors!r}")
+        if isinstance(self.detectors, str):
+            raise ValueError(f"detectors must be a list of names, not {self.detectors!r}")
         if not isinstance(self.stabilise, bool):
             raise ValueError(f"stabilise must be True or False, not {self.stabilise!r}")
-        return Regions(tuple(name.strip() for name in self.detectors.split(",")), self.stabilise)
+        return Regions(tuple(self.detectors), self.stabilise)
 
     def _recipes(self, clip: DescribedClip) -> Sequence[Recipe]:
         return [self._regions()]
@@ -96,11 +97,11 @@ class ForestRecognizer(HostedClassifier[ForestModel]):
         return Learner(
             lesson,
             self._regions(),
-            size=self.vocabulary,
-            trees=self.trees,
-            words=self.words if self.decision == "svm" else None,
+            size=int(self.vocabulary),
+            trees=int(self.trees),
+            words=int(self.words) if self.decision == "svm" else None,
             mirror=self._mirror(),
-            seed=self.seed,
+            seed=int(self.seed),
             each=self._each,
         ).learn()
 

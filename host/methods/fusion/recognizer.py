@@ -1,11 +1,12 @@
 """Late fusion of other methods, as a scikit-learn classifier."""
 
+import os
 import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import cached_property
-from typing import Any, Literal
+from typing import Any, Literal, Self
 
 import numpy as np
 from scipy.special import softmax
@@ -91,23 +92,34 @@ class FusionRecognizer(HostedClassifier[FusionModel]):
     def weights_(self) -> np.ndarray:
         return self.model_.learned.weights
 
+    @property
+    def handed_(self) -> np.ndarray:
+        """The classes that some method did not mirror."""
+        estimators = (member.estimator for member in self.model_.learned.members)
+        handed = [label for one in estimators for label in getattr(one, "handed_", [])]
+        return self.classes_[np.isin(self.classes_, handed)]
+
+    @classmethod
+    def from_archive(cls, archive: Archive, path: str | os.PathLike[str], **options: Any) -> Self:
+        fusion = super().from_archive(archive, path, **options)
+        return fusion.set_params(methods=[one.estimator for one in fusion.model_.learned.members])
+
     def check_parameters(self) -> None:
         super().check_parameters()
         others = [name for name in registry.METHODS if name != self.method]
         if len(self.methods) < 2 or not set(map(_name, self.methods)) <= set(others):
             raise ValueError(f"methods must be two or more of {', '.join(others)}")
+        if self.rate is None and any(getattr(one, "rate", None) for one in self.methods):
+            raise ValueError("all methods of a fusion have one rate; give it to the fusion")
         for member in self._members(None):
             member.check_parameters()
             if getattr(member, "unlabelled", None) is not None:
                 raise ValueError("a method within a fusion cannot use unlabelled clips")
 
     def _check_ready(self) -> None:
-        fitted = hasattr(self, "model_")
-        for one in (
-            [m.estimator for m in self.model_.learned.members] if fitted else self._members(None)
-        ):
-            if isinstance(one, HostedClassifier):
-                one._check_ready()
+        for member in self._members(None):
+            if isinstance(member, HostedClassifier):
+                member._check_ready()
 
     def _recipes(self, clip: DescribedClip) -> Sequence[Recipe]:
         hosted = [one for one in self._members(None) if isinstance(one, HostedClassifier)]
@@ -139,15 +151,19 @@ class FusionRecognizer(HostedClassifier[FusionModel]):
         return softmax(learned.weights @ np.array(evidence))
 
     def _members(self, rate: Fraction | None) -> list[Any]:
-        shared = self.get_params(deep=False) | {"rate": rate}
         members: list[Any] = [
             registry.create(m) if isinstance(m, str) else clone(m) for m in self.methods
         ]
-        if self.mirror == "auto":
-            del shared["mirror"]
-        return [
-            m.set_params(**{k: shared[k] for k in shared.keys() & m.get_params()}) for m in members
-        ]
+        for member in members:
+            member.set_params(
+                rate=rate,
+                jobs=self.jobs,
+                verbose=self.verbose,
+                seed=int(self.seed) ^ int(member.seed),
+            )
+            if self.mirror != "auto" and "mirror" in member.get_params():
+                member.set_params(mirror=self.mirror)
+        return members
 
     def _stored_parameters(self) -> dict[str, Any]:
         return {

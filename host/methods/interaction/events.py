@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 
 from eded.host.detection.events import Box, Event, Track, enclosing
-from eded.host.detection.windows import window_events
+from eded.host.detection.windows import moving_span
 from eded.host.features.pairs.recipe import Pairs
 from eded.host.features.people.shots import Shot
 from eded.host.labels import Label, is_none
@@ -15,6 +15,7 @@ from eded.host.methods.interaction.model import InteractionModel, cue_vectors
 from eded.host.methods.interaction.views import View
 
 _PAUSE = 0.8  # seconds between two parts of one event
+_LONGEST = 40  # shots in one event, so that endless motion takes no more memory
 
 
 def shot_events(
@@ -24,9 +25,7 @@ def shot_events(
     parts: list[Event] = []
     for shot in shots:
         part = _in_shot(shot, model, classes)
-        if parts and not (
-            part and part.label == parts[-1].label and part.start - parts[-1].end <= _PAUSE
-        ):
+        if parts and not (part and _continues(parts, part)):
             yield _joined(parts)
             parts = []
         if part:
@@ -35,6 +34,11 @@ def shot_events(
                 yield replace(part, ongoing=True)
     if parts:
         yield _joined(parts)
+
+
+def _continues(parts: list[Event], part: Event) -> bool:
+    last = parts[-1]
+    return part.label == last.label and part.start - last.end <= _PAUSE and len(parts) < _LONGEST
 
 
 def view_event(
@@ -65,14 +69,13 @@ def _in_shot(shot: Shot, model: InteractionModel, classes: tuple[Label, ...]) ->
     """The detector is spared a shot in which nothing moves."""
     greys = (cv2.cvtColor(frame, cv2.COLOR_RGB2GRAY) for frame in shot.frames)
     timed = zip(shot.times, greys, strict=True)
-    motion = list(window_events(timed, lambda _: np.ones(1), ("motion",), 1, live=False))
-    if not motion:
+    if not (span := moving_span(timed)):
         return None
     detected = model.people.of_shot(shot)
     if model.needs_person and not len(detected["boxes"]):
         return None
     view = View(Pairs(model.people).of_shot(shot, detected))
-    return view_event(view, model, classes, motion[0].start, motion[-1].end)
+    return view_event(view, model, classes, *span)
 
 
 def _joined(parts: list[Event]) -> Event:

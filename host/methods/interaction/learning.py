@@ -7,6 +7,7 @@ from typing import Literal
 import numpy as np
 
 from eded.errors import EdedError
+from eded.host.encoding.lengths import unit
 from eded.host.features.people.recipe import People
 from eded.host.methods.described import DescribedClip
 from eded.host.methods.hosted import Lesson
@@ -14,7 +15,7 @@ from eded.host.methods.interaction.cues import folds, learn_cues
 from eded.host.methods.interaction.model import InteractionModel, cue_vectors
 from eded.host.methods.interaction.objects import Background, Objects
 from eded.host.methods.interaction.selection import Choices, Energy
-from eded.host.methods.interaction.views import Pair, View, unit
+from eded.host.methods.interaction.views import Pair, View
 
 Candidates = Literal["tubes", "windows", "both"]
 Views = Callable[[DescribedClip], Iterator[View]]

@@ -7,6 +7,7 @@ import numpy as np
 
 from eded.host.cache import Run
 from eded.host.detection.boxes import shared_area
+from eded.host.encoding.lengths import unit
 from eded.host.features.pairs.recipe import SIZES
 from eded.host.methods.interaction.relations import interactions, nearest_people, relations
 
@@ -91,8 +92,3 @@ class View:
         """The cues that need no object."""
         own = {name: unit(self.run[name]) for name in ("scene", "pose")}
         return own if self.is_still else own | {"track": unit(np.sqrt(self.run["track"]))}
-
-
-def unit(vectors: np.ndarray) -> np.ndarray:
-    floats = vectors.astype(np.float32)
-    return floats / (np.linalg.norm(floats, axis=-1, keepdims=True) + np.float32(1e-9))

@@ -8,7 +8,7 @@ from typing import Any, Literal, Self
 import numpy as np
 
 from eded.errors import EdedError
-from eded.golden.config import MAX_PROTOTYPES, check_range
+from eded.golden.config import MAX_PROTOTYPES
 from eded.host.blas import one_blas_thread
 from eded.host.cache import Recipe
 from eded.host.features.energies.recipe import Energies
@@ -94,15 +94,14 @@ class SparseRecognizer(HostedClassifier[SparseModel]):
                 f"features must be one of {', '.join(_RECIPES)}, not {self.features!r}"
             )
         check_coding(self.sparsity, self.rule)
-        for name, *limits in (
-            ("templates", 2, MAX_TEMPLATES),
-            ("prototypes", 2, MAX_PROTOTYPES),
-            ("words", 2, MAX_WORDS, 2),
-            ("atoms", 1, MAX_ATOMS),
-            ("seed", 0, 2**32 - 1),
-        ):
-            value = getattr(self, name)  # a parameter grid often holds NumPy's scalars
-            check_range(name, int(value) if isinstance(value, np.integer) else value, *limits)
+        self._whole("templates", 2, MAX_TEMPLATES)
+        self._whole("prototypes", 2, MAX_PROTOTYPES)
+        self._whole("words", 2, MAX_WORDS, 2)
+        self._whole("atoms", 1, MAX_ATOMS)
+
+    def idle_parameters(self) -> dict[str, str]:
+        sizes = {"templates": "bank", "prototypes": "eded", "words": "trajectories"}
+        return {name: f"--features {own}" for name, own in sizes.items() if own != self.features}
 
     def partial_fit(self, clips: Clips, labels: Iterable[Label], classes: Any = None) -> Self:
         """Learn from more clips, of known classes or new ones. No other dictionary changes.
@@ -158,7 +157,7 @@ class SparseRecognizer(HostedClassifier[SparseModel]):
 
     def _front(self, lesson: Lesson) -> Front:
         if self.features == "trajectories":
-            return EncodedTrajectories.learn(lesson, self.words, self.seed, self.jobs, self.verbose)
+            return EncodedTrajectories.learn(lesson, self.words, self.seed, self._each)
         random = np.random.default_rng(self.seed)
         if self.features == "eded":
             return Prototypes.draw(lesson, self.prototypes, random)

@@ -7,6 +7,7 @@ from functools import partial
 import numpy as np
 
 from eded.errors import EdedError
+from eded.host.batch import Each
 from eded.host.features.trajectories.recipe import Trajectories
 from eded.host.methods.described import DescribedClip
 from eded.host.methods.hosted import Lesson
@@ -22,12 +23,10 @@ class EncodedTrajectories:
     encoder: Encoder
 
     @classmethod
-    def learn(
-        cls, lesson: Lesson, words: int, seed: int, jobs: int | None, progress: bool
-    ) -> "EncodedTrajectories":
+    def learn(cls, lesson: Lesson, words: int, seed: int, each: Each) -> "EncodedTrajectories":
         recipe = Trajectories()
         clips = [partial(clip.runs, recipe, lesson.rate) for clip in lesson.clips]
-        encoder = learn_encoder(clips, words=words, seed=seed, jobs=jobs, progress=progress)
+        encoder = learn_encoder(clips, each, words=words, seed=seed)
         if encoder is None:
             raise EdedError("clips: no point in any of them could be followed; use other features")
         return cls(recipe, encoder)

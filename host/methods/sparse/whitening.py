@@ -7,6 +7,7 @@ import numpy as np
 from sklearn.utils.extmath import randomized_svd
 
 from eded.host.archive import check_floats
+from eded.host.encoding.lengths import unit
 
 Mirror = Callable[[np.ndarray], np.ndarray]
 
@@ -52,7 +53,3 @@ class Whitening:
         """[vector, dimension], of unit length."""
         centred = vectors - self.mean
         return unit(centred - centred @ self.damping.T @ self.damping)
-
-
-def unit(vectors: np.ndarray) -> np.ndarray:
-    return vectors / np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), np.float32(1e-12))

@@ -4,55 +4,46 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from eded.host.methods.mirroring import add_mirrored, find_handed
+from eded.host.methods.mirroring import add_mirrored
 from eded.host.methods.svm import ChiSquaredSvm, LinearSvm, to_probabilities
-
-_HANDED_PENALTY = 0.04  # a dimension
-_HANDED_CLIPS = 24  # of a class are enough to judge it
 
 
 @dataclass(frozen=True, eq=False)
 class Classifier:
-    """If no class is handed it is `folded`: a vector's halves are added, which saves work."""
+    """If no class is handed, a vector's halves are added, which saves work."""
 
-    svm: LinearSvm | ChiSquaredSvm
-    folded: bool
+    svm: LinearSvm | ChiSquaredSvm | None  # None if it knows one class only
+    known: tuple[bool, ...]  # for each class, whether it had a clip with trajectories
+    handed: tuple[bool, ...]
+
+    def __post_init__(self) -> None:
+        if len(self.known) != len(self.handed) or not any(self.known):
+            raise ValueError("each class must be flagged, and one known")
 
     @classmethod
     def fit(
         cls, vectors: np.ndarray, targets: np.ndarray, handed: np.ndarray, channels: int | None
     ) -> "Classifier":
         """Linear, unless the vectors are bags of so many `channels`."""
-        if not (folded := not handed.any()):
+        known, svm = np.isin(range(len(handed)), targets), None
+        if handed.any():
             vectors, targets = add_mirrored(vectors, targets, handed)
-        kind = ChiSquaredSvm if channels else LinearSvm
-        return cls(kind.fit(_arranged(vectors, folded, channels), targets), folded)
-
-    @property
-    def class_count(self) -> int:
-        return len((self.svm if isinstance(self.svm, LinearSvm) else self.svm.linear).bias)
-
-    @property
-    def size(self) -> int:
-        """Of the vectors that it takes."""
-        examples = self.svm.weights if isinstance(self.svm, LinearSvm) else self.svm.vectors
-        return examples[0].size * (1 + self.folded)
+        if known.sum() > 1:
+            kind = ChiSquaredSvm if channels else LinearSvm
+            svm = kind.fit(_arranged(vectors, handed.any(), channels), known.cumsum()[targets] - 1)
+        return cls(svm, tuple(known.tolist()), tuple(handed.tolist()))
 
     def probabilities(self, vectors: np.ndarray) -> np.ndarray:
-        channels = len(self.svm.spreads) if isinstance(self.svm, ChiSquaredSvm) else None
-        return to_probabilities(self.svm.margins(_arranged(vectors, self.folded, channels)))
+        margins = np.zeros((len(vectors), 1))
+        if self.svm:
+            channels = len(self.svm.spreads) if isinstance(self.svm, ChiSquaredSvm) else None
+            margins = self.svm.margins(_arranged(vectors, any(self.handed), channels))
+        found = np.zeros((len(vectors), len(self.known)))
+        found[:, list(self.known)] = to_probabilities(margins)
+        return found
 
 
-def _arranged(vectors: np.ndarray, folded: bool, channels: int | None) -> np.ndarray:
+def _arranged(vectors: np.ndarray, handed: bool | np.bool, channels: int | None) -> np.ndarray:
     halves = vectors.reshape(len(vectors), 2, channels or 1, -1)
-    joined = halves.sum(axis=1) if folded else halves.swapaxes(1, 2)
+    joined = halves.swapaxes(1, 2) if handed else halves.sum(axis=1)
     return joined.reshape((len(vectors), channels, -1) if channels else (len(vectors), -1))
-
-
-def handed_classes(vectors: np.ndarray, targets: np.ndarray, mirror: bool | None) -> np.ndarray:
-    """For each class, whether it is learned without mirrored clips."""
-    if mirror is not None:
-        return np.full(targets.max() + 1, not mirror)
-    members = (np.flatnonzero(targets == target) for target in range(targets.max() + 1))
-    some = np.concatenate([own[:: -(-len(own) // _HANDED_CLIPS)] for own in members])
-    return find_handed(vectors[some], targets[some], _HANDED_PENALTY * vectors.shape[1])

@@ -7,7 +7,7 @@ from typing import Literal
 
 import numpy as np
 
-from eded.host.batch import all_or_faults, attempt_each
+from eded.host.batch import Each
 from eded.host.cache import Run
 from eded.host.encoding.codebook import Codebook, learn_codebook, sample
 from eded.host.encoding.components import Components
@@ -111,19 +111,15 @@ class Encoder:
 
 def learn_encoder(
     clips: Sequence[Callable[[], Iterable[Run]]],
+    each: Each,
     *,
     names: Sequence[str] = tuple(d.CHANNELS),
     encoding: Encoding = "fisher",
     words: int | None = None,
     seed: int = 0,
-    jobs: int | None = None,
-    progress: bool = False,
 ) -> Encoder | None:
     """Each of `clips` streams its runs when called. None if they hold no trajectory."""
     share, kind = -(-_SAMPLE // len(clips)), FisherChannel if encoding == "fisher" else BagChannel
-
-    def each(work: Callable, items: Sequence, title: str) -> list:
-        return all_or_faults(attempt_each(work, items, title, jobs=jobs, progress=progress), items)
 
     def draw(index: int) -> np.ndarray:
         return sample(map(_as_rows, clips[index]()), share, np.random.default_rng([seed, index]))

@@ -5,19 +5,20 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import partial
+from itertools import compress
 from typing import Any, Literal, Self, get_args
 
 import numpy as np
 
 from eded.errors import EdedError
-from eded.golden.config import check_range
 from eded.host.archive import Archive
 from eded.host.backends import DEFAULT_BACKEND
 from eded.host.cache import Recipe
 from eded.host.features.trajectories.recipe import FedTrajectories, Flow, Tracker, Trajectories
 from eded.host.methods.described import DescribedClip
+from eded.host.methods.handedness import handed_classes
 from eded.host.methods.hosted import HostedClassifier, Lesson
-from eded.host.methods.trajectories.classifier import Classifier, handed_classes
+from eded.host.methods.trajectories.classifier import Classifier
 from eded.host.methods.trajectories.encoder import Encoder, Encoding, learn_encoder
 
 DESCRIPTORS = {"shape": ["shape"], "hog": ["hog"], "hof": ["hof"], "mbh": ["mbhx", "mbhy"]}
@@ -32,13 +33,12 @@ class TrajectoryModel:
     classifier: Classifier
 
     def __post_init__(self) -> None:
-        if self.classifier.size != self.encoder.size:
-            raise ValueError("the classifier does not fit the encoder")
+        # Raises ValueError unless the classifier fits the encoder and the classes.
         self.classifier.probabilities(np.zeros((1, self.encoder.size), np.float32))
 
     @property
     def class_count(self) -> int:
-        return self.classifier.class_count
+        return len(self.classifier.known)
 
 
 class TrajectoryRecognizer(HostedClassifier[TrajectoryModel]):
@@ -58,7 +58,7 @@ class TrajectoryRecognizer(HostedClassifier[TrajectoryModel]):
 
     method = "trajectories"
     learned_type = TrajectoryModel
-    path_parameters = ("backend",)
+    unsaved_parameters = ("backend",)
 
     def __init__(
         self,
@@ -99,6 +99,10 @@ class TrajectoryRecognizer(HostedClassifier[TrajectoryModel]):
             )
         return recognizer.set_params(backend=backend)
 
+    @property
+    def handed_(self) -> np.ndarray:
+        return self.classes_[list(self.model_.learned.classifier.handed)]
+
     def check_parameters(self) -> None:
         super().check_parameters()
         for name, kind in (("encoding", Encoding), ("flow", Flow), ("tracker", Tracker)):
@@ -111,7 +115,7 @@ class TrajectoryRecognizer(HostedClassifier[TrajectoryModel]):
                 f"descriptors must be some of {', '.join(DESCRIPTORS)}, not {self.descriptors!r}"
             )
         if self.words is not None:
-            check_range("words", np.asarray(self.words).item(), 2, _MAX_WORDS[self.encoding], 2)
+            self._whole("words", 2, _MAX_WORDS[self.encoding], 2)
         if self.backend != DEFAULT_BACKEND and self.flow != "eded":
             raise ValueError("a backend makes only the flow eded; choose that flow too")
 
@@ -120,35 +124,43 @@ class TrajectoryRecognizer(HostedClassifier[TrajectoryModel]):
 
     def _learn(self, lesson: Lesson) -> TrajectoryModel:
         recipe = self._fed(self._recipe())
+        # A still clip is `none` without the SVM, whose margins its empty vector would spoil.
+        taught = np.array([self._is_followed(clip, recipe, lesson.rate) for clip in lesson.clips])
+        clips = [partial(c.runs, recipe, lesson.rate) for c in compress(lesson.clips, taught)]
+        if not clips:
+            raise EdedError("clips: no point in any of them could be followed; try other clips")
         encoder = learn_encoder(
-            [partial(clip.runs, recipe, lesson.rate) for clip in lesson.clips],
+            clips,
+            self._each,
             names=[n for kind, own in DESCRIPTORS.items() if kind in self.descriptors for n in own],
             encoding=self.encoding,
-            words=self.words,
+            words=self.words and int(self.words),
             seed=self.seed,
-            jobs=self.jobs,
-            progress=self.verbose,
         )
-        if encoder is None:
-            raise EdedError("clips: no point in any of them could be followed; try other clips")
-        vectors = np.empty((len(lesson.clips), encoder.size), np.float32)
+        assert encoder is not None
+        vectors, targets = np.empty((len(clips), encoder.size), np.float32), lesson.targets[taught]
 
         def encode(index: int) -> None:
-            vectors[index] = encoder.encode(lesson.clips[index].runs(recipe, lesson.rate))
+            vectors[index] = encoder.encode(clips[index]())
 
         self._each(encode, range(len(vectors)), "Encoding")
-        handed = handed_classes(vectors, lesson.targets, self._mirror())
-        self.handed_ = np.array(lesson.classes)[handed]
-        fit = partial(
-            Classifier.fit,
-            handed=handed,
-            channels=len(encoder.channels) if self.encoding == "bag" else None,
-        )
-        # The encoder uses no labels, so only the SVM need be learned again.
-        lesson.hold_out(
-            lambda kept, held: fit(vectors[kept], lesson.targets[kept]).probabilities(vectors[held])
-        )
-        return TrajectoryModel(self._recipe(), encoder, fit(vectors, lesson.targets))
+        handed = handed_classes(lesson, self._mirror())
+        channels = len(encoder.channels) if self.encoding == "bag" else None
+
+        def score(kept: np.ndarray, held: np.ndarray) -> np.ndarray:
+            """The encoder uses no labels, so only the SVM need be learned again."""
+            found, own = np.zeros((held.sum(), len(handed))), kept[taught]
+            if own.any() and not own.all():
+                fold = Classifier.fit(vectors[own], targets[own], handed, channels)
+                found[taught[held]] = fold.probabilities(vectors[~own])
+            return found
+
+        lesson.hold_out(score)
+        classifier = Classifier.fit(vectors, targets, handed, channels)
+        return TrajectoryModel(self._recipe(), encoder, classifier)
+
+    def _is_followed(self, clip: DescribedClip, recipe: Trajectories, rate: Fraction) -> bool:
+        return self._moves(clip, rate) and any(len(run["times"]) for run in clip.runs(recipe, rate))
 
     def _probabilities(self, clip: DescribedClip) -> np.ndarray | None:
         learned = self.model_.learned

@@ -52,7 +52,8 @@ def test_the_actions_points_are_selected_and_the_distractors_are_not(trained):
     ("mirror", "handed"), [("auto", ["left", "right"]), (True, []), (False, list(videos.WAYS))]
 )
 def test_classes_that_mirror_each_other_are_found(mirror, handed):
-    assert BayesRecognizer(mirror=mirror, **QUICK).fit(*videos.clips([0])).handed_ == handed
+    fitted = BayesRecognizer(mirror=mirror, **QUICK).fit(*videos.clips([0]))
+    assert fitted.handed_.tolist() == handed
 
 
 def test_one_short_clip_a_class_with_integer_labels():

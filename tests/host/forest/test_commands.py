@@ -13,7 +13,7 @@ def test_detect_prints_both_of_two_simultaneous_actions(tmp_path):
         (tmp_path / "data" / label).mkdir(parents=True, exist_ok=True)
         write_video(tmp_path / "data" / label / f"{number}.mp4", clip, RATE)
     model, video = tmp_path / "model.eded", tmp_path / "two.mp4"
-    options = "--trees 3 --vocabulary 2000 --detectors hessian,edges --no-stabilise --words 40"
+    options = "--trees 3 --vocabulary 2000 --detectors hessian,edges --no-stabilise"
     records("train", tmp_path / "data", "-o", model, "--method", "forest", *options.split())
     learned = eded.load(model).model_.learned
     assert (learned.recipe.detectors, learned.recipe.stabilise) == (("hessian", "edges"), False)

@@ -23,7 +23,7 @@ def test_either_decision_labels_new_clips_and_survives_saving(decision, tmp_path
     model.save(tmp_path / "model.eded")
     loaded, (clips, labels) = eded.load(tmp_path / "model.eded"), videos.clips([7])
     assert loaded.predict(clips).tolist() == labels
-    assert loaded.handed_ == ("left", "right")
+    assert loaded.handed_.tolist() == ["left", "right"]
     np.testing.assert_array_equal(loaded.scores(clips), model.scores(clips))
     assert [event.label for event in loaded.detect(clips[2])] == ["rise"]
 
@@ -109,9 +109,9 @@ def test_seven_frames_of_any_size_can_be_learned_from(size):
         {"vocabulary": 10},
         {"trees": 0},
         {"words": 1},
-        {"detectors": "harris,sift"},
-        {"detectors": ""},
-        {"detectors": ["harris"]},
+        {"detectors": ["harris", "sift"]},
+        {"detectors": []},
+        {"detectors": "harris"},
         {"stabilise": "yes"},
     ],
 )

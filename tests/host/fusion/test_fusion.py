@@ -1,12 +1,14 @@
 """`--method fusion` and `eded compare`."""
 
 import shutil
+from itertools import product
 from pathlib import Path
 
 import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from PIL import Image
 from scipy.special import softmax
 
 import eded
@@ -48,13 +50,15 @@ def test_it_takes_two_other_methods(gestures, methods):
 
 def test_a_model_of_format_1_predicts_as_it_did():
     model = eded.load(Path(__file__).with_name("format-1.eded"))
+    assert model.methods[1].encoding == "bag"
     scores = model.scores([gesture_clip(name, seed=77) for name in GESTURES])
-    np.testing.assert_allclose(scores.diagonal(), [0.978, 0.731, 0.975, 0.982, 0.92], atol=0.02)
+    np.testing.assert_allclose(scores.diagonal(), [0.985, 0.672, 0.968, 0.984, 0.963], atol=0.02)
 
 
 def test_compare_agrees_with_evaluate_and_train(gestures, model_path, empty_cache):
     lines = records("compare", gestures, "--methods", "eded, Actoms", "--groups", "prefix")
     assert not list(empty_cache.iterdir())
+    assert empty_cache.stat().st_mode & 0o077 == 0
     assert [line["method"] for line in lines] == ["eded", "actoms"]
     assert lines[0]["model_bytes"] == model_path.stat().st_size
     assert (
@@ -63,6 +67,15 @@ def test_compare_agrees_with_evaluate_and_train(gestures, model_path, empty_cach
     assert min(line[key] for line in lines for key in ("training_seconds", "frames_per_second")) > 0
     heading, row = run("compare", gestures, "--methods", "eded").stdout.splitlines()
     assert heading.startswith("method  accuracy") and row.startswith("eded ")
+
+
+def test_compare_says_which_methods_stills_rule_out(tmp_path):
+    for name, seed in product(("wave", "circle"), (0, 1)):
+        (tmp_path / name).mkdir(exist_ok=True)
+        Image.fromarray(gesture_clip(name, seed)[0]).save(tmp_path / name / f"{seed}.png")
+    result = run("compare", tmp_path, "--methods", "sparse,forest,bayes")
+    assert [line.split()[0] for line in result.stdout.splitlines()] == ["method", "forest"]
+    assert result.exit_code == 1 and "0.png: a still, so leaving out sparse, bayes" in result.stderr
 
 
 def test_compare_names_a_bad_clip_once(gestures, tmp_path):

@@ -7,6 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from sklearn.decomposition import sparse_encode
 
+from eded.host.encoding.lengths import unit
 from eded.host.features.energies import filters, recipe
 from eded.host.features.energies.recipe import Energies, cut_windows
 from eded.host.features.energies.steadying import camera_shift
@@ -16,7 +17,7 @@ from eded.host.methods.sparse import bank
 from eded.host.methods.sparse.coding import sparse_codes
 from eded.host.methods.sparse.dictionary import learn_dictionary
 from eded.host.methods.sparse.joined import Joined, anchored
-from eded.host.methods.sparse.whitening import Whitening, unit
+from eded.host.methods.sparse.whitening import Whitening
 from tests.host.sparse.clips import clip, fitted
 
 RATE = Fraction(25)
