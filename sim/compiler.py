@@ -50,18 +50,31 @@ def _load(fingerprint: str, design: Callable[[], str], harness: Path) -> ctypes.
     library = cache_folder() / f"sim-{fingerprint}.so"
     try:
         library.parent.mkdir(parents=True, exist_ok=True)
-        if not library.exists():
+        if not _is_whole(library):
             with FileLock(library.with_suffix(".lock")):
-                if not library.exists():
+                if not _is_whole(library):
                     _compiler()  # if there is none, say so before the long work
                     print("Compiling the simulator, once for this build...", file=sys.stderr)
                     build(design(), harness, library)
+                    library.with_suffix(".sha256").write_bytes(_digest(library))
         return ctypes.CDLL(str(library))
     except OSError as error:
         raise EdedError(
             f"{library}: cannot use the simulator cache ({error.strerror or error}); "
             "delete it, or set EDED_CACHE to a writable folder"
         ) from error
+
+
+def _is_whole(library: Path) -> bool:
+    """Loading one that is damaged would crash the process."""
+    try:
+        return library.with_suffix(".sha256").read_bytes() == _digest(library)
+    except FileNotFoundError:
+        return False
+
+
+def _digest(library: Path) -> bytes:
+    return hashlib.sha256(library.read_bytes()).digest()
 
 
 def build(design: str, harness: Path, library: Path) -> None:

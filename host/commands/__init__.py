@@ -66,6 +66,9 @@ class _Commands(click.Group):
         except KeyboardInterrupt:
             click.echo("Interrupted", err=True)
             ctx.exit(_INTERRUPTED)
+        except MemoryError:
+            click.echo("Out of memory; use fewer clips, fewer --jobs or a smaller model", err=True)
+            ctx.exit(1)
         except BrokenPipeError:
             raise  # click ends quietly
         except (EdedError, OSError) as error:

@@ -22,9 +22,11 @@ from eded.host.features.motion.recipe import Steps
 from eded.host.frames import MIN_RATE, enough_frames, parse_rate
 from eded.host.stillness import takes_any_motion
 from eded.host.video import Clip, ClipInfo, Still, path_of, probe
-from eded.host.video.clips import anywhere
+from eded.host.video.clips import anywhere, exceeds
 
 T = TypeVar("T")
+
+MAX_FRAMES = 100_000  # in a clip to learn from
 
 _ARRAY_RATE = Fraction(25)
 _HIGHEST_RATE = 32  # leaves room for a camera that runs a little over 30
@@ -123,7 +125,7 @@ def describe(
 ) -> tuple[list[DescribedClip], Fraction]:
     """`read` every clip at `rate`, or at their usual rate, and say which that was.
 
-    Clips that are unreadable or too short are all named before any is read in full.
+    Clips that are unreadable, too short or too long are all named before any is read in full.
     """
     sources = list(map(source_of, clips))
     # Opening a file is mostly Python's work, for which threads would only queue.
@@ -134,6 +136,11 @@ def describe(
     def check_length(clip: DescribedClip | EdedError) -> DescribedClip:
         if isinstance(clip, EdedError):
             raise clip
+        if not clip._made and exceeds(clip.source, clip.info, chosen, MAX_FRAMES):
+            raise EdedError(
+                f"{clip.info.name}: over {MAX_FRAMES:,} frames are too many for one clip; "
+                "cut it, or mark its actions in a CSV"
+            )
         # If the header misleads, the fault is still found when the clip is read.
         plainly_long = clip.info.claimed_seconds * chosen >= 2 * MIN_FRAMES
         if not (clip._made or clip.is_still or plainly_long):

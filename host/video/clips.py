@@ -110,6 +110,18 @@ def duration(video: Path) -> float:
         return opened.duration()
 
 
+def exceeds(clip: Clip, info: ClipInfo, rate: Fraction, frames: int) -> bool:
+    """Whether a clip has more than so many frames at `rate`, without reading them all."""
+    if isinstance(clip, Excerpt):
+        return (clip.end - clip.start) * rate > frames
+    if info.rate is None:
+        return len(clip if isinstance(clip, np.ndarray) else files_of(clip)) > frames
+    return (
+        not 0 < info.claimed_seconds * rate <= frames
+        and duration(files_of(clip)[0]) * rate > frames
+    )
+
+
 def read_frames(
     clip: Clip, rate: Fraction, timeline: Timeline | None = None, *, colour: bool = False
 ) -> Generator[np.ndarray, None, None]:

@@ -94,6 +94,7 @@ class Video:
         self.width, self.height = self._grey.width, self._grey.height
         self.rate = _nominal_rate(container, stream)
         self.claimed_seconds = float((stream.duration or 0) * (stream.time_base or 0))
+        self.claimed_seconds = self.claimed_seconds or (container.duration or 0) / av.time_base
         # AVI stores no presentation times, and FFmpeg's guesses are out of order with B-frames.
         self._by_dts = container.format.name == "avi"
         self._unit = float(stream.time_base or 0)
