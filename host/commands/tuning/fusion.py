@@ -9,6 +9,6 @@ OPTIONS = [
         "--methods",
         type=names,
         metavar="LIST",
-        help="For fusion: those to join.  [default: eded,trajectories]",
+        help="For fusion: those to join.  [default: trajectories,sparse]",
     )
 ]

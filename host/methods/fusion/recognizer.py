@@ -74,7 +74,7 @@ class FusionRecognizer(HostedClassifier[FusionModel]):
     def __init__(
         self,
         *,
-        methods: Sequence[Any] = ("eded", "trajectories"),
+        methods: Sequence[Any] = ("trajectories", "sparse"),
         rate: Fraction | float | None = None,
         mirror: bool | Literal["auto"] = "auto",
         seed: int = 0,
