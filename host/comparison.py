@@ -53,8 +53,8 @@ def measure(
     fitted.predict(some[:1])  # loads whatever is loaded on first use
     started = time.perf_counter()
     fitted.predict(some)
-    speed = 1 / (time.perf_counter() - started)
-    speed *= sum(_frames(clip, fitted) for clip in some)
+    predicting = time.perf_counter() - started
+    speed = sum(_frames(clip, fitted) for clip in some) / predicting
     with tempfile.TemporaryDirectory() as folder:
         fitted.save(path := Path(folder, "model.eded"))
         return Figures(scored.accuracy, training, speed, path.stat().st_size)

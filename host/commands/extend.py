@@ -7,7 +7,7 @@ import click
 
 from eded.errors import EdedError
 from eded.host import fingerprints
-from eded.host.archive import read_archive, reading_settings
+from eded.host.archive import read_archive
 from eded.host.commands import options
 from eded.host.commands.printing import say, say_json
 from eded.host.detection.segments import read_data
@@ -37,8 +37,6 @@ def extend(model_path: Path, data: Path, output: Path, jobs: int | None, as_json
             "train again on all the clips, with --method sparse if more will follow"
         )
     model = from_archive(archive, model_path, jobs=jobs, verbose=True)
-    with reading_settings(model_path):
-        model.check_parameters()
     known = {label: each.clips for label, each in model.dictionaries_.items()}
     if not all(isinstance(label, str) for label in known):
         raise EdedError(f"{model_path}: its classes are numbers, not names; use partial_fit")

@@ -4,20 +4,22 @@ A method whose features also describe looks cannot judge that from its own: a ha
 is no mirror image of the same hand swiping right.
 """
 
+from fractions import Fraction
+
 import numpy as np
 
+from eded.golden.config import Config
 from eded.host.cpu.matching import Matcher
 from eded.host.cpu.pipeline import clip_matches
-from eded.host.detection.windows import motion_views
 from eded.host.methods.candidates import draw_candidates, fullest_patch
 from eded.host.methods.described import DescribedClip, in_runs
-from eded.host.methods.hosted import Lesson
+from eded.host.methods.hosted import Lesson, moving_view
 from eded.host.methods.mirroring import find_handed, with_mirror_images
 
 _CANDIDATES = 1024
 _PENALTY = 20.0
 _CLIPS = 24  # of a class are enough to judge it
-_LEAST_BITS = 24
+_LEAST_BITS = Config.min_patch_bits
 
 
 def handed_classes(lesson: Lesson, mirror: bool | None) -> np.ndarray:
@@ -27,7 +29,7 @@ def handed_classes(lesson: Lesson, mirror: bool | None) -> np.ndarray:
         return handed
     members = (np.flatnonzero(lesson.targets == target) for target in range(len(handed)))
     some = np.concatenate([own[:: -(-len(own) // _CLIPS)] for own in members])
-    steps = [_steps(lesson.clips[index], lesson) for index in some]
+    steps = [_steps(lesson.clips[index], lesson.rate) for index in some]
     fullest = np.array([fullest_patch(own) for own in steps])
     used = np.flatnonzero(fullest >= _LEAST_BITS)
     if len(used):
@@ -40,8 +42,5 @@ def handed_classes(lesson: Lesson, mirror: bool | None) -> np.ndarray:
     return handed
 
 
-def _steps(clip: DescribedClip, lesson: Lesson) -> np.ndarray:
-    """From the first view in which it moves."""
-    views = motion_views((clip.info.width, clip.info.height))
-    view = next((view for view in views if clip.moves(view, lesson.rate)), views[0])
-    return clip.steps(view, lesson.rate)
+def _steps(clip: DescribedClip, rate: Fraction) -> np.ndarray:
+    return clip.steps(moving_view(clip, rate) or Config(), rate)

@@ -247,14 +247,19 @@ class HostedClassifier(ProbableClassifier, Generic[L]):
             return describe(taken, read, rate, jobs=self.jobs, progress=self.verbose)
 
     def _moves(self, clip: DescribedClip, rate: Fraction) -> bool:
-        views = motion_views((clip.info.width, clip.info.height))
-        return clip.is_still or any(clip.moves(view, rate) for view in views)
+        return clip.is_still or moving_view(clip, rate) is not None
 
     def _stored_parameters(self) -> dict[str, Any]:
         """Those that shape what is learned. A path is left out: it tells of this machine."""
         values = {name: pack(value)[0] for name, value in self.get_params(deep=False).items()}
         skipped = {"jobs", "verbose", "rate", *self.unsaved_parameters}
         return {name: value for name, value in values.items() if name not in skipped}
+
+
+def moving_view(clip: DescribedClip, rate: Fraction) -> Config | None:
+    """The first size at which a video shows motion."""
+    views = motion_views((clip.info.width, clip.info.height))
+    return next((view for view in views if clip.moves(view, rate)), None)
 
 
 def _usual_frames(lesson: Lesson) -> int:
