@@ -6,7 +6,6 @@ from functools import partial
 from typing import Any, TypeVar
 
 from eded.errors import EdedError
-from eded.host.forks import in_forks
 from eded.host.progress import track
 from eded.host.threads import in_threads
 from eded.host.video import path_of
@@ -14,6 +13,7 @@ from eded.host.video import path_of
 T = TypeVar("T")
 R = TypeVar("R")
 Each = Callable[[Callable[[Any], Any], Sequence[Any], str], list[Any]]  # `map`, with a title
+Spread = Callable[[Callable[[Any], Any], Sequence[Any], int | None], Generator[Any, None, None]]
 
 
 def attempt(work: Callable[[T], R], clip: T) -> R | EdedError:
@@ -30,10 +30,9 @@ def attempt_each(
     *,
     jobs: int | None,
     progress: bool,
-    forking: bool = False,
+    spread: Spread = in_threads,
 ) -> Generator[R | EdedError, None, None]:
-    """Yield each clip's result or its fault, in order. `forking` is for `in_forks`."""
-    spread = in_forks if forking else in_threads
+    """Yield each clip's result or its fault, in order."""
     with closing(spread(partial(attempt, work), clips, jobs)) as outcomes:
         yield from track(outcomes, title, len(clips), show=progress)
 

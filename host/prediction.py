@@ -10,11 +10,12 @@ import numpy as np
 from eded.errors import EdedError
 from eded.golden import Result
 from eded.host.backends import DEFAULT_BACKEND, open_backend
-from eded.host.batch import attempt_each
+from eded.host.batch import Spread, attempt_each
 from eded.host.detection.events import Event
 from eded.host.labels import Label
 from eded.host.model import Model
-from eded.host.video import Clip, path_of
+from eded.host.threads import in_threads
+from eded.host.video import Clip
 
 
 @dataclass(frozen=True)
@@ -33,6 +34,7 @@ class Runner:
     backend: str = DEFAULT_BACKEND
     jobs: int | None = None
     verbose: bool = False
+    spread: Spread = in_threads
 
     from_stills = False
 
@@ -42,7 +44,9 @@ class Runner:
 
     def label_each(self, clips: Sequence[Clip]) -> Generator[Prediction | EdedError, None, None]:
         model = self.model
-        outcomes = recognise_each(model, clips, self.backend, jobs=self.jobs, progress=self.verbose)
+        outcomes = recognise_each(
+            model, clips, self.backend, jobs=self.jobs, progress=self.verbose, spread=self.spread
+        )
         with closing(outcomes):
             for outcome in outcomes:
                 if isinstance(outcome, EdedError):
@@ -69,6 +73,7 @@ def recognise_each(
     *,
     jobs: int | None = None,
     progress: bool = False,
+    spread: Spread = in_threads,
 ) -> Generator[Result | EdedError, None, None]:
     """Yield each clip's result or its fault, in order."""
     # Reading a model should not load kernels.
@@ -87,6 +92,5 @@ def recognise_each(
             "Recognising",
             jobs=jobs if runner.parallel else 1,
             progress=progress,
-            # Arrays are too quick to repay the copying of a process that holds them.
-            forking=backend == DEFAULT_BACKEND and all(map(path_of, clips)),
+            spread=spread,
         )

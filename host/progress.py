@@ -14,7 +14,9 @@ def track(items: Iterable[T], title: str, total: int, *, show: bool) -> Iterable
         return items
     from tqdm import tqdm
 
-    tqdm.monitor_interval = 0  # its thread would rule out forks, and `miniters` does its job
+    tqdm.monitor_interval = (
+        0  # workers are forked under a bar, so no thread; `miniters` does its job
+    )
     return tqdm(items, title, total, leave=False, unit="", miniters=1)
 
 

@@ -5,6 +5,7 @@ import gc
 import io
 import sys
 import warnings
+from collections.abc import Sequence
 from importlib import import_module
 from typing import Any
 
@@ -33,6 +34,10 @@ _INTERRUPTED = 130  # as shells report Ctrl-C
 
 
 class _Commands(click.Group):
+    def main(self, args: Sequence[str] | None = None, *more: Any, **others: Any) -> Any:
+        # With arguments of its own, the caller is another program, which must not be forked.
+        return super().main(args, *more, obj={"owns_process": args is None}, **others)
+
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(_SUMMARIES)
 

@@ -1,16 +1,22 @@
 """`eded predict`"""
 
+import sys
 from contextlib import closing
+from dataclasses import replace
 from pathlib import Path
 
 import click
 
 from eded.errors import EdedError
+from eded.host.backends import DEFAULT_BACKEND
 from eded.host.commands import options
 from eded.host.commands.printing import say, say_json
 from eded.host.dataset import expand
 from eded.host.labels import is_none
 from eded.host.methods import load_trained
+from eded.host.prediction import Runner
+
+_MANY = 24  # clips; threads do for fewer
 
 
 @click.command()
@@ -35,6 +41,16 @@ def predict(
         except EdedError as error:
             say(error, error=True)
             failed = True
+    may_fork = sys.platform == "linux" and click.get_current_context().obj["owns_process"]
+    if (
+        may_fork
+        and len(clips) >= _MANY
+        and isinstance(model, Runner)
+        and backend == DEFAULT_BACKEND
+    ):
+        from eded.host.commands.workers import in_processes  # slow to import
+
+        model = replace(model, spread=in_processes)
     with closing(model.label_each(clips)) as outcomes:
         for clip, outcome in zip(clips, outcomes, strict=True):
             if isinstance(outcome, EdedError):
