@@ -10,7 +10,7 @@ fail() {
     exit 1
 }
 
-# Unpack a Debian package, and those of its dependencies that are not installed.
+# Unpack Debian packages, and those of their dependencies that are not installed.
 fetch() {
     command -v apt-get >/dev/null || fail "$1: not found; install it and run this again"
     echo "Fetching $1 from Debian..." >&2
@@ -20,7 +20,7 @@ fetch() {
     mkdir -p "$state/lists/partial" "$state/archives/partial" "$debian"
     # One unreachable source need not matter.
     "${apt[@]}" update >&2 || true
-    "${apt[@]}" install --download-only --reinstall --no-install-recommends "$1" >&2 ||
+    "${apt[@]}" install --download-only --reinstall --no-install-recommends "$@" >&2 ||
         fail "$1: cannot fetch it; install it and run this again"
     for package in "$state"/archives/*.deb; do
         dpkg-deb --extract "$package" "$debian"
@@ -60,7 +60,8 @@ fetch_icarus() {
 
 # Debian's launcher expects to be installed, and so do the fonts and one of PulseAudio's libraries.
 fetch_chromium() {
-    fetch chromium-driver # which depends on chromium
+    # The browser too, even if one is installed: a driver works only with its own version.
+    fetch chromium-driver chromium chromium-common
     mkdir -p "$debian/tools"
     printf '<fontconfig><dir>/usr/share/fonts</dir><dir>%s</dir><cachedir>%s</cachedir></fontconfig>' \
         "$debian/usr/share/fonts" "$debian/font-cache" >"$debian/fonts.conf"
@@ -84,14 +85,9 @@ if [[ -z ${EDED_PYTHON:-} ]]; then
 fi
 
 need_test_tools() {
-    export PATH=$PATH:$debian/tools
+    export PATH=$debian/tools:$PATH
     command -v iverilog >/dev/null || fetch_icarus
-    if ! command -v chromedriver >/dev/null; then
-        if command -v chromium >/dev/null; then
-            fail "chromedriver: not found; install the one for your Chromium and run this again"
-        fi
-        fetch_chromium
-    fi
+    { command -v chromium && command -v chromedriver; } >/dev/null || fetch_chromium
 
     # cocotb loads Python into the simulator as a shared library, which Debian packages apart.
     if ! "$python" -m find_libpython &>/dev/null; then
