@@ -21,6 +21,9 @@ from eded.errors import EdedError
 from eded.extras import missing_extra
 from eded.hdl.standalone.flash import flash_image
 
+_SYNTHESIS_LOG, _ROUTING_LOG, _PACKING_LOG = "synthesis.log", "place-and-route.log", "pack.log"
+LOGS = _SYNTHESIS_LOG, _ROUTING_LOG, _PACKING_LOG
+
 _SEEDS = (1, 2, 3)  # placement is a random search, so a near miss is worth another try
 _NEAR_MISS = 0.9
 _OTHER_CLOCKS = re.compile("pclk|camera|clkout|usb")
@@ -38,7 +41,7 @@ def build(
         announce("Placing and routing" + ("" if seed == _SEEDS[0] else " again"))
         options = ["--json", "top.json", "--report", "timing.json", "--timing-allow-fail"]
         options += ["--freq", f"{design.clock_mhz:g}", "--seed", str(seed)]
-        run_tool([*chip.place_and_route(platform), *options], folder, "place-and-route.log")
+        run_tool([*chip.place_and_route(platform), *options], folder, _ROUTING_LOG)
         routed = json.loads((folder / "timing.json").read_text())
         name, worst = min(routed["fmax"].items(), key=lambda clock: _margin(clock[1]))
         if not _NEAR_MISS < _margin(worst) < 1:
@@ -49,7 +52,7 @@ def build(
             f"of {worst['constraint']:.4g}; lower --clock or --speed"
         )
     announce("Packing")
-    run_tool(chip.pack(), folder, "pack.log")
+    run_tool(chip.pack(), folder, _PACKING_LOG)
     bitstream = folder / f"top{chip.bitstream_suffix}"
     if design.from_flash and design.model:
         bitstream.write_bytes(flash_image(bitstream.read_bytes(), design.model.parameters))
@@ -97,7 +100,7 @@ def write_sources(design: Design, folder: Path) -> Platform:
 
 def synthesise(design: Design, folder: Path) -> None:
     script = f"read_rtlil top.il; {design.board.chip.synthesis()} -top top; write_json top.json"
-    run_tool(["yosys", "-p", script], folder, "synthesis.log")
+    run_tool(["yosys", "-p", script], folder, _SYNTHESIS_LOG)
 
 
 def run_tool(command: list[str], folder: Path, log: str) -> None:

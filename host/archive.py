@@ -6,7 +6,7 @@ import math
 import os
 import zipfile
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -58,16 +58,6 @@ def check_floats(name: str, array: np.ndarray, *shape: int | None) -> None:
     )
     if array.dtype != np.float32 or not fits or not array.size or not np.isfinite(array).all():
         raise ValueError(f"{name} has the wrong type or shape, or is not finite")
-
-
-def check_destination(path: str | os.PathLike[str]) -> None:
-    """Fail now if `write_archive` could not write there after the long work."""
-
-    class Rehearsed(Exception):
-        pass
-
-    with suppress(Rehearsed), replacing(path):
-        raise Rehearsed
 
 
 def write_archive(path: str | os.PathLike[str], archive: Archive) -> None:

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from eded.boards import find_board
-from eded.boards.build import build
+from eded.boards.build import LOGS, build
 from eded.boards.design import Design, Mode
 from eded.boards.fitting import design_for, largest_config
 from eded.boards.flashing import REPORT
@@ -18,6 +18,7 @@ from eded.golden import config as c
 from eded.hdl.standalone.system import Baked
 from eded.host.files import replacing
 from eded.host.model import Model
+from eded.host.outputs import Kind, check_outputs
 
 WINDOW_SECONDS = 2.0
 
@@ -69,6 +70,10 @@ def build_into(
 
     A failed build leaves only its logs, under other names, so an earlier bitstream stays usable.
     """
+    bitstream = folder / f"eded{design.board.chip.bitstream_suffix}"
+    logs = [(folder / f"{start}{log}", Kind.LOG) for start in ("", "failed-") for log in LOGS]
+    outputs = [(bitstream, Kind.BITSTREAM), (folder / REPORT, Kind.BUILD_REPORT), *logs]
+    check_outputs(outputs, make_folders=True)
     try:
         folder.mkdir(parents=True, exist_ok=True)
         scratch = tempfile.TemporaryDirectory(prefix=".eded-", dir=folder)
@@ -83,8 +88,7 @@ def build_into(
                 log.replace(folder / f"failed-{log.name}")
             raise
         built = work / report["bitstream"]
-        bitstream = folder.resolve() / f"eded{built.suffix}"
-        report["bitstream"] = str(bitstream)
+        report["bitstream"] = str(folder.resolve() / bitstream.name)
         with replacing(folder / REPORT) as report_file, replacing(bitstream) as bitstream_file:
             report_file.write_text(json.dumps(report, indent=2) + "\n")
             shutil.copyfile(built, bitstream_file)

@@ -14,7 +14,8 @@ def replacing(path: str | os.PathLike[str]) -> Iterator[Path]:
     """Yield an empty temporary file that becomes `path` if the block ends without an error.
 
     The file is made on entry, so a bad destination fails before the block's work starts. It has
-    the suffix of `path`, for writers that choose a format by it.
+    the suffix of `path`, for writers that choose a format by it, and it takes the permissions of
+    the file that it replaces.
     """
     target = Path(os.path.realpath(path))  # write through a link, as open() would
     try:
@@ -25,6 +26,8 @@ def replacing(path: str | os.PathLike[str]) -> Iterator[Path]:
             yield temporary
             with temporary.open("rb+") as file:
                 os.fsync(file.fileno())
+            with suppress(OSError):  # nothing is replaced, or the file system has no modes
+                temporary.chmod(target.stat().st_mode & 0o777)
     except OSError as error:
         raise EdedError(
             f"{path}: cannot write ({error.strerror or error}); "

@@ -10,6 +10,7 @@ from eded.host.commands import options
 from eded.host.commands.printing import say, say_event
 from eded.host.detection.exporting import write_csv, write_vtt
 from eded.host.methods import load_trained
+from eded.host.outputs import Kind, check_outputs
 from eded.host.prediction import Runner
 from eded.host.video import Still
 from eded.host.video.images import is_image
@@ -41,9 +42,11 @@ def detect(
 
     With a model of the method interaction, VIDEO may also be an image.
     """
-    outputs = [path for path in (annotate, csv, vtt) if path]
-    options.check_outputs(outputs, [model_path, video])
     still = is_image(video) and not video.is_dir()
+    copy = Kind.PICTURE if still else Kind.VIDEO
+    asked = (annotate, copy), (csv, Kind.EVENTS), (vtt, Kind.SUBTITLES)
+    outputs = [(path, kind) for path, kind in asked if path]
+    check_outputs(outputs, [model_path, video])
     if annotate and still and not is_image(annotate):
         raise EdedError(
             f"{annotate}: the copy of an image is an image; end the name in .png or .jpg"

@@ -12,8 +12,9 @@ from eded.host.commands.printing import say, say_json, say_table
 from eded.host.dataset import Dataset
 from eded.host.detection.evaluation import DetectionEvaluation, evaluate_detection
 from eded.host.detection.precision import OVERLAPS
-from eded.host.detection.segments import Recordings, read_data
+from eded.host.detection.segments import Recordings, files_in, read_data
 from eded.host.methods import takes_stills
+from eded.host.outputs import Kind, check_outputs
 
 
 @click.command()
@@ -48,6 +49,9 @@ def evaluate(
     training = read_data(data, stills=stills)
     method = options.estimator(classes=len(set(training.training_clips()[1])), **settings)
     scored = read_data(test, stills=stills) if test else None
+    if report:
+        inputs = [*files_in(training), *(files_in(scored) if scored else ())]
+        check_outputs([(report, Kind.PAGE)], [*inputs, *options.paths_in(settings)])
     how = {"by_group": bool(groups), "folds": folds, "seed": settings["seed"], "progress": True}
     result: evaluation.Evaluation | DetectionEvaluation
     if isinstance(training, Dataset) and not isinstance(scored, Recordings):

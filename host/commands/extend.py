@@ -1,6 +1,5 @@
 """`eded extend`"""
 
-from contextlib import suppress
 from pathlib import Path
 
 import click
@@ -10,9 +9,9 @@ from eded.host import fingerprints
 from eded.host.archive import read_archive
 from eded.host.commands import options
 from eded.host.commands.printing import say, say_json
-from eded.host.detection.segments import read_data
+from eded.host.detection.segments import files_in, read_data
 from eded.host.methods import from_archive
-from eded.host.video import path_of
+from eded.host.outputs import Kind, check_outputs
 
 
 @click.command()
@@ -40,18 +39,14 @@ def extend(model_path: Path, data: Path, output: Path, jobs: int | None, as_json
     known = {label: each.clips for label, each in model.dictionaries_.items()}
     if not all(isinstance(label, str) for label in known):
         raise EdedError(f"{model_path}: its classes are numbers, not names; use partial_fit")
-    clips, labels = read_data(data).training_clips()
-    options.check_outputs([output], [data, *filter(None, map(path_of, clips))])
-    model.partial_fit(clips, labels)
+    training = read_data(data)
+    check_outputs([(output, Kind.MODEL)], files_in(training))  # MODEL may be updated in place
+    model.partial_fit(*training.training_clips())
     in_place = output.resolve() == model_path.resolve()
     # Writing over a model that another command has updated meanwhile would lose that work.
     if in_place and fingerprints.stamps(model_path) != as_read:
         raise EdedError(f"{model_path}: changed while in use, so it was left alone; try again")
-    mode = model_path.stat().st_mode if in_place else None
     model.save(output)
-    if mode is not None:
-        with suppress(OSError):  # some file systems have no modes
-            output.chmod(mode)
 
     gains = {label: each.clips - known.get(label, 0) for label, each in model.dictionaries_.items()}
     added = {label: count for label, count in gains.items() if count}

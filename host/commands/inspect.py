@@ -8,6 +8,7 @@ from eded.errors import EdedError
 from eded.host.commands import options
 from eded.host.commands.printing import say
 from eded.host.model import Model
+from eded.host.outputs import Kind, check_outputs
 from eded.host.reports.stages import is_picture, write_stages
 from eded.host.video.writing import encoder_for
 
@@ -34,6 +35,8 @@ def inspect(model_path: Path, video: Path, output: Path | None, frame: int | Non
             encoder_for(output)
         except EdedError as error:
             raise EdedError(f"{error}, or in .png for a picture") from error
-    options.check_outputs([output], [model_path, video])
+    check_outputs(
+        [(output, Kind.PICTURE if is_picture(output) else Kind.VIDEO)], [model_path, video]
+    )
     drawn = write_stages(output, Model.load(model_path), video, frame)
     say(f"{output}: {'every frame' if drawn is None else f'frame {drawn}'}")

@@ -11,10 +11,8 @@ from typing import Any, get_args
 
 import click
 
-from eded.errors import EdedError
 from eded.golden import config as c
 from eded.golden.config import Config
-from eded.host.archive import check_destination
 from eded.host.backends import BACKENDS, DEFAULT_BACKEND
 from eded.host.frames import parse_rate
 from eded.host.methods import DEFAULT_METHOD, METHODS, Method, create, parameter_names
@@ -199,11 +197,6 @@ def estimator(method: str, board: str | None, classes: int, **settings: Any) -> 
     return made
 
 
-def check_outputs(outputs: list[Path], inputs: list[Path]) -> None:
-    """Refuse, before the long work, an output that cannot be written or that would harm."""
-    taken = {path.resolve() for path in inputs}
-    for path in outputs:
-        if path.resolve() in taken:
-            raise EdedError(f"{path}: is also an input or another output; choose another name")
-        taken.add(path.resolve())
-        check_destination(path)
+def paths_in(settings: dict[str, Any]) -> list[Path]:
+    """What the training options name, such as --actoms."""
+    return [value for value in settings.values() if isinstance(value, Path)]

@@ -5,12 +5,12 @@ from typing import Any
 
 import click
 
-from eded.host.archive import check_destination
 from eded.host.commands import options
 from eded.host.commands.printing import say, say_json
-from eded.host.detection.segments import read_data
+from eded.host.detection.segments import files_in, read_data
 from eded.host.labels import require_classes
 from eded.host.methods import takes_stills
+from eded.host.outputs import Kind, check_outputs
 
 
 @click.command()
@@ -23,8 +23,9 @@ def train(data: Path, output: Path, as_json: bool, **settings: Any) -> None:
 
     DATA is a folder with a folder of clips for each class, or a CSV of video, label, start and end.
     """
-    check_destination(output)
-    clips, labels = read_data(data, stills=takes_stills(settings["method"])).training_clips()
+    training = read_data(data, stills=takes_stills(settings["method"]))
+    check_outputs([(output, Kind.MODEL)], [*files_in(training), *options.paths_in(settings)])
+    clips, labels = training.training_clips()
     require_classes(labels, data)
     method = options.estimator(classes=len(set(labels)), **settings)
     method.fit(clips, labels)

@@ -77,6 +77,11 @@ def read_data(path: Path, *, stills: bool = False) -> Dataset | Recordings:
     return read_segments(path) if is_table else scan(path, stills=stills)
 
 
+def files_in(data: Dataset | Recordings) -> list[Path]:
+    """The clips of a data set, or a CSV and every video that it names."""
+    return data.clips if isinstance(data, Dataset) else [data.file, *data.durations]
+
+
 def read_segments(path: str | os.PathLike[str]) -> Recordings:
     """Read a CSV of video, label, start and end. Raise one EdedError with a line for each fault."""
     file = Path(path)

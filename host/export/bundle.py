@@ -15,9 +15,15 @@ from eded.host.export.vectors import Vectors, hex_lines
 from eded.host.export.verilog import check_name, verilog
 from eded.host.files import replacing
 from eded.host.model import Model
-from eded.host.video import Clip
+from eded.host.outputs import Kind, check_outputs
+from eded.host.video import Clip, path_of
 
 DEFAULT_NAME = "eded_core"
+
+_KINDS = {
+    **dict.fromkeys([".v", ".h", ".md"], Kind.EXPORT),
+    **dict.fromkeys(["_video.hex", "_expected.hex", "_model.hex"], Kind.WORDS),
+}
 
 
 def export_verilog(
@@ -33,6 +39,8 @@ def export_verilog(
     if shortfalls := hardware.shortfalls(model.config, classes):
         raise EdedError(f"{name}: the model does not fit: {'; '.join(shortfalls)}")
     check_name(name)
+    outputs = [(Path(folder, name + ending), kind) for ending, kind in _KINDS.items()]
+    check_outputs(outputs, filter(None, [path_of(clip)]), make_folders=True)
     vectors, reset = Vectors.of(model, clip), reset_values(hardware, model.config, classes)
     contents = {
         ".v": [verilog(model, hardware, name)],
@@ -57,8 +65,6 @@ def _write_all(folder: Path, files: dict[Path, Iterable[str]]) -> None:
             raise EdedError(
                 f"{folder}: cannot make this folder ({error.strerror}); give another with -o"
             ) from error
-        if not folder.is_dir():
-            raise EdedError(f"{folder}: is not a folder; give one with -o")
         # No file takes its name until all are written.
         for path, content in files.items():
             with undo.enter_context(replacing(path)).open("w", encoding="utf-8") as file:

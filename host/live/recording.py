@@ -11,8 +11,8 @@ import numpy as np
 
 from eded.errors import EdedError
 from eded.golden.config import MIN_FRAMES
-from eded.host.archive import check_destination
 from eded.host.live.feed import Feed
+from eded.host.outputs import check_writable
 from eded.host.video import write_video
 
 _NOT_IN_NAMES = re.compile(r'^[.\s]|[.\s]$|^$|[\x00-\x1f<>:"/\\|?*]')
@@ -41,7 +41,7 @@ def record_clips(
         raise EdedError(f"{seconds:g} s is too short for a clip of {MIN_FRAMES} frames")
     # The folders are made only for a whole clip: an empty class would stop `train`.
     nearest = next(path for path in (folder, *folder.absolute().parents) if path.exists())
-    check_destination(nearest / f"{group}.mp4")
+    check_writable(nearest / f"{group}.mp4")
 
     for frames in feed.connections():
         while _count_down(frames, countdown, f"{label} {saved + 1} of {clips}", prompt):

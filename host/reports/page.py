@@ -8,12 +8,12 @@ import numpy as np
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from eded.errors import EdedError
-from eded.host.archive import check_destination
 from eded.host.detection.evaluation import DetectionEvaluation
 from eded.host.detection.precision import Curve
 from eded.host.evaluation import Evaluation
 from eded.host.files import replacing
 from eded.host.model import Model
+from eded.host.outputs import check_writable
 from eded.host.reports import pictures
 from eded.host.reports.content import Mistake, varied
 from eded.host.reports.objects import found_objects
@@ -28,7 +28,7 @@ def check_report(path: str | os.PathLike[str]) -> None:
     """Fail now if the report could not be written after the long work."""
     if Path(path).suffix.lower() not in (".html", ".htm"):  # so a slip cannot replace the data
         raise EdedError(f"{path}: a report is a web page; end the name in .html")
-    check_destination(path)
+    check_writable(Path(path))
 
 
 def write_report(

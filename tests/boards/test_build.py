@@ -9,6 +9,7 @@ from eded.boards import BOARDS, find_board
 from eded.boards.build import write_sources
 from eded.host.building import plan, sized_for
 from eded.host.model import Model
+from eded.host.outputs import Kind, check_outputs
 from tests.host.commands.running import run
 
 OWN_BOARD = """
@@ -45,6 +46,8 @@ def test_a_real_bitstream_meets_its_timing_and_its_estimate(small_model, tmp_pat
     assert report["estimate"]["brams"] == report["brams"]
     assert report["estimate"]["sprams"] == report["sprams"]
     assert not list(folder.glob(".eded-*"))
+    kinds = {".bin": Kind.BITSTREAM, ".json": Kind.BUILD_REPORT, ".log": Kind.LOG}
+    check_outputs((path, kinds[path.suffix]) for path in folder.iterdir())  # as the next build will
 
 
 def test_a_build_that_misses_timing_fails_and_spares_the_last(small_model, tmp_path, monkeypatch):
@@ -54,13 +57,12 @@ def test_a_build_that_misses_timing_fails_and_spares_the_last(small_model, tmp_p
         (folder / "timing.json").write_text(json.dumps({"fmax": clocks, "utilization": {}}))
 
     monkeypatch.setattr("eded.boards.build.run_tool", tool)
-    for name in ("eded.bin", "report.json"):
-        (tmp_path / name).write_text("earlier")
+    earlier = {"eded.bin": b"\x7e\xaa\x99\x7e", "report.json": b'{"board": "a", "loader": "a"}'}
+    for name, content in earlier.items():
+        (tmp_path / name).write_bytes(content)
     result = run("build", small_model, "--board", "icebreaker", "-o", tmp_path)
     one_line(result, "missed timing", "23.9")
-    assert (
-        (tmp_path / "eded.bin").read_text() == (tmp_path / "report.json").read_text() == "earlier"
-    )
+    assert {name: (tmp_path / name).read_bytes() for name in earlier} == earlier
     assert (tmp_path / "failed-place-and-route.log").exists()
 
 

@@ -122,10 +122,10 @@ def test_a_file_in_the_folders_place_is_refused(model, quick, below, cause):
 
 def test_one_unwritable_file_leaves_the_old_export_as_it_was(model, tmp_path, quick):
     old, blocked = tmp_path / "eded_core.v", tmp_path / "eded_core_model.hex"
-    old.write_text("old")
+    old.write_text(text := "// Made by `eded export`, earlier")
     blocked.mkdir()
     assert_fails(run("export", model, "-o", tmp_path), (blocked, "is a folder"))
-    assert (set(tmp_path.iterdir()), old.read_text()) == ({old, blocked}, "old")
+    assert (set(tmp_path.iterdir()), old.read_text()) == ({old, blocked}, text)
 
 
 def test_a_build_that_is_too_small_is_refused(tmp_path):

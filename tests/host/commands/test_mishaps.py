@@ -17,6 +17,7 @@ from tests.host.commands.running import run
 from tests.host.commands.test_process import EDED, PIPES
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="needs its signals and limits")
+LAST_MODEL = (Path(__file__).parents[1] / "format-1.eded").read_bytes()
 
 
 def start(*arguments, limit=None, **how):
@@ -35,12 +36,12 @@ def ended(process):
 
 @pytest.fixture
 def old(tmp_path):
-    (path := tmp_path / "model.eded").write_text("the last model")
+    (path := tmp_path / "model.eded").write_bytes(LAST_MODEL)
     return path
 
 
 def assert_untouched(old):
-    assert (list(old.parent.iterdir()), old.read_text()) == ([old], "the last model")
+    assert (list(old.parent.iterdir()), old.read_bytes()) == ([old], LAST_MODEL)
 
 
 def test_ctrl_c_in_training(gestures, old, empty_cache):

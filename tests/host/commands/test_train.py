@@ -77,12 +77,12 @@ def test_a_still_clip_is_named_and_left_out(data, model_path, tmp_path):
     assert (tmp_path / "m").read_bytes() == model_path.read_bytes()
 
 
-def test_ctrl_c_leaves_the_old_model(gestures, tmp_path, monkeypatch):
+def test_ctrl_c_leaves_the_old_model(gestures, model_path, tmp_path, monkeypatch):
     def interrupt(*_, **__):
         raise KeyboardInterrupt
 
     monkeypatch.setattr(recognizer, "learn", interrupt)
-    (old := tmp_path / "m").write_bytes(b"good")
+    (old := tmp_path / "m").write_bytes(model_path.read_bytes())
     result = run("train", gestures, "-o", old)
     assert (result.exit_code, result.stderr) == (130, "Interrupted\n")
-    assert [path.read_bytes() for path in tmp_path.iterdir()] == [b"good"]
+    assert [path.read_bytes() for path in tmp_path.iterdir()] == [model_path.read_bytes()]
