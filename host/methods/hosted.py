@@ -24,6 +24,7 @@ from eded.host.detection.steps import Timed
 from eded.host.detection.windows import motion_views, window_events
 from eded.host.frames import check_rate, timed_frames
 from eded.host.labels import Label, encode_labels, is_none, is_uniform
+from eded.host.live.frames import checked_connections
 from eded.host.methods.base import Clips, ProbableClassifier, as_list, clips_to_learn, cpu_only
 from eded.host.methods.described import DescribedClip, checked, describe, source_of
 from eded.host.packing import pack, unpack
@@ -207,7 +208,7 @@ class HostedClassifier(ProbableClassifier, Generic[L]):
     def watch(self, connections: Iterable[Iterable[Timed]]) -> Iterator[Event]:
         """As `detect`, for runs of live (seconds, frame) at `frame_rate`."""
         check_is_fitted(self)
-        return self._running(connections, live=True)
+        return self._running(checked_connections(connections), live=True)
 
     def _running(self, connections: Iterable[Iterable[Timed]], live: bool) -> Iterator[Event]:
         with one_blas_thread():

@@ -101,3 +101,14 @@ def test_a_motionless_class_none_takes_no_actions_clips(method, gestures):
     fitted = create(method).fit([*data.clips, *idle], [*data.labels, *["none"] * 3])
     found = fitted.predict(NEW)
     assert np.sum(found == GESTURES) >= 4 and "none" not in found
+
+
+def test_watch_says_what_it_takes(path):
+    model, frames = eded.load(path), NEW[0]
+    pairs = [(n / 25, frame) for n, frame in enumerate(frames)]
+    for wrong in (frames, [frames], [list(frames)], [frames[:, :2]], pairs):
+        with pytest.raises(eded.EdedError, match=r"\(seconds, frame\) pairs"):
+            list(model.watch(wrong))
+    for odd in (frames[0] / 255, frames[0, :40], np.dstack([frames[0]] * 3)):
+        with pytest.raises(eded.EdedError, match="expected uint8 arrays"):
+            list(model.watch([[*pairs[:3], (0.12, odd)]]))

@@ -21,6 +21,7 @@ from eded.host.features import Extractor, Features
 from eded.host.features.patches import PatchFeatures
 from eded.host.frames import enough_frames, timed_frames
 from eded.host.labels import encode_labels
+from eded.host.live.frames import checked_connections
 from eded.host.methods.actoms import learning, sliding
 from eded.host.methods.actoms.annotations import Annotations
 from eded.host.methods.actoms.labelling import label_clip
@@ -187,7 +188,7 @@ class ActomRecognizer(ProbableClassifier):
     def watch(self, connections: Iterable[Iterable[tuple[float, np.ndarray]]]) -> Iterator[Event]:
         """As `detect`, for runs of live (seconds, frame) at `frame_rate`."""
         model = self._model()
-        for frames in connections:
+        for frames in checked_connections(connections):
             yield from sliding.events(model, sliding.moments(model, frames, live=True))
 
     def _model(self) -> ActomModel:
