@@ -20,7 +20,7 @@ def attempt(work: Callable[[T], R], clip: T) -> R | EdedError:
     try:
         return work(clip)
     except EdedError as error:
-        return EdedError(str(error))  # the traceback would keep a decoder alive
+        return EdedError(*error.args)  # the traceback would keep a decoder alive
 
 
 def attempt_each(
@@ -48,9 +48,9 @@ def all_or_faults(outcomes: Iterable[R | EdedError], clips: Sequence[object]) ->
     results, faults = [], []
     for index, outcome in enumerate(outcomes):
         if isinstance(outcome, EdedError):
-            faults.append(numbered(outcome, clips[index], index))
+            faults += [numbered(line, clips[index], index) for line in outcome.args]
         else:
             results.append(outcome)
     if faults:
-        raise EdedError("\n".join(faults))
+        raise EdedError(*faults)
     return results

@@ -149,8 +149,8 @@ def fit_fold(
             return fold.fit([prepared[i] for i in training], [labels[i] for i in training])
         except EdedError as error:
             # What holds for a fold's clips need not hold for all.
-            lines = [f"{line} (in one fold's training clips)" for line in str(error).splitlines()]
-            raise EdedError("\n".join(lines)) from error
+            lines = [f"{line} (in one fold's training clips)" for line in error.args]
+            raise EdedError(*lines) from error
 
 
 def single_split(training: int, scored: int, folds: int | None) -> list[Split]:

@@ -6,12 +6,13 @@ import io
 import sys
 import warnings
 from collections.abc import Sequence
+from functools import cache, partial
 from importlib import import_module
 from typing import Any
 
 import click
 
-from eded.errors import EdedError, EdedWarning
+from eded.errors import EdedError, EdedWarning, one_line
 
 _SUMMARIES = {
     "demo": "Train, predict and verify on generated clips.",
@@ -66,7 +67,9 @@ class _Commands(click.Group):
         try:
             with warnings.catch_warnings():
                 warnings.simplefilter("always", EdedWarning)
-                warnings.showwarning = lambda message, *_, **__: click.echo(message, err=True)
+                # A clip may be read several times, but its faults are told once.
+                tell = cache(partial(click.echo, err=True))
+                warnings.showwarning = lambda message, *_, **__: tell(one_line(message))
                 return super().invoke(ctx)
         except KeyboardInterrupt:
             click.echo("Interrupted", err=True)

@@ -101,9 +101,10 @@ def _report(rows: Iterable[tuple[Case, Row | EdedError]], as_json: bool, excused
     faults, measured = set(), False
     for case, row in rows:
         if isinstance(row, EdedError):
-            if (fault := f"{case.method} on {case.backend}: {row}") not in faults:
+            fault = EdedError(*(f"{case.method} on {case.backend}: {line}" for line in row.args))
+            if fault.args not in faults:
                 say(fault, error=True)
-            faults.add(fault)
+            faults.add(fault.args)
             continue
         measured, speed = True, row.frames / row.own.seconds
         ratios = {name: row.own.seconds / time.seconds for name, time in row.peers.items()}

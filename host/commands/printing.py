@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 
 import click
 
+from eded.errors import EdedError, one_line
 from eded.host.detection.events import Box, Event
 from eded.host.detection.exporting import clock, fields
 from eded.host.progress import clear_of_bars
@@ -14,7 +15,7 @@ _TRACK_SECONDS = 0.45  # at least, between the lines that follow an object
 
 def say(line: object, *, error: bool = False) -> None:
     with clear_of_bars():
-        click.echo(line, err=error)
+        click.echo(line if isinstance(line, EdedError) else one_line(line), err=error)
 
 
 def say_json(**values: object) -> None:
@@ -28,7 +29,8 @@ def say_event(event: Event, as_json: bool, **more: object) -> None:
     else:
         end = "ongoing" if event.ongoing else clock(event.end)
         line = f"{clock(event.start)}  {end:12}  {event.label}  score {event.score:.2f}"
-        say("\n".join([f"{line}  box {_worded(event.box)}", *_both_boxes(event)]))
+        for each in (f"{line}  box {_worded(event.box)}", *_both_boxes(event)):
+            say(each)
 
 
 def _both_boxes(event: Event) -> Iterator[str]:
@@ -46,7 +48,7 @@ def _worded(box: Box) -> str:
 
 def say_table(rows: Sequence[Sequence[object]]) -> None:
     """The first column to the left, and the others to the right."""
-    cells = [[str(cell) for cell in row] for row in rows]
+    cells = [[one_line(cell) for cell in row] for row in rows]
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
     for first, *rest in cells:
         say("  ".join([first.ljust(widths[0]), *map(str.rjust, rest, widths[1:])]).rstrip())

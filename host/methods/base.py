@@ -182,7 +182,7 @@ def _report_motionless(
         for target, label in enumerate(classes)
         if not moving[targets == target].any()
     ]:
-        raise EdedError("\n".join(faults))
+        raise EdedError(*faults)
     for index, clip in enumerate(clips):
         if not moving[index]:
             message = f"{clip.info.name}: no motion; left out of training"

@@ -117,7 +117,7 @@ class Learner:
             for target, label in enumerate(lesson.classes)
             if target not in found and not lesson.none[target]
         ]:
-            raise EdedError("\n".join(faults))
+            raise EdedError(*faults)
 
     def _counts(self, clips: Sequence[DescribedClip], selector: Selector | None) -> np.ndarray:
         def count(clip: DescribedClip) -> np.ndarray:

@@ -174,7 +174,8 @@ class BayesRecognizer(HostedClassifier[BayesModel]):
         try:
             described, _ = self._describe(clips, rate)
         except EdedError as error:
-            raise EdedError(re.sub(r"(?m)^clips\[", "unlabelled[", str(error))) from error
+            lines = (re.sub(r"^clips\[", "unlabelled[", line) for line in error.args)
+            raise EdedError(*lines) from error
         return [clip for clip in described if self._moves(clip, rate)]
 
     def _learner(self, lesson: Lesson) -> Learner:

@@ -47,7 +47,7 @@ class Learner:
             for target, label in enumerate(lesson.classes)
             if not lesson.none[target] and target not in samples["poses"][1]
         ]:
-            raise EdedError("\n".join(faults))
+            raise EdedError(*faults)
         copied = np.full(len(lesson.classes), self.mirror is not False)
         if self.mirror is None:
             for rows, targets in reversed(samples.values()):  # moves have the last word
