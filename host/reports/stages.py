@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 from PIL import Image
 
-from eded.errors import EdedError
+from eded.errors import EdedError, one_line
 from eded.golden import classify
 from eded.golden import config as c
 from eded.golden.patches import bits_set
@@ -28,6 +28,7 @@ _EDGE_COLOURS = ((255, 170, 40), (80, 175, 255), (90, 230, 140), (255, 110, 200)
 _PALETTE = np.zeros((1 << c.EDGE_BITS, 3), np.uint8)
 _PALETTE[c.EDGE_PRESENT :] = np.repeat(_EDGE_COLOURS, 2, axis=0)  # both signs look alike
 _SCORES_SHOWN = 10
+_BARS_LEFT, _BARS_WIDTH = 155, 160
 
 
 def is_picture(path: str | os.PathLike[str]) -> bool:
@@ -127,15 +128,18 @@ def _scores(model: Model, matches: np.ndarray) -> np.ndarray:
     if result.label is None:
         _write(picture, "no motion yet", _GAP, 24, _SOFT)
         return picture
-    scores = result.scores.astype(float)
-    lengths = (scores - scores.min()) / max(1, np.ptp(scores)) * 160
-    for row, place in enumerate(np.argsort(-scores, kind="stable")[:_SCORES_SHOWN].tolist()):
+    shown = np.argsort(-result.scores.astype(float), kind="stable")[:_SCORES_SHOWN].tolist()
+    scores = [0, *result.scores[shown].tolist()]
+    zero, *ends = (
+        _BARS_LEFT + (score - min(scores)) * _BARS_WIDTH // max(1, max(scores) - min(scores))
+        for score in scores
+    )
+    for row, (place, end) in enumerate(zip(shown, ends, strict=True)):
         y, colour = 24 + 29 * row, _SOFT if row else _ACCENT
-        _write(picture, str(model.classes[place])[:18], _GAP, y, _INK)
-        cv2.rectangle(
-            picture, (155, y - 12), (156 + int(lengths[place]), y + 2), colour, cv2.FILLED
-        )
-        _write(picture, f"{scores[place]:.0f}", 325, y, colour)
+        _write(picture, one_line(model.classes[place])[:18], _GAP, y, _INK)
+        cv2.rectangle(picture, (zero, y - 12), (end, y + 2), colour, cv2.FILLED)
+        _write(picture, str(result.scores[place]), 325, y, colour)
+    cv2.line(picture, (zero, 6), (zero, y + 8), _INK)
     return picture
 
 

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -6,6 +8,7 @@ from PIL import Image
 
 from eded.golden.pipeline import recognise
 from eded.host.model import Model
+from eded.host.reports import stages
 from eded.host.reports.snapshots import snapshot, snapshots
 from eded.host.video import read_frames, write_video
 from eded.host.video.gestures import RATE, gesture_clip
@@ -73,3 +76,18 @@ def test_bad_input_gets_one_line_and_writes_nothing(model_path, video, tmp_path)
     ]:
         assert_fails(run("inspect", model_path, *arguments), fault)
     assert list(tmp_path.iterdir()) == []
+
+
+@pytest.mark.parametrize(
+    "scores",
+    [(500, 100, -100, -200, -300), (-100, -200, -300, -400, -800), (800, 400, 300, 200, 100)],
+)
+def test_a_scores_bar_runs_from_zero_towards_its_sign(traced, scores):
+    model, every = traced
+    weights, bias = model.parameters.weights * 0, np.array(scores, model.parameters.bias.dtype)
+    model = replace(model, parameters=replace(model.parameters, weights=weights, bias=bias))
+    drawn = stages._scores(model, every[-1].matches)[:, 150:320].any(axis=2)
+    (zero,) = np.flatnonzero(drawn[7])  # the axis, above the first bar
+    for row, score in enumerate(scores):
+        bar = np.flatnonzero(drawn[19 + 29 * row]) - zero
+        assert [bar.min(), bar.max()] == pytest.approx(sorted([0, score / 5]), abs=1)
