@@ -14,6 +14,7 @@ from eded.boards.design import Design, Mode
 from eded.boards.fitting import design_for, largest_config
 from eded.boards.flashing import REPORT
 from eded.errors import EdedError
+from eded.folders import temporary_in
 from eded.golden import config as c
 from eded.hdl.standalone.system import Baked
 from eded.host.files import replacing
@@ -76,7 +77,7 @@ def build_into(
     check_outputs(outputs, make_folders=True)
     try:
         folder.mkdir(parents=True, exist_ok=True)
-        scratch = tempfile.TemporaryDirectory(prefix=".eded-", dir=folder)
+        scratch = tempfile.TemporaryDirectory(prefix=temporary_in(folder).name, dir=folder)
     except OSError as error:
         raise EdedError(f"{folder}: cannot write there ({error.strerror})") from error
     with scratch:

@@ -5,7 +5,6 @@ An entry is a zip of .npy arrays, named by a digest. It is safe to delete at any
 
 import hashlib
 import os
-import secrets
 import shutil
 import time
 import warnings
@@ -22,7 +21,7 @@ from typing import Protocol
 import numpy as np
 
 from eded.errors import EdedError, EdedWarning
-from eded.folders import cache_folder
+from eded.folders import cache_folder, temporary_in
 from eded.host import fingerprints
 from eded.host.archive import array_bytes, parse_array
 from eded.host.files import swapping
@@ -59,7 +58,7 @@ def make_private(folder: Path) -> None:
 @contextmanager
 def scratch_cache() -> Iterator[None]:
     """Within the block, features go to a cache that starts empty and is then deleted."""
-    folder = feature_folder() / f".scratch-{secrets.token_hex(8)}"
+    folder = temporary_in(feature_folder())
     with suppress(OSError):  # told when features are first kept
         make_private(folder.parent)
     token = _scratch.set(folder)

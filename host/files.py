@@ -1,12 +1,12 @@
 """Writes that leave either the whole new file or the untouched old one."""
 
 import os
-import secrets
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from eded.errors import EdedError
+from eded.folders import temporary_in
 
 
 @contextmanager
@@ -38,7 +38,7 @@ def replacing(path: str | os.PathLike[str]) -> Iterator[Path]:
 @contextmanager
 def swapping(target: Path, suffix: str) -> Iterator[Path]:
     """As `replacing`, for a file that can be made again: it does not wait for the disk."""
-    temporary = target.parent / f".eded-{secrets.token_hex(8)}{suffix}"
+    temporary = Path(f"{temporary_in(target.parent)}{suffix}")
     temporary.touch(exist_ok=False)  # unlike mkstemp, this honours the umask
     try:
         yield temporary

@@ -130,3 +130,14 @@ def test_pruning_takes_the_longest_unused_and_spares_todays(tmp_path):
     assert sorted(path.stem for path in tmp_path.iterdir()) == ["0", "0.5", "2"]
     cache.prune(tmp_path, 0)
     assert sorted(path.stem for path in tmp_path.iterdir()) == ["0", "0.5"]
+
+
+def test_what_killed_runs_left_is_deleted_after_a_day(video, empty_cache):
+    file, folder, busy = (empty_cache / f".eded-{digit * 16}" for digit in "012")
+    (folder / "inner").mkdir(parents=True)
+    file, foreign = file.with_suffix(".zip"), empty_cache / ".eded-notes"
+    for path, hours in ((file, 25), (folder, 25), (foreign, 25), (busy, 23)):
+        path.touch()
+        os.utime(path, (time.time() - hours * 3600,) * 2)
+    rows(empty_cache, video)
+    assert set(empty_cache.glob(".*")) == {busy, foreign}
