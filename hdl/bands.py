@@ -8,11 +8,12 @@ from eded.golden import config as c
 from eded.hdl import streams
 from eded.hdl.arithmetic import total
 from eded.hdl.core import Core
-from eded.hdl.hardware import Hardware
+from eded.hdl.hardware import CELL_SHIFT, Hardware
 from eded.hdl.plumbing import Conveyor, Counter, ram, shifted_in, taken
 
-# A band is one row of cells. Matching a cell reads two bands above it and two below.
-REACH = 2
+# A band is one row of cells. Matching a cell reads this many above it and below:
+# its neighbours, which vote too, and as far beyond them as the search goes.
+REACH = 1 + -(-c.SEARCH // c.CELL)
 CELL_ROW = data.ArrayLayout(c.EDGE_BITS, c.CELL)
 CELLS = streams.of(busy=1, orientations=c.ORIENTATIONS, end=1)
 
@@ -45,7 +46,7 @@ class Bands(Core):
         m = Module()
         belt, at = Conveyor.into(m, self.o), self.raster(m, c.CELL, 1, trim=c.CELL)
         row = Signal(range(2 * self.hardware.grade.bands * c.CELL))
-        band = row[2:]
+        band = row[CELL_SHIFT:]
         ahead = (band - self.read.band)[: len(band)]
         m.d.comb += self.i.ready.eq(belt.advance & (ahead != self.hardware.grade.bands - REACH))
         m.d.comb += self.read.bands_ready.eq(ahead)
@@ -65,17 +66,18 @@ class Bands(Core):
         cell, ring_row = belt.hold(at.x.value), belt.hold(row[:-1])
         self._store(m, gathered[1], cell, ring_row, kept, before)
 
-        # Counts stop at 3, the most that any rule asks for.
-        counts = data.ArrayLayout(2, c.ORIENTATIONS + 1)
+        # Counts stop at the most that any rule asks for.
+        enough = max(c.MIN_CELL_PIXELS, c.MIN_ORIENTATION_PIXELS)
+        counts = data.ArrayLayout(enough.bit_length(), c.ORIENTATIONS + 1)
         read, write = ram(m, "counts", counts, c.cells(self.hardware.width))
         flags = [
             [code[1:] == c.EDGE_PRESENT // 2 + orientation for code in kept]
             for orientation in range(c.ORIENTATIONS)
         ] + [[code[-1] for code in kept]]
-        row_in_cell = belt.hold(ring_row[:2])
+        row_in_cell = belt.hold(ring_row[:CELL_SHIFT])
         for old, new, pixels in zip(read.data, write.data, flags, strict=True):
             count = Mux(row_in_cell == 0, 0, old) + belt.hold(total(pixels))
-            m.d.comb += new.eq(Mux(count > 3, 3, count))
+            m.d.comb += new.eq(Mux(count > enough, enough, count))
         *oriented, every = write.data
         finished = gathered[2] & (row_in_cell == c.CELL - 1)
         ending = belt.flags(taken(self.i) & self.i.p.end, 3)

@@ -7,7 +7,7 @@ from eded.golden import config as c
 from eded.hdl import streams
 from eded.hdl.arithmetic import total
 from eded.hdl.core import Core
-from eded.hdl.hardware import Hardware
+from eded.hdl.hardware import CELL_SHIFT, Hardware
 from eded.hdl.plumbing import Conveyor, Counter, Raster, ram, shifted_in, taken
 
 
@@ -26,7 +26,7 @@ class Profiles(Core):
         lane_bits = lanes.bit_length() - 1
         sizes, at = self.geometry(m), self.pixel_raster(m)
         widest = c.strip_width(hardware.width)
-        strip = sizes.width[4:] << 2
+        strip = sizes.width[CELL_SHIFT + 2 :] << CELL_SHIFT  # a quarter, in whole cells
         left_last = sizes.fixed((strip >> lane_bits) - 1, widest // lanes)
         gap_last = sizes.fixed((sizes.width - strip >> lane_bits) - 1, hardware.width // lanes)
 

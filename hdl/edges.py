@@ -14,7 +14,7 @@ from eded.hdl.lines import finish_windows
 from eded.hdl.plumbing import Conveyor
 
 STAGES = 6
-_PEAK = 255 * int(KERNELS.clip(0).sum(axis=(1, 2)).max())
+_PEAK = streams.WHITE * int(KERNELS.clip(0).sum(axis=(1, 2)).max())
 
 
 class Edges(Core):
@@ -89,7 +89,10 @@ class Edges(Core):
 
         def carried(kernel: int, column: int, lane: int) -> Value:
             used = KERNELS[kernel, :, : column + 1]
-            span = range(255 * int(used.clip(None, 0).sum()), 255 * int(used.clip(0).sum()) + 1)
+            span = range(
+                streams.WHITE * int(used.clip(None, 0).sum()),
+                streams.WHITE * int(used.clip(0).sum()) + 1,
+            )
             if len(span) == 1:
                 return Value.cast(0)
             return belt.hold(running(kernel, lane, column), arrived, shape=span)

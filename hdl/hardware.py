@@ -3,8 +3,14 @@
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from amaranth.utils import exact_log2
+
 from eded.golden import config as c
 from eded.golden.config import Config
+
+# The cores multiply and divide by these sizes with shifts.
+CELL_SHIFT = exact_log2(c.CELL)
+SIZE_SHIFT = exact_log2(c.SIZE_STEP)
 
 
 class Grade(NamedTuple):

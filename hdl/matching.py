@@ -3,6 +3,7 @@
 from amaranth import Cat, Module, Mux, Signal, Value
 from amaranth.lib import data
 from amaranth.lib.wiring import In
+from amaranth.utils import exact_log2
 
 from eded.golden import config as c
 from eded.hdl import streams
@@ -10,6 +11,9 @@ from eded.hdl.arithmetic import count_bits, first_best
 from eded.hdl.core import Core
 from eded.hdl.hardware import MIN_SWEEP, Hardware
 from eded.hdl.plumbing import Conveyor, Counter, Raster, ram, shifted_in, taken
+
+# An overlap is weighted by adding it to a shifted copy of itself.
+_OVERLAP_SHIFT = exact_log2(c.OVERLAP_WEIGHT - 1)
 
 
 class Matcher(Core):
@@ -70,7 +74,9 @@ class Matcher(Core):
                 overlap, stages = so_far, stages + 1
             # The next patch takes longer to arrive than the last takes to drain.
             bits = free.hold(self.i.p.bits, filled & mine)
-            similarity = free.hold(free.hold(overlap - bits) + free.hold(overlap).shift_left(1))
+            similarity = free.hold(
+                free.hold(overlap - bits) + free.hold(overlap).shift_left(_OVERLAP_SHIFT)
+            )
             counts = free.flags(working, stages + 2)[-1] & (similarity > 0)
             similarities.append(free.hold(Mux(counts, similarity, 0), shape=streams.MATCH))
         top, _, more = first_best(free, similarities)

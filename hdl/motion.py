@@ -12,10 +12,11 @@ from eded.hdl import streams
 from eded.hdl.arithmetic import first_best, total
 from eded.hdl.bands import CELL_ROW, CELLS, REACH, Bands, reader
 from eded.hdl.core import Core
-from eded.hdl.hardware import Hardware
+from eded.hdl.hardware import CELL_SHIFT, Hardware
 from eded.hdl.plumbing import Conveyor, Counter, Queue, Raster, chain, taken
 
 _SPAN = 2 * c.SEARCH + 1
+_MOVE = range(-c.SEARCH, c.SEARCH + 1)
 _BLOCK = 3 * c.CELL  # the side of the block that votes
 _SCORE = range(-2 * c.SEARCH, c.VOTE_WEIGHT * _BLOCK**2 + c.SEARCH + 1)
 
@@ -53,7 +54,7 @@ class BlockSearch(Core):
         at = self.cell_raster(m)
         step, part, group = (
             Counter(m, _BLOCK + rows - 1),
-            Counter(m, 2),
+            Counter(m, _BLOCK // c.CELL - 1),
             Counter(m, _SPAN // rows - 1),
         )
         walk, walking = Raster(m, step, part), Signal()
@@ -77,7 +78,7 @@ class BlockSearch(Core):
                 at.step()
                 m.d.sync += self.read.band.eq(self.read.band + at.x.is_last)
 
-        bands_below = self.geometry(m).height[2:] - 2 - at.y.value
+        bands_below = self.geometry(m).height[CELL_SHIFT:] - 2 - at.y.value
         ready = self.read.bands_ready
         with m.FSM():
             with m.State("NEXT"):
@@ -113,21 +114,21 @@ class BlockSearch(Core):
         Outside the frame there are none. A missing earlier edge is 1, so it equals no kept code.
         """
         free, sizes, port = Conveyor(m), self.geometry(m), self.read
-        cells = sizes.fixed(sizes.width[2:] - 1, c.cells(self.hardware.width))
+        cells = sizes.fixed(sizes.width[CELL_SHIFT:] - 1, c.cells(self.hardware.width))
         height = sizes.fixed(sizes.height - c.CELL, self.hardware.height)
         x = free.hold(at.x.value + part - 1)
         down = [free.hold(step - c.CELL), free.hold(step + group_top - c.CELL - c.SEARCH)]
         m.d.sync += [
             port.cell.eq(x),
-            port.kept_row.eq(port.band.shift_left(2) + down[0]),
-            port.before_row.eq(port.band.shift_left(2) + down[1]),
+            port.kept_row.eq(port.band.shift_left(CELL_SHIFT) + down[0]),
+            port.before_row.eq(port.band.shift_left(CELL_SHIFT) + down[1]),
         ]
 
         def inside(place: Value, size: Value) -> Value:
             place = free.hold(place)
             return free.hold((place >= 0) & (place < size))
 
-        kept_row, before_row = (inside(at.y.value.shift_left(2) + y, height) for y in down)
+        kept_row, before_row = (inside(at.y.value.shift_left(CELL_SHIFT) + y, height) for y in down)
         columns = [inside(x + side, cells) for side in (-1, 0, 1)]
         in_block = free.flags(walking & (step < _BLOCK), 3)[-1]
         kept = Mux(free.hold(in_block & kept_row & columns[1]), port.kept, 0)
@@ -179,7 +180,7 @@ class BlockSearch(Core):
             Conveyor(m),
             Raster(m, Counter(m, _SPAN // len(votes) - 1), Counter(m, _SPAN - 1)),
         )
-        dy, dx = Signal(streams.SHIFT), Signal(streams.SHIFT)
+        dy, dx = Signal(_MOVE), Signal(_MOVE)
         if len(votes) == 1:
             score, offset, stages = votes[0] * c.VOTE_WEIGHT - abs(dx), tried.x.value, 0
         else:

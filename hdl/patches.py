@@ -6,7 +6,7 @@ from eded.golden import config as c
 from eded.hdl import streams
 from eded.hdl.arithmetic import count_bits
 from eded.hdl.core import Core
-from eded.hdl.hardware import Hardware
+from eded.hdl.hardware import SIZE_SHIFT, Hardware
 from eded.hdl.plumbing import Conveyor, Counter, Raster, ram, shifted_in, taken
 
 
@@ -24,11 +24,12 @@ class Patches(Core):
         belt, at = Conveyor.into(m, self.o), self.pooled_raster(m)
         sizes = self.geometry(m)
         most_x, most_y = c.positions(self.hardware.width), c.positions(self.hardware.height)
-        width = sizes.fixed(sizes.width[3:] - 1, most_x)
-        height = sizes.fixed(sizes.height[3:] - 1, most_y)
+        width = sizes.fixed(sizes.width[SIZE_SHIFT:] - 1, most_x)
+        height = sizes.fixed(sizes.height[SIZE_SHIFT:] - 1, most_y)
         # The patch's last column, and its first row counted from the padding.
         right = Counter(m, width, most_x)
-        top = Counter(m, sizes.fixed(sizes.height[3:] - 3, most_y), most_y)
+        last_top = sizes.height[SIZE_SHIFT:] - (1 + c.PATCH - 2 * c.PATCH_PADDING)
+        top = Counter(m, sizes.fixed(last_top, most_y), most_y)
         sweep = Raster(m, right, top)
         within = Raster(m, Counter(m, c.PATCH - 1), Counter(m, c.PATCH - 1))
         loading, counting, sending, ending = Signal(), Signal(), Signal(), Signal()

@@ -12,6 +12,7 @@ from amaranth.lib import data, stream
 from eded.golden import config as c
 from eded.golden.classifier import Result
 
+WHITE = (1 << c.PIXEL_BITS) - 1
 POSITION_BITS = c.PATCH_STEPS * c.CODE_BITS
 MATCH = range(c.MAX_MATCH + 1)
 SHIFT = range(-c.SHIFT_RANGE, c.SHIFT_RANGE + 1)

@@ -6,7 +6,7 @@ from amaranth.lib.wiring import In, Out
 
 from eded.golden import config as c
 from eded.hdl import streams
-from eded.hdl.hardware import Hardware
+from eded.hdl.hardware import CELL_SHIFT, Hardware
 from eded.hdl.link.framer import Framer
 from eded.hdl.link.parser import Event, Parser
 from eded.hdl.link.protocol import VERSION, Kind
@@ -88,7 +88,7 @@ class Device(wiring.Component):
             sizes.prototypes + sizes.classes + 1, hardware.prototypes + hardware.classes + 1
         )
         if hardware.motion_field:
-            cells = sizes.fixed((sizes.width >> 2) - 1, c.cells(hardware.width))
+            cells = sizes.fixed((sizes.width >> CELL_SHIFT) - 1, c.cells(hardware.width))
             items = Mux(settings.motion_field, cells, items)
             m.d.comb += status.motion_field.eq(1)
         m.d.comb += [

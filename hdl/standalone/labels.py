@@ -41,7 +41,7 @@ class Labels(wiring.Component):
         m.submodules.text = memory = Memory(shape=8, depth=len(text), init=text)
         port = memory.read_port()
         starts = list(accumulate(map(len, self.lines[:-1]), initial=0))
-        number, label = Signal.like(self.number), self.i.p.value[:8]
+        number, label = Signal.like(self.number), self.i.p.value[: streams.NO_LABEL.bit_length()]
         m.d.comb += [
             number.eq(Mux(label == streams.NO_LABEL, 0, label + 1)),
             self.o.p.eq(port.data),

@@ -9,6 +9,7 @@ from eded.golden.scaler import RECIPROCAL_BITS, Scaling
 from eded.hdl.arithmetic import total
 from eded.hdl.plumbing import Conveyor, Counter, ram
 from eded.hdl.standalone.dvp import SAMPLES
+from eded.hdl.streams import WHITE
 
 SCALED = data.StructLayout({"grey": c.PIXEL_BITS, "first": 1})
 
@@ -36,7 +37,7 @@ class Scaler(wiring.Component):
             Counter(m, s.factor - 1),
             Counter(m, s.width - 1),
         )
-        sums = range(255 * s.factor**2 + 1)
+        sums = range(WHITE * s.factor**2 + 1)
         read, write = ram(m, "sums", sums, s.width)
         square, first = Signal(sums), Signal(init=1)
         above = Mux(down.is_first, 0, read.data)
