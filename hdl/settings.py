@@ -7,7 +7,7 @@ from amaranth.lib import data
 from eded.golden import config as c
 from eded.golden.classifier import Parameters
 from eded.golden.config import Config
-from eded.hdl.hardware import Hardware
+from eded.hdl.hardware import SIZE_SHIFT, Hardware
 
 # Settings may change only in reset, which must then last this many more clocks.
 RESET_CLOCKS = 4
@@ -59,7 +59,8 @@ def settings_fit(settings: data.View, hardware: Hardware) -> Value:
         (settings.classes, 2, hardware.classes),
         (settings.stabilise, 0, int(hardware.stabilise)),
     ]
-    return Cat((value >= low) & (value <= high) for value, low, high in ranges).all()
+    within = Cat((value >= low) & (value <= high) for value, low, high in ranges)
+    return within.all() & settings.min_patch_bits.any()
 
 
 def prototype_bytes(parameters: Parameters) -> bytes:
@@ -76,8 +77,8 @@ class Geometry:
 
     def __init__(self, m: Module, settings: data.View, hardware: Hardware) -> None:
         self._m = m
-        self.width = _narrow(settings.columns, hardware.width // c.SIZE_STEP) << 3
-        self.height = _narrow(settings.rows, hardware.height // c.SIZE_STEP) << 3
+        self.width = _narrow(settings.columns, hardware.width // c.SIZE_STEP) << SIZE_SHIFT
+        self.height = _narrow(settings.rows, hardware.height // c.SIZE_STEP) << SIZE_SHIFT
         self.prototypes = _narrow(settings.prototypes, hardware.prototypes)
         self.classes = _narrow(settings.classes, hardware.classes)
 

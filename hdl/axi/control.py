@@ -4,9 +4,8 @@ from amaranth import Module, Signal, Value
 from amaranth.lib import data, wiring
 from amaranth.lib.wiring import In, Out
 
-from eded.golden import config as c
 from eded.hdl.axi.registers import REGISTERS
-from eded.hdl.hardware import Hardware
+from eded.hdl.hardware import SIZE_SHIFT, Hardware
 from eded.hdl.plumbing import Counter
 from eded.hdl.settings import RESET_CLOCKS, SETTINGS, settings_fit
 
@@ -83,18 +82,16 @@ class Control(wiring.Component):
     def _wanted(self, m: Module) -> tuple[data.View, Value]:
         """The registers as a word of settings, and a clock later whether the build can run it."""
         wanted, fits = Signal(SETTINGS), Signal()
-        step_bits = c.SIZE_STEP.bit_length() - 1
         m.d.comb += [
-            wanted.columns.eq(self.size.width >> step_bits),
-            wanted.rows.eq(self.size.height >> step_bits),
+            wanted.columns.eq(self.size.width >> SIZE_SHIFT),
+            wanted.rows.eq(self.size.height >> SIZE_SHIFT),
             wanted.hop.eq(self.mode.hop),
         ]
         for register in (self.model, self.tuning):
             m.d.comb += [wanted[name].eq(register[name]) for name in register.shape().members]
         m.d.sync += fits.eq(
             settings_fit(wanted, self.hardware)
-            & (self.size.width == wanted.columns.shift_left(step_bits))
-            & (self.size.height == wanted.rows.shift_left(step_bits))
-            & wanted.min_patch_bits.any()
+            & (self.size.width == wanted.columns.shift_left(SIZE_SHIFT))
+            & (self.size.height == wanted.rows.shift_left(SIZE_SHIFT))
         )
         return wanted, fits

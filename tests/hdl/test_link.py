@@ -1,10 +1,13 @@
 import random
 
+from eded.golden import Config
+from eded.hdl.link.device import Device
 from eded.hdl.link.framer import Framer
 from eded.hdl.link.parser import Event, Parser
-from eded.hdl.link.protocol import HEADER, Packet, decode, encode
+from eded.hdl.link.protocol import HEADER, STATUS, Kind, Packet, decode, encode
+from eded.hdl.settings import SETTINGS, pack_settings
 from eded.sim.bench import Run, run_bench
-from tests.hdl.harness import TRAFFIC, Case, beats, check
+from tests.hdl.harness import TRAFFIC, Case, beats, check, small
 
 
 def packets(count):
@@ -45,3 +48,19 @@ def test_the_parser_accepts_whole_packets_and_none_that_is_damaged(tmp_path):
                 good.append(Packet(beat.kind, beat.sequence, payload))
             payload = payload + bytes([beat.byte]) if beat.event == Event.BYTE else b""
         assert good == whole
+
+
+def test_the_device_runs_only_on_settings_that_fit(tmp_path):
+    usual = SETTINGS.from_bits(pack_settings(Config(prototypes=5), 3, 32, 32))
+    fitting = [("min_patch_bits", 1), ("min_patch_bits", 128), ("classes", 4)]
+    changes = [*fitting, ("min_patch_bits", 0), ("classes", 5), ("prototypes", 0), ("rows", 3)]
+    runs = []
+    for name, value in changes:
+        word = SETTINGS.const({field: usual[field] for field in SETTINGS.members} | {name: value})
+        start = Packet(Kind.START, 0, word.as_bits().to_bytes(SETTINGS.size // 8, "little"))
+        wire = encode(start) + encode(Packet(Kind.PING, 1))
+        runs.append(Run({"i": list(wire)}, 1, {"lost": 0}))
+    for change, output in zip(changes, run_bench(Device(small(1)), runs, tmp_path), strict=True):
+        reply = decode(bytes(int(bits, 2) for bits in output).strip(b"\xc0"))
+        status = STATUS.from_bits(int.from_bytes(reply.payload, "little"))
+        assert status.running == (change in fitting), change
