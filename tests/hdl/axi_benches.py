@@ -228,6 +228,23 @@ async def a_clip_ends_only_where_asked(dut):
 
 
 @bench
+async def a_result_cut_short_does_not_spoil_the_next(dut):
+    """An empty clip's scores are the biases. Each start comes later, until a result is whole."""
+    core = await Core(dut).reset()
+    for whole, clocks in enumerate(range(0, 400, 8)):
+        await core.write("command", end=1)
+        await ClockCycles(dut.aclk, clocks)
+        await core.write("command", start=1)
+        await core.write("command", end=1)
+        await core.wait_for_irq()
+        assert await core.take_events() == {"done": 1}
+        assert await core.words("scores", len(BAKED.bias)) == BAKED.bias.tolist()
+        if await core.read("results") != {"value": whole + 1}:
+            break
+    assert 0 < clocks < 392, "the starts did not span a result"
+
+
+@bench
 async def live_video_recovers_and_slides(dut):
     core, clip = await Core(dut).reset(), scenes.moving(15, 32, 32, seed=1)
     await core.write("length", value=3)  # a hop overrides it
