@@ -1,21 +1,30 @@
-"""Shows that the benches can fail: python -m tests.mutants [FILE...], with files as in FAULTS.
+"""Shows that the benches can fail.
 
 Each fault goes into a copy of the package in turn, and the test command must then fail.
 """
 
+import argparse
 import os
+import random
 import subprocess
 import sys
 import tempfile
+import time
+from itertools import takewhile
 from xml.etree import ElementTree
 
 from tests.package import ROOT, arrange
 
 HDL = ROOT / "hdl"
+SAMPLE_SECONDS = 30  # a sample starts no fault after this
 EDGES = "hdl/test_edges.py::test_edge_codes_are_golden[2]"
 MOTION = "hdl/test_motion.py::test_cell_codes_are_golden[2]"
 UART = "boards/test_pins_uart.py"
 LINK = "sim/test_faults.py"
+AXI = "hdl/test_axi.py::test_control"
+FEED = "boards/test_pins_feed.py"
+SCALED = f"{FEED}::test_the_camera_is_set_up_and_its_frames_are_scaled"
+BAD_FLASH = "boards/test_pins_camera.py::test_only_an_intact_model_starts_the_camera[1]"
 # file in hdl/: (its text, the fault, the bench that must notice)
 FAULTS = {
     "alignment.py": ("(moved < size)", "(moved <= size)", "hdl/test_alignment.py"),
@@ -27,6 +36,7 @@ FAULTS = {
     "core.py": ("(most - trim) // step - 1", "(most - trim) // step // 2 - 1", MOTION),
     "delay.py": ("have_before.eq(0)", "have_before.eq(1)", "hdl/test_delay.py"),
     "edges.py": ("strength > self", "strength >= self", EDGES),
+    "field.py": ("self.out.ready | self.i.p.end", "1", "hdl/test_field.py"),
     "lines.py": ("read.en.eq(belt.advance)", "read.en.eq(1)", "hdl/test_lines.py"),
     "matching.py": ("(similarity > 0)", "(similarity != 0)", "hdl/test_matching.py"),
     "motion.py": ("score > best_score", "score >= best_score", MOTION),
@@ -37,6 +47,16 @@ FAULTS = {
     "pooling.py": (", second_frame.eq(0)]", "]", "hdl/test_pooling.py"),
     "settings.py": ("limit.bit_length()", "(limit - 1).bit_length()", "hdl/test_alignment.py"),
     "window.py": ("seen + (seen != earlier)", "seen + 1", "hdl/test_window.py"),
+    "axi/control.py": ("fits & same_shape", "fits", f"{AXI}[bad_settings_are_refused]"),
+    "axi/lite.py": ("stored & ~mask | self.word", "self.word", f"{AXI}[registers_follow_the_map]"),
+    "axi/loader.py": ("c.SCORE_BITS // 8", "c.SCORE_BITS // 8 - 1", f"{AXI}[another_model_loads]"),
+    "axi/results.py": ("self.done | ~self.enable", "self.done",
+                       f"{AXI}[a_result_cut_short_does_not_spoil_the_next]"),
+    "axi/top.py": ("events.overrun | events.done", "events.overrun",
+                   f"{AXI}[a_clip_ends_only_where_asked]"),
+    "axi/video.py": ("self.frames > self.length", "self.frames > self.length + 1",
+                     f"{AXI}[a_clip_ends_only_where_asked]"),
+    "axi/windowing.py": ("hop.any()", "hop > 1", f"{AXI}[live_video_recovers_and_slides]"),
     "link/device.py": ("is_bad | is_good & running & ~starts & ~in_order", "is_bad", LINK),
     "link/framer.py": ("escaped.eq(self.o.ready)", "escaped.eq(1)", "hdl/test_link.py"),
     "link/ft232h.py": ("was_reading & can_read", "was_reading", "boards/test_pins_ft232h.py"),
@@ -44,14 +64,23 @@ FAULTS = {
     "link/replies.py": ("number.eq(number + 1)", "number.eq(number | 1)", LINK),
     "link/uart.py": ("0.5 + 2 /", "0.1 + 2 /",
                      f"{UART}::test_a_baud_error_of_two_percent_is_harmless"),
+    "standalone/dvp.py": ("line_ends & ~line_full | vsync", "vsync",
+        f"{FEED}::test_a_torn_frame_ends_the_run_and_is_never_completed[short last line]"),
+    "standalone/feed.py": ("(torn | gap)", "torn",
+        f"{FEED}::test_a_camera_that_comes_back_is_set_up_before_it_is_believed[505-1.1]"),
+    "standalone/flash.py": ("good.eq(crc.match_detected)", "good.eq(1)", BAD_FLASH),
+    "standalone/labels.py": ("== streams.Item.LABEL", "!= streams.Item.MATCH",
+                             "hdl/test_labels.py"),
+    "standalone/ov7670.py": ("slot[:5] < len(bits)", "slot[:5] < len(bits) - 1", SCALED),
+    "standalone/scaler.py": ("(x < s.width", "(x <= s.width", SCALED),
+    "standalone/system.py": ("enable.eq(loaded)", "enable.eq(~loading)", BAD_FLASH),
 }  # fmt: skip
-WITHOUT_LOGIC = {"hardware.py", "streams.py", "link/protocol.py"}
+WITHOUT_LOGIC = {"hardware.py", "streams.py", "axi/registers.py", "link/protocol.py"}
 
 
 def cores():
-    """The recogniser's and the link's."""
-    paths = [*HDL.glob("[!_]*.py"), *HDL.glob("link/[!_]*.py")]
-    files = {path.relative_to(HDL).as_posix() for path in paths}
+    """Every file that has logic or a fault, so that neither can be forgotten."""
+    files = {path.relative_to(HDL).as_posix() for path in HDL.rglob("[!_]*.py")}
     return sorted(files - WITHOUT_LOGIC | set(FAULTS))
 
 
@@ -89,24 +118,44 @@ def run_tests(package, benches):
     return f"broke\n{done.stdout[-3000:]}{done.stderr}"
 
 
-def main(names):
+def is_caught(package, name):
+    text, fault, bench = FAULTS[name]
+    path, start = package / "hdl" / name, time.monotonic()
+    source = path.read_text(encoding="utf-8")
+    path.write_text(source.replace(text, fault), encoding="utf-8")
+    outcome = run_tests(package, [bench])
+    path.write_text(source, encoding="utf-8")
+    print(
+        f"{name}, with {fault!r}, {time.monotonic() - start:.0f} s: {bench} {outcome}", flush=True
+    )
+    return outcome == "failed"
+
+
+def shuffled(names, seed):
+    return random.Random(seed).sample(names, len(names))
+
+
+def main(names, seed=None):
     if problems := list(filter(None, map(stale, names))):
         return "\n".join(problems)
     with tempfile.TemporaryDirectory() as folder:
-        package, caught = arrange(folder), 0
-        for name in names:
-            text, fault, bench = FAULTS[name]
-            path = package / "hdl" / name
-            source = path.read_text(encoding="utf-8")
-            path.write_text(source.replace(text, fault), encoding="utf-8")
-            outcome = run_tests(package, [bench])
-            path.write_text(source, encoding="utf-8")
-            caught += outcome == "failed"
-            print(f"{name}, with {fault!r}: {bench} {outcome}", flush=True)
-        outcome = run_tests(package, sorted({FAULTS[name][2] for name in names}))
-        print(f"{caught} of {len(names)} faults caught. With no fault, the benches {outcome}")
-        return int(caught < len(names) or outcome != "passed")
+        package = arrange(folder)
+        if seed is not None:
+            deadline = time.monotonic() + SAMPLE_SECONDS
+            names = takewhile(lambda _: time.monotonic() < deadline, shuffled(names, seed))
+        caught = {name: is_caught(package, name) for name in names}
+        print(f"{sum(caught.values())} of {len(caught)} faults caught.", flush=True)
+        if seed is None:  # a sample follows tests/run, which has just passed these benches
+            outcome = run_tests(package, sorted({FAULTS[name][2] for name in caught}))
+            print(f"With no fault, the benches {outcome}")
+            if outcome != "passed":
+                return 1
+        return int(not all(caught.values()))
 
 
 if __name__ == "__main__":
-    sys.exit(main(sys.argv[1:] or cores()))
+    parser = argparse.ArgumentParser(prog="python -m tests.mutants", description=__doc__)
+    parser.add_argument("files", nargs="*", help="as in FAULTS; by default, all")
+    parser.add_argument("--seed", help="try only a few, chosen by this text")
+    arguments = parser.parse_args()
+    sys.exit(main(arguments.files or cores(), arguments.seed))
