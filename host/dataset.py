@@ -8,7 +8,7 @@ from pathlib import Path
 
 from eded.errors import EdedError
 from eded.host.video.images import is_image, is_numbered_image
-from eded.host.video.structure import HEAD, IMAGES, identify
+from eded.host.video.structure import HEAD, IMAGES, identify, is_animation
 
 # What file managers, archivers and network drives leave behind, besides hidden names.
 _LITTER = {
@@ -18,6 +18,7 @@ _LITTER = {
 _VIDEO_SUFFIXES = {
     *(".3g2", ".3gp", ".asf", ".avi", ".dv", ".flv", ".gif", ".h264", ".m2ts", ".m4v", ".mkv"),
     *(".mov", ".mp4", ".mpeg", ".mpg", ".mts", ".mxf", ".ogv", ".ts", ".vob", ".webm", ".wmv"),
+    *(".apng", ".mjpeg", ".mjpg"),
 }
 # Text is recognised by its content, so only binary documents and sidecars are listed.
 _DOCUMENT_SUFFIXES = {
@@ -156,8 +157,9 @@ def _is_video(path: Path, *, if_unsure: bool) -> bool:
     except OSError:
         return if_unsure
     if kind := identify(head):
-        # Motion JPEG and animated PNG start like still images.
-        return kind not in IMAGES or (if_unsure and suffix not in _DOCUMENT_SUFFIXES)
+        if kind not in IMAGES or is_animation(path):
+            return True
+        return if_unsure and suffix not in _DOCUMENT_SUFFIXES  # Motion JPEG starts like a still
     is_text = b"\0" not in head or head.startswith((b"\xff\xfe", b"\xfe\xff"))
     return if_unsure and not is_text and suffix not in _DOCUMENT_SUFFIXES
 

@@ -29,11 +29,19 @@ def check_rate(rate: Fraction) -> None:
 
 
 def enough_frames(
-    clip: Clip, rate: Fraction, timeline: Timeline | None = None, *, colour: bool = False
+    clip: Clip,
+    rate: Fraction,
+    timeline: Timeline | None = None,
+    *,
+    colour: bool = False,
+    blank: bool = False,
 ) -> Generator[np.ndarray, None, None]:
-    """As `read_frames`, but a clip that ends before it fills a patch raises EdedError."""
-    count = 0
-    for frame in read_frames(clip, rate, timeline, colour=colour):
+    """As `read_frames`, but a clip that ends before it fills a patch raises EdedError.
+
+    So does one that is mostly lost to damage, unless a `timeline` places what is left.
+    """
+    count, labelled = 0, timeline is None
+    for frame in read_frames(clip, rate, timeline, colour=colour, blank=blank, labelled=labelled):
         stop_if_abandoned()
         count += 1
         yield frame
@@ -45,15 +53,15 @@ def enough_frames(
 
 
 def timed_frames(
-    clip: Clip, rate: Fraction, *, colour: bool = False
+    clip: Clip, rate: Fraction, *, colour: bool = False, blank: bool = False
 ) -> Iterator[tuple[float, np.ndarray]]:
     """As `enough_frames`, with each frame's time in the source."""
     timeline, period = Timeline(), float(1 / rate)
-    for number, frame in enumerate(enough_frames(clip, rate, timeline, colour=colour)):
+    for number, frame in enumerate(enough_frames(clip, rate, timeline, colour=colour, blank=blank)):
         yield timeline.seconds(number * period), frame
 
 
 def working_frames(clip: Clip, config: Config, rate: Fraction) -> Iterator[np.ndarray]:
     from eded.host.cpu.scaling import scaled  # reading a model should not load kernels
 
-    return scaled(enough_frames(clip, rate), config, ahead=True)
+    return scaled(enough_frames(clip, rate, blank=True), config, ahead=True)

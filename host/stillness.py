@@ -57,9 +57,15 @@ class MotionCheck:
         blocks = np.empty((len(frames), height // _BLOCK, width // _BLOCK), np.int16)
         frames = with_whole_rows(frames)
         _sum_blocks(handles(frames, (height, width)), blocks)
-        if self._first is None:
-            self._first = blocks[0]
-        return bool(abs(blocks - self._first).max() > _LEAST_CHANGE * _BLOCK**2)
+        black = np.flatnonzero(~blocks.any(axis=(1, 2)))
+        for number, part in enumerate(np.split(blocks, black)):
+            if number:  # after a gap in the video, a change is no proof of motion
+                part, self._first = part[1:], None
+            if len(part):
+                self._first = part[0] if self._first is None else self._first
+                if abs(part - self._first).max() > _LEAST_CHANGE * _BLOCK**2:
+                    return True
+        return False
 
     def _persists(self, frames: list[np.ndarray]) -> bool:
         (codes,) = code_runs(frames, self._config, len(frames))

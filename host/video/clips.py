@@ -1,6 +1,7 @@
 """One interface over every kind of clip: video files, parts of them, image folders and arrays."""
 
 import os
+import warnings
 from collections.abc import Generator, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
@@ -9,7 +10,8 @@ from pathlib import Path
 
 import numpy as np
 
-from eded.errors import EdedError
+from eded.errors import EdedError, EdedWarning
+from eded.host.video.damage import report
 from eded.host.video.decoding import open_video
 from eded.host.video.grey import check_size, from_array
 from eded.host.video.images import check_images, image_sequence, read_images, read_still
@@ -123,13 +125,23 @@ def exceeds(clip: Clip, info: ClipInfo, rate: Fraction, frames: int) -> bool:
 
 
 def read_frames(
-    clip: Clip, rate: Fraction, timeline: Timeline | None = None, *, colour: bool = False
+    clip: Clip,
+    rate: Fraction,
+    timeline: Timeline | None = None,
+    *,
+    colour: bool = False,
+    blank: bool = False,
+    labelled: bool = False,
 ) -> Generator[np.ndarray, None, None]:
     """Stream upright, full-range, C-contiguous uint8 `[y, x]` frames at `rate` a second.
 
     Frames may be kept but not changed: a repeat is the same array again, and the frames of an
     array clip are views of it. Errors are raised during iteration. `timeline` learns of pauses
     that were shortened. With `colour`, frames are `[y, x, red green blue]`.
+
+    Damage leaves a gap, which an EdedWarning names once the frames have ended. A gap repeats the
+    frame before it or, with `blank`, is black: no edge can be matched across that, so it shows
+    no motion. A clip that is to be `labelled` as a whole is refused if most of it is lost.
     """
     if rate <= 0:
         raise ValueError(f"the frame rate must be positive, not {rate}")
@@ -151,9 +163,20 @@ def read_frames(
         else:
             with open_video(path, threads=True) as video:
                 if isinstance(clip, Excerpt):
-                    yield from video.excerpt(clip.start, clip.end, rate, colour=colour)
+                    timed, timeline = video.excerpt(clip.start, clip.end), None
                 else:
-                    yield from video.frames(rate, timeline, colour=colour)
+                    timed = video.timed()
+                if timeline:
+                    timeline.skip(0, video.start)
+                yield from video.resampled(timed, rate, timeline, colour=colour, blank=blank)
+            report(clip, video.gaps, video.seconds, labelled=labelled)
+            if video.rate_is_guessed:
+                warnings.warn(
+                    f"{path}: records no frame rate, so {video.rate} a second is assumed; "
+                    "if that is wrong, convert it to MP4 at its true rate",
+                    EdedWarning,
+                    stacklevel=2,
+                )
 
 
 def _picture(still: Still, *, colour: bool) -> np.ndarray:

@@ -1,28 +1,29 @@
 """From a decoded frame to the grey picture that a player would show."""
 
 import struct
+from collections.abc import Iterable
 from fractions import Fraction
+from itertools import chain
 
 import numpy as np
 from av import VideoFrame
 from av.sidedata.sidedata import SideDataContainer
-from av.video.reformatter import ColorRange, Colorspace, Interpolation, VideoReformatter
+from av.video.reformatter import ColorRange, Colorspace, VideoReformatter
 
 from eded.errors import EdedError
+from eded.host.video.depth import EXACT, deep_grey, is_deep, level_table
 
 MAX_SIDE = 8192
 # Stops a decoder before it allocates for a huge frame. FFmpeg counts row padding too.
 DECODER_LIMIT = {"max_pixels": str((MAX_SIDE + 128) ** 2)}
 SIZE_LIMIT = f"the limit of {MAX_SIDE} pixels a side"
 
-# The same grey levels on every CPU, so that scores can be compared between machines.
-_EXACT = int(Interpolation.BILINEAR | Interpolation.ACCURATE_RND | Interpolation.BITEXACT)
-
 # Formats whose first plane is 8-bit luma, and whether they are full range whatever the tag says.
 _LUMA_FIRST = {
     **dict.fromkeys(("yuv420p", "yuv422p", "yuv444p", "yuv411p", "yuva420p", "nv12"), False),
     **dict.fromkeys(("yuvj420p", "yuvj422p", "yuvj444p", "gray"), True),
 }
+_DECODING_BYTES = 32  # for each pixel: a generous guess at what a decoder holds
 _FULL_RANGE = int(ColorRange.JPEG)
 _LUMA = np.array([77, 150, 29], np.uint16)  # ITU-R BT.601, in 256ths
 
@@ -30,6 +31,18 @@ _LUMA = np.array([77, 150, 29], np.uint16)  # ITU-R BT.601, in 256ths
 def check_size(name: object, width: int, height: int) -> None:
     if max(width, height) > MAX_SIDE:
         raise EdedError(f"{name}: frames of {width}x{height} exceed {SIZE_LIMIT}; scale it down")
+
+
+def check_memory(name: object, error: Exception | None, width: int, height: int) -> None:
+    """Blame memory for a failure if it is short. Decoders often report that as bad data."""
+    try:
+        if isinstance(error, MemoryError):
+            raise error
+        np.empty(width * height * _DECODING_BYTES, np.uint8)  # never touched, so it costs nothing
+    except MemoryError:
+        raise EdedError(
+            f"{name}: out of memory while decoding; free some, use fewer --jobs or scale it down"
+        ) from error
 
 
 def from_array(pixels: np.ndarray, *, colour: bool) -> np.ndarray:
@@ -66,9 +79,20 @@ class Orientation:
 
 
 class GreyConverter:
-    """Converts the frames of one clip, all to the displayed size of the first."""
+    """Converts the frames of one clip, all to the displayed size of the first.
 
-    def __init__(self, name: object, first: VideoFrame, aspect: Fraction | None = None) -> None:
+    `samples` are more of its frames. They are read only to choose a scale for 16-bit levels.
+    """
+
+    def __init__(
+        self,
+        name: object,
+        first: VideoFrame,
+        aspect: Fraction | None = None,
+        samples: Iterable[VideoFrame] = (),
+    ) -> None:
+        self._unmeasured = chain([first], samples) if is_deep(first) else None
+        self._table: np.ndarray | None = None
         self._orientation = Orientation(first)
         size = max(1, round(first.width * (aspect or 1))), first.height
         self.width, self.height = size[::-1] if self._orientation.transposed else size
@@ -84,6 +108,11 @@ class GreyConverter:
         width, height = self.width, self.height
         if orientation.transposed:
             width, height = height, width
+        if (table := self._levels(frame)) is not None:
+            if not frame.format.is_rgb:
+                return np.dstack([self.convert(frame, orientation)] * 3)
+            picture = self._scaler.reformat(frame, width, height, "rgb48le", threads=1)
+            return table.take(orientation.apply(picture.to_ndarray()))
         picture = self._scaler.reformat(frame, width, height, "rgb24", threads=1)
         return orientation.apply(picture.to_ndarray()).copy()
 
@@ -98,6 +127,8 @@ class GreyConverter:
         if full_range is not None and stride > 0 and (frame.width, frame.height) == (width, height):
             stretch = not full_range and frame.color_range != _FULL_RANGE
             return orientation.upright(self._from_luma(plane, stride, (height, width), stretch))
+        if (table := self._levels(frame)) is not None:
+            return table.take(orientation.apply(deep_grey(frame, self._scaler, width, height)))
         grey = self._scaler.reformat(
             frame,
             width,
@@ -106,8 +137,13 @@ class GreyConverter:
             # With unequal matrices the scaler goes through RGB, which is slow and shifts levels.
             src_colorspace=Colorspace.DEFAULT,
             dst_colorspace=Colorspace.DEFAULT,
-            interpolation=_EXACT,
+            interpolation=EXACT,
             dst_color_range=ColorRange.JPEG,
             threads=1,
         )
         return orientation.apply(grey.to_ndarray()).copy()
+
+    def _levels(self, frame: VideoFrame) -> np.ndarray | None:
+        if self._unmeasured:
+            self._table, self._unmeasured = level_table(self._unmeasured), None
+        return self._table if self._table is not None and is_deep(frame) else None

@@ -15,6 +15,7 @@ from typing import BinaryIO, Literal
 from eded.errors import EdedError
 
 HEAD = 1024  # bytes that `identify` needs
+LEAST_SERIES = 4  # pictures in a JPEG or TIFF; a photo may carry a preview and a depth or gain map
 
 _CONTAINERS = {
     "avi": rb"RIFF....AVI ",
@@ -45,6 +46,34 @@ def identify(head: bytes) -> str | None:
         if re.match(signature, head, re.DOTALL):
             return kind
     return None
+
+
+def is_animation(path: Path) -> bool:
+    """Whether a PNG, WebP or TIFF holds a series of pictures. If it cannot be read, it does not."""
+    try:
+        if not path.is_file():
+            return False
+        with path.open("rb") as file:
+            head = file.read(HEAD)
+            kind = identify(head)
+            if kind == "webp":
+                return head[12:16] == b"VP8X" and bool(_number(file, 20, 1) & 2)
+            if kind == "png":
+                at = 8
+                while (chunk := _read(file, at + 4, 4)) not in (b"acTL", b"IDAT", bytes(4)):
+                    at += 12 + _number(file, at, 4)
+                return chunk == b"acTL" and _number(file, at + 8, 4) > 1
+            if kind == "tiff":
+                order: Literal["big", "little"] = "big" if head[:1] == b"M" else "little"
+                at = 4
+                for _ in range(LEAST_SERIES):
+                    if not (page := _number(file, at, 4, order)):
+                        return False
+                    at = page + 2 + 12 * _number(file, page, 2, order)
+                return True
+    except (OSError, EOFError):
+        pass
+    return False
 
 
 def check_whole(path: Path) -> str | None:

@@ -29,7 +29,7 @@ class Steps:
         copies: list[list[np.ndarray]] = [[] for _ in self.alterations]
 
         def passing() -> Iterator[np.ndarray]:
-            frames = enough_frames(clip, rate)
+            frames = enough_frames(clip, rate, blank=True)
             block: list[np.ndarray] = []
             while new := list(islice(frames, BLOCK + 2 - len(block))):
                 block += new
@@ -38,7 +38,7 @@ class Steps:
                     own += alteration.steps(block, self.config)
                 block = block[BLOCK:]
 
-        frames = passing() if self.alterations else enough_frames(clip, rate)
+        frames = passing() if self.alterations else enough_frames(clip, rate, blank=True)
         working = check.through(scaled(frames, self.config, ahead=True))
         steps = np.concatenate(list(step_runs(working, self.config)))
         altered = {f"copy{number}": np.concatenate(own) for number, own in enumerate(copies)}

@@ -111,6 +111,7 @@ def test_any_file_name_is_a_file_name(tmp_path, monkeypatch, name):
     assert numbers(name) == [0, 1, 2, 3]
 
 
+@pytest.mark.filterwarnings("ignore:.*separate photos")  # as numbered bars are
 def test_images_come_in_numeric_order_at_any_rate(tmp_path):
     folder = image_folder(tmp_path / "a%d é", 12)
     (folder / "._frame3.png").write_bytes(b"\0\5\26\7")

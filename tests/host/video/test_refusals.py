@@ -2,6 +2,8 @@
 
 import os
 import struct
+import subprocess
+import sys
 from pathlib import Path
 from statistics import median
 
@@ -110,15 +112,24 @@ def test_trailing_bytes_are_harmless(tmp_path, name, trailer):
     assert numbers(path) == list(range(8))
 
 
-def test_damage_in_the_middle_is_reported_when_reached(tmp_path):
-    path = encode(tmp_path / "a.mp4", NOISE)
-    with av.open(str(path)) as container:
-        packet = list(container.demux())[8]
-    data = bytearray(path.read_bytes())
-    data[packet.pos : packet.pos + packet.size] = b"\xff" * packet.size
-    path.write_bytes(data)
-    with pytest.raises(EdedError, match=r"a\.mp4: the video is damaged"):
-        numbers(path)
+@pytest.mark.skipif(sys.platform != "linux", reason="needs a limit on address space")
+@pytest.mark.parametrize("kind", ["video", "images"])
+def test_a_lack_of_memory_is_not_called_damage(tmp_path, kind):
+    huge = np.zeros((MAX_SIDE, MAX_SIDE), np.uint8)
+    if kind == "video":
+        clip = named = encode(tmp_path / "a.mp4", [huge], options={"preset": "ultrafast"})
+    else:
+        clip, named = tmp_path, tmp_path / "1.png"
+        named.write_bytes(image_bytes(huge))
+    code = """if True:
+        import resource, sys
+        from eded.host.video import probe
+        used = int(open("/proc/self/statm").read().split()[0]) * resource.getpagesize()
+        resource.setrlimit(resource.RLIMIT_AS, (used + (40 << 20),) * 2)
+        probe(sys.argv[1])
+    """
+    result = subprocess.run([sys.executable, "-c", code, clip], capture_output=True, text=True)
+    assert f"EdedError: {named}: out of memory" in result.stderr.splitlines()[-1]
 
 
 @pytest.mark.parametrize(
