@@ -6,9 +6,10 @@ from collections.abc import Callable, Sequence
 from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
+from scipy import stats
 from sklearn.base import clone
 from sklearn.model_selection import GroupKFold, StratifiedKFold
 
@@ -22,8 +23,20 @@ from eded.host.methods import Method
 R = TypeVar("R")
 
 DEFAULT_FOLDS = 5
+CONFIDENCE = 0.95
 
 Split = tuple[np.ndarray, np.ndarray]  # indices of the clips to train on, and of those to score
+
+
+class GroupScore(NamedTuple):
+    """How many of a group's clips got the right label."""
+
+    right: int
+    clips: int
+
+    @property
+    def accuracy(self) -> float:
+        return self.right / self.clips
 
 
 @dataclass(frozen=True)
@@ -37,10 +50,34 @@ class Evaluation:
     folds: int
     last_fold: Method | None = None  # a fitted model, to show what the method learns
     confidences: np.ndarray | None = None  # [clip, class]; -inf where a fold lacked the class
+    groups: list[str] | None = None  # each clip's, if groups were left out of training
 
     @property
     def accuracy(self) -> float:
         return float(self.confusion.trace() / len(self.labels))
+
+    @property
+    def group_scores(self) -> dict[str, GroupScore]:
+        """By group, the least accurate first. It is empty if groups were not left out."""
+        if self.groups is None:
+            return {}
+        answers = zip(self.groups, self.labels, self.predicted, strict=True)
+        right = Counter(group for group, true, got in answers if got == true)
+        scores = {group: GroupScore(right[group], n) for group, n in Counter(self.groups).items()}
+        return dict(sorted(scores.items(), key=lambda item: (item[1].accuracy, item[0])))
+
+    @property
+    def confidence_interval(self) -> tuple[float, float]:
+        """The accuracy's 95% interval: for new groups, or else for more clips like these."""
+        whole = GroupScore(int(self.confusion.trace()), len(self.labels))
+        return accuracy_interval(list(self.group_scores.values()) or [whole])
+
+    @property
+    def interval_scope(self) -> str:
+        """What `confidence_interval` holds for, in words to print after it."""
+        if (count := len(self.group_scores)) > 1:
+            return f"from {count} groups"
+        return "for this group alone" if count else "if the clips are independent"
 
     @property
     def confusion(self) -> np.ndarray:
@@ -51,6 +88,29 @@ class Evaluation:
     @property
     def motionless(self) -> list[Path]:
         return [clip for clip, got in zip(self.clips, self.predicted, strict=True) if got is None]
+
+
+def accuracy_interval(groups: Sequence[GroupScore]) -> tuple[float, float]:
+    """The Clopper-Pearson interval, for as many independent clips as the groups are worth.
+
+    This is Korn and Graubard's interval for clustered samples. The clips of a lone group count
+    in full, since nothing shows how another would differ.
+    """
+    right, clips = np.array(groups).T
+    count, total = len(groups), clips.sum()
+    accuracy, tail = right.sum() / total, (1 - CONFIDENCE) / 2
+    effective = float(total)
+    if count > 1:
+        variance = count / (count - 1) * np.sum((right - accuracy * clips) ** 2) / total**2
+        if variance > 0:  # groups that agree by chance must not count for more than their clips
+            effective = min(effective, accuracy * (1 - accuracy) / variance)
+        # Few groups give only a rough idea of that variance.
+        effective *= (stats.t.isf(tail, total - 1) / stats.t.isf(tail, count - 1)) ** 2
+    hits, misses = effective * accuracy, effective * (1 - accuracy)
+    return (
+        float(stats.beta.ppf(tail, hits, misses + 1)) if hits else 0.0,
+        float(stats.beta.isf(tail, hits + 1, misses)) if misses else 1.0,
+    )
 
 
 def evaluate(
@@ -90,6 +150,7 @@ def evaluate(
         len(splits),
         last_fold,
         confidences if with_confidences else None,
+        scored.groups if by_group else None,
     )
 
 

@@ -16,6 +16,8 @@ from eded.host.detection.segments import Recordings, files_in, read_data
 from eded.host.methods import takes_stills
 from eded.host.outputs import Kind, check_outputs
 
+_MAX_GROUPS = 20  # rows of text; a set may have a group for every clip
+
 
 @click.command()
 @click.argument("data", type=options.PATH)
@@ -116,6 +118,7 @@ def _say_precision(result: DetectionEvaluation, as_json: bool) -> None:
 def _say_accuracy(result: evaluation.Evaluation, as_json: bool) -> None:
     for clip in result.motionless:
         say(f"{clip}: no motion; counted as wrong", error=True)
+    groups, (low, high) = result.group_scores, result.confidence_interval
     if as_json:
         say_json(
             accuracy=result.accuracy,
@@ -124,6 +127,11 @@ def _say_accuracy(result: evaluation.Evaluation, as_json: bool) -> None:
             clips=len(result.clips),
             folds=result.folds,
             no_motion=[str(clip) for clip in result.motionless],
+            confidence_interval=[low, high],
+            groups={
+                group: {"accuracy": score.accuracy, "right": score.right, "clips": score.clips}
+                for group, score in groups.items()
+            },
         )
         return
     rows = [
@@ -133,7 +141,19 @@ def _say_accuracy(result: evaluation.Evaluation, as_json: bool) -> None:
         )
     ]
     say_table([["true \\ predicted", *range(1, len(rows) + 1)], *rows])
+    if groups:
+        _say_groups(groups)
     say(
         f"Accuracy {result.accuracy:.1%}: {result.confusion.trace()} of {len(result.clips)} clips, "
-        f"in {result.folds} fold{'s' * (result.folds > 1)}"
+        f"in {result.folds} fold{'s' * (result.folds > 1)}; "
+        f"{evaluation.CONFIDENCE:.0%} interval {low:.1%} to {high:.1%}, {result.interval_scope}"
     )
+
+
+def _say_groups(groups: dict[str, evaluation.GroupScore]) -> None:
+    rows = [[group, *score, f"{score.accuracy:.1%}"] for group, score in groups.items()]
+    say("")
+    say_table([["group", "right", "clips", "accuracy"], *rows[:_MAX_GROUPS]])
+    if len(rows) > _MAX_GROUPS:
+        say(f"The {_MAX_GROUPS} least accurate of {len(rows)} groups; --json lists them all")
+    say("")

@@ -2,12 +2,14 @@
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from eded.host.detection.precision import Curve
+from eded.host.evaluation import GroupScore
 from eded.host.video import Clip
 
 MAX_MISTAKES = 12
+MAX_GROUPS = 50
 
 Pair = tuple[str | None, str | None]  # what was true and what was said; None is nothing
 
@@ -47,6 +49,7 @@ class Content:
     curves: dict[str, dict[str, Curve]]  # by kind, then by class
     mistakes: Sequence[Mistake]  # all of them, the worst first
     examples: dict[str, Clip]  # a clip of each class
+    groups: dict[str, GroupScore] = field(default_factory=dict)  # all of them, the worst first
 
     def figures(self) -> list[ClassFigures]:
         true, said = Counter[str | None](), Counter[str | None]()

@@ -5,7 +5,7 @@ from collections import Counter
 import numpy as np
 
 from eded.host.detection.precision import Curve
-from eded.host.evaluation import Evaluation
+from eded.host.evaluation import CONFIDENCE, Evaluation
 from eded.host.reports.content import Content, Mistake
 
 
@@ -33,10 +33,12 @@ def of_clips(result: Evaluation) -> Content:
             lead = row[result.classes.index(said)] - own
             note = f"The true class came {_ordinal(np.sum(row > own) + 1)}, {lead:.2g} behind"
         ranked.append((lead, Mistake(clip, f"{clip.parent.name}/{clip.name}", truth, said, note)))
+    low, high = result.confidence_interval
     return Content(
         of_clips=True,
         headline={
             "Accuracy": f"{result.accuracy:.1%}",
+            f"{CONFIDENCE:.0%} interval, {result.interval_scope}": f"{low:.1%} to {high:.1%}",
             "Clips right": f"{result.confusion.trace()} of {len(labels)}",
             "Classes": str(len(result.classes)),
             "Folds": str(result.folds),
@@ -46,6 +48,7 @@ def of_clips(result: Evaluation) -> Content:
         curves={"AP": curves},
         mistakes=[mistake for _, mistake in sorted(ranked, key=lambda pair: -pair[0])],
         examples=dict(zip(result.labels, result.clips, strict=True)),
+        groups=result.group_scores,
     )
 
 

@@ -15,7 +15,7 @@ from eded.host.files import replacing
 from eded.host.model import Model
 from eded.host.outputs import check_writable
 from eded.host.reports import pictures
-from eded.host.reports.content import Mistake, varied
+from eded.host.reports.content import MAX_GROUPS, Mistake, varied
 from eded.host.reports.objects import found_objects
 from eded.host.reports.of_clips import of_clips
 from eded.host.reports.of_recordings import of_recordings
@@ -54,6 +54,7 @@ def write_report(
         settings=settings or {},
         content=content,
         figures=content.figures(),
+        groups=list(content.groups.items())[:MAX_GROUPS],
         rows=_with_nothing(content.classes, [truth for truth, _ in content.confusion]),
         columns=_with_nothing(content.classes, [said for _, said in content.confusion]),
         mistakes=[_illustrated(mistake) for mistake in varied(content.mistakes)],

@@ -77,6 +77,31 @@ def test_the_page_shows_the_figures_that_the_command_prints(browser, hostile):
     assert len(texts(browser, "#curves .curve")) == 5
 
 
+def test_the_page_shows_the_interval_and_each_group(browser, hostile):
+    page, figures = hostile
+    visit(browser, page)
+    assert texts(browser, "#headline dt")[1] == "95% interval, from 3 groups"
+    assert texts(browser, "#headline dd")[1] == "{:.1%} to {:.1%}".format(
+        *figures["confidence_interval"]
+    )
+    assert table(browser, "groups")[1:] == [
+        [group, str(score["right"]), str(score["clips"]), f"{score['accuracy']:.1%}"]
+        for group, score in figures["groups"].items()
+    ]
+
+
+def test_the_worst_of_many_groups_are_listed_as_text(browser, gestures, tmp_path):
+    groups = [*(f"person{n}" for n in range(200)), *HOSTILE.values()]
+    clips, labels = [gestures / "wave/person1_wave.mp4"] * 202, ["a"] * 200 + ["b"] * 2
+    scores = np.tile([1.0, 0.0], (202, 1))
+    result = Evaluation(["a", "b"], clips, labels, ["a"] * 202, 5, None, scores, groups)
+    write_report(tmp_path / "r.html", result)
+    visit(browser, tmp_path / "r.html")
+    listed = texts(browser, "#groups tbody th")
+    assert (len(listed), set(listed[:2])) == (50, set(HOSTILE.values()))
+    assert "50 least accurate of 202" in texts(browser, "#groups p")[0]
+
+
 def test_names_stay_text(browser, hostile):
     visit(browser, hostile[0])
     assert browser.title == texts(browser, "h1")[0] == "Evaluation of <b>data"
@@ -156,6 +181,8 @@ def test_thousands_of_mistakes_make_a_small_page_of_the_worst(browser, gestures,
     write_report(tmp_path / "r.html", result)
     assert (tmp_path / "r.html").stat().st_size < 500_000
     visit(browser, tmp_path / "r.html")
+    assert texts(browser, "#groups") == []
+    assert "if the clips are independent" in texts(browser, "#headline dt")[1]
     cards = texts(browser, "#mistakes figure")
     assert len(cards) == 12
     assert "can no longer be read" in cards[0] and "gone \\udcff.mp4" in cards[0]
