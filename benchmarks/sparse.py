@@ -65,7 +65,14 @@ class Fold:
             return whole
         teaching = replace(fitted._teaching(), atoms=atoms)
         fresh = [None] * whole.class_count
-        return teaching.further(whole.front, whole.whitening, fresh, fitted.vectors, fitted.targets)
+        return teaching.further(
+            whole.front,
+            whole.whitening,
+            fresh,
+            fitted.vectors,
+            fitted.targets,
+            np.array(whole.handed),
+        )
 
     def right(self, scores: np.ndarray) -> int:
         return int((scores.argmax(axis=1) == self.targets).sum())

@@ -9,6 +9,7 @@ import numpy as np
 
 from eded.errors import EdedError
 from eded.golden import Config, Parameters, Result
+from eded.golden.config import check_range
 from eded.host.archive import Archive, read_archive, reading_settings, write_archive
 from eded.host.detection.head import Head
 from eded.host.frames import check_rate, working_frames
@@ -27,6 +28,7 @@ class Model:
     classes: tuple[Label, ...]
     rate: Fraction  # frames a second
     head: Head | None = None  # a model that was put together by hand may only label clips
+    handed: tuple[int, ...] = ()  # the classes that were not mirrored
 
     def __post_init__(self) -> None:
         check_rate(self.rate)
@@ -36,6 +38,8 @@ class Model:
             raise ValueError("classes must be all integers or all strings")
         if not len(self.classes) == len(set(self.classes)) == len(self.parameters.bias):
             raise ValueError(f"there must be {len(self.parameters.bias)} different classes")
+        for target in self.handed:
+            check_range("a handed class", target, 0, len(self.classes) - 1)
         if self.head and self.head.weights.shape != self.parameters.weights.shape:
             raise ValueError("the window's weights must have the shape of the clip's")
 
@@ -68,6 +72,8 @@ class Model:
             "classes": list(self.classes),
             "rate": [self.rate.numerator, self.rate.denominator],
         }
+        if self.handed:
+            settings["handed"] = list(self.handed)
         arrays = asdict(self.parameters)
         if self.head:
             head = settings["detection"] = asdict(self.head)
@@ -103,4 +109,5 @@ class Model:
                 tuple(classes),
                 Fraction(numerator, denominator),
                 head,
+                tuple(archive.settings.get("handed", ())),
             )

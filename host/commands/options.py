@@ -144,7 +144,7 @@ _TRAINING: list[Callable[..., Any]] = [
     click.option(
         "--mirror/--no-mirror",
         default=None,
-        help="Train on mirrored clips too.  [default: unless classes mirror each other]",
+        help="Train on mirrored clips too.  [default: where the clips show that it helps]",
     ),
     click.option(
         "--augment/--no-augment",

@@ -30,10 +30,11 @@ def train(data: Path, output: Path, as_json: bool, **settings: Any) -> None:
     method = options.estimator(classes=len(set(labels)), **settings)
     method.fit(clips, labels)
     method.save(output)
-    classes, handed = method.classes_.tolist(), list(getattr(method, "handed_", []))
+    classes, handed = method.classes_.tolist(), method.handed_.tolist()
     if as_json:
         say_json(model=str(output), clips=len(clips), classes=classes, handed=handed)
         return
     say(f"{output}: {len(classes)} classes from {len(clips)} clips: {', '.join(classes)}")
-    if handed and settings["mirror"] is None:
-        say(f"Left and right matter for {', '.join(handed)}. If they should not, add --mirror.")
+    if handed and settings["mirror"] is None and settings["method"] != "interaction":
+        which = "every class" if handed == classes else ", ".join(handed)
+        say(f"Left and right matter for {which}. If they should not, add --mirror.")

@@ -63,6 +63,9 @@ class Method(Trained, Protocol):
     @property
     def classes_(self) -> np.ndarray: ...
 
+    @property
+    def handed_(self) -> np.ndarray: ...
+
     @classmethod
     def from_archive(cls, archive: Archive, path: str | os.PathLike[str], **options: Any) -> Self:
         """The estimator that `save` wrote. `options` may set `backend`, `jobs` and `verbose`."""

@@ -51,6 +51,11 @@ class ClipClassifier(ClassifierMixin, BaseEstimator, metaclass=ABCMeta):
         return np.array(self.model_.classes)
 
     @property
+    @abstractmethod
+    def handed_(self) -> np.ndarray:
+        """The classes that were learned without mirrored copies."""
+
+    @property
     def frame_rate(self) -> Fraction:
         return self.model_.rate
 

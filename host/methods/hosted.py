@@ -27,6 +27,7 @@ from eded.host.labels import Label, encode_labels, is_none, is_uniform
 from eded.host.live.frames import checked_connections
 from eded.host.methods.base import Clips, ProbableClassifier, as_list, clips_to_learn, cpu_only
 from eded.host.methods.described import DescribedClip, checked, describe, source_of
+from eded.host.methods.mirroring import find_handed
 from eded.host.packing import pack, unpack
 from eded.host.prediction import Prediction
 from eded.host.video import Clip
@@ -246,6 +247,19 @@ class HostedClassifier(ProbableClassifier, Generic[L]):
         taken = self._listed(clips)
         with one_blas_thread():
             return describe(taken, read, rate, jobs=self.jobs, progress=self.verbose)
+
+    def _handed(self, lesson: Lesson) -> np.ndarray:
+        """For each class, whether to learn it without mirrored copies."""
+        mirror, rate = self._mirror(), lesson.rate
+        # Stills have no motion to judge, so a class of nothing else is mirrored only on request.
+        handed = np.full(len(lesson.classes), not mirror)
+        videos = [n for n, clip in enumerate(lesson.clips) if not clip.is_still]
+        if videos:
+            filmed, targets = np.unique(lesson.targets[videos], return_inverse=True)
+            clips = (lesson.clips[n] for n in videos)
+            steps = (clip.steps(moving_view(clip, rate) or _MOTION, rate) for clip in clips)
+            handed[filmed] = find_handed(steps, targets, lesson.groups[videos], mirror)
+        return handed
 
     def _moves(self, clip: DescribedClip, rate: Fraction) -> bool:
         return clip.is_still or moving_view(clip, rate) is not None

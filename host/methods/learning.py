@@ -13,12 +13,11 @@ from eded.host.cpu.pipeline import clip_matches
 from eded.host.methods.candidates import draw_candidates
 from eded.host.methods.described import in_runs
 from eded.host.methods.linear import fit_linear
-from eded.host.methods.mirroring import add_mirrored, find_handed, with_mirror_images
+from eded.host.methods.mirroring import add_mirrored, with_mirror_images
 
 _CANDIDATES = 4  # for each prototype, and as many mirror images
 _PENALTY = 0.3 / 512  # a prototype and clip: the error that is minimised is a mean
 _FEW_CLIPS = 40  # fewer are penalised as much as this many
-_HANDED_PENALTY = 20 / 512  # a prototype
 
 
 def learn(
@@ -28,16 +27,12 @@ def learn(
     targets: np.ndarray,
     config: Config,
     *,
-    mirror: bool | None,
+    handed: np.ndarray,
     seed: int,
     jobs: int | None,
     progress: bool,
-) -> tuple[Parameters, np.ndarray]:
-    """The parameters, and for each class whether it was trained without mirrored clips.
-
-    `clips` are steps, as are each one's altered `copies`. If `mirror` is None, each class is
-    judged on its clips.
-    """
+) -> Parameters:
+    """`clips` are steps, as are each one's altered `copies`. `handed` classes are not mirrored."""
     random, count = np.random.default_rng(seed), config.prototypes
     moving = np.flatnonzero(fullest >= config.min_patch_bits).tolist()
     sources = [clips[index] for index in moving], fullest[moving], targets[moving]
@@ -52,10 +47,6 @@ def learn(
     matches = match(clips)
     penalty = _PENALTY * count * max(len(clips), _FEW_CLIPS)
     with one_blas_thread():
-        if mirror is None:
-            handed = find_handed(matches, targets, _HANDED_PENALTY * count)
-        else:
-            handed = np.full(targets.max() + 1, not mirror)
         # Pairs stay together for as long as there are clips to match and mirror.
         while len(candidates) > 2 * count:
             use = _usefulness(*add_mirrored(matches, targets, handed), penalty)
@@ -70,7 +61,7 @@ def learn(
         matches, targets = add_mirrored(matches, targets, handed)
         best = _better_half(_usefulness(matches, targets, penalty))
         linear = fit_linear(matches[:, best].astype(float), targets, penalty)
-    return Parameters(candidates[best], *linear.quantise()), handed
+    return Parameters(candidates[best], *linear.quantise())
 
 
 def _matches(min_bits: int, matcher: Matcher, steps: np.ndarray) -> np.ndarray:

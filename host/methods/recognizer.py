@@ -23,6 +23,7 @@ from eded.host.methods.calibration import learn_head
 from eded.host.methods.candidates import fullest_patch
 from eded.host.methods.described import DescribedClip, describe, in_runs, source_of
 from eded.host.methods.learning import learn
+from eded.host.methods.mirroring import find_handed
 from eded.host.model import METHOD, Model
 from eded.host.prediction import Prediction, Runner, recognise_each
 from eded.host.video import Clip
@@ -34,8 +35,8 @@ class Recognizer(ClipClassifier):
     The first eight parameters are those of `Config`.
 
     rate: the model's frames a second. None takes it from the training clips.
-    mirror: whether to train on mirrored clips too. "auto" does, but not for classes that are
-        each other's mirror image.
+    mirror: whether to train on mirrored clips too. "auto" does, unless the clips show each
+        action done one way only, or a class's mirror image is another class.
     augment: whether to train on smaller, larger, faster and shaken copies of the clips too.
     seed: chooses the candidate prototypes.
     backend: what `predict` runs on. Training always uses the CPU path.
@@ -92,6 +93,10 @@ class Recognizer(ClipClassifier):
     def from_archive(cls, archive: Archive, path: str | os.PathLike[str], **options: Any) -> Self:
         return cls.from_model(Model.from_archive(archive, path), **options)
 
+    @property
+    def handed_(self) -> np.ndarray:
+        return self.classes_[list(self.model_.handed)]
+
     def check_parameters(self) -> None:
         super().check_parameters()
         self._config()
@@ -113,18 +118,19 @@ class Recognizer(ClipClassifier):
         ]
         none, used = clips_to_learn(described, moving, classes, targets)
         steps, targets = [steps[index] for index in used], targets[used]
-        parameters, handed = learn(
+        groups = [described[index].group for index in used]
+        handed = find_handed(steps, targets, groups, mirror)
+        parameters = learn(
             steps,
             [described[index].copies(config, rate) if self.augment else [] for index in used],
             fullest[used],
             targets,
             config,
-            mirror=mirror,
+            handed=handed,
             seed=self.seed,
             jobs=self.jobs,
             progress=self.verbose,
         )
-        groups = [described[index].group for index in used]
         head = learn_head(
             steps,
             targets,
@@ -136,8 +142,9 @@ class Recognizer(ClipClassifier):
             jobs=self.jobs,
             progress=self.verbose,
         )
-        self.model_ = Model(config, parameters, classes, rate, head)
-        self.handed_ = self.classes_[handed]
+        self.model_ = Model(
+            config, parameters, classes, rate, head, tuple(np.flatnonzero(handed).tolist())
+        )
         return self
 
     def predict(self, clips: Clips) -> np.ndarray:

@@ -42,7 +42,7 @@ def test_the_command_python_threads_and_the_cache_agree(
     assert (tmp_path / "m").read_bytes() == path.read_bytes()
     assert str(gestures).encode() not in path.read_bytes()
     loaded = eded.load(path)
-    assert loaded.handed_.tolist() == ["swipe-left", "swipe-right"]
+    assert loaded.handed_.tolist() == list(GESTURES)
     scores = loaded.scores(NEW)
     np.testing.assert_array_equal(scores, fitted.scores(fitted.prepare(NEW)))
     assert np.sum(loaded.classes_[scores.argmax(axis=1)] == GESTURES) >= 4

@@ -102,6 +102,8 @@ def setting(**values):
         ({"change": setting(classes=["a", "a", "b"])}, "different classes"),
         ({"change": setting(classes=["a", 1, None])}, "integers or all strings"),
         ({"change": setting(classes="abc")}, "list"),
+        ({"change": setting(handed=[3])}, "handed"),
+        ({"change": setting(handed=1)}, "damaged"),
         ({"change": setting(detection={"least_score": 0.5})}, "missing"),
         ({"window_weights": npy(np.zeros((3, 9), "f4"))}, "shape"),
         ({"window_bias": npy(np.full(3, np.nan, "f4"))}, "finite"),

@@ -31,12 +31,13 @@ def saved(recognizer, path):
 @pytest.mark.parametrize("count", [1, 2, 3])
 def test_mirroring_leaves_handed_classes_apart(names, count):
     recognizer = eded.Recognizer().fit(*examples(range(count), names))
-    assert tuple(recognizer.handed_) == SWIPES
+    assert tuple(recognizer.handed_) == (SWIPES if count == 1 else names)
     assert recognizer.score(*examples(range(3, 7), names)) == 1
 
 
-def test_a_class_seen_one_way_is_recognised_the_other_way():
-    recognizer = eded.Recognizer().fit(*examples(range(3), ("swipe-left", "swipe-up", "wave")))
+def test_a_mirrored_class_seen_one_way_is_recognised_the_other_way():
+    names = ("swipe-left", "swipe-up", "wave")
+    recognizer = eded.Recognizer(mirror=True).fit(*examples(range(3), names))
     assert set(recognizer.predict(examples(range(3, 7), ["swipe-right"])[0])) == {"swipe-left"}
 
 

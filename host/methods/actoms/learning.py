@@ -9,20 +9,13 @@ from eded.host.methods.actoms.layout import Layout, spread
 from eded.host.methods.actoms.prior import learn_prior
 from eded.host.methods.calibration import held_out_folds
 from eded.host.methods.intersection import IntersectionSvm, fit_svm
-from eded.host.methods.mirroring import find_handed, mirror_matches
+from eded.host.methods.mirroring import mirror_matches
 
 _COST = 10.0
 _VECTORS = 3000  # beyond this many, clips give fewer variants: the kernel matrix is their square
 _VARIANTS = 2  # of each kind, from a clip
 _JITTER = 0.07  # of its length, since no candidate fits an action exactly
 _DISPLACEMENT = (0.5, 1.0)  # of its length; such a window overlaps the action by a third at most
-_HANDED_PENALTY = 20 / 512  # a word
-
-
-def handed_classes(timelines: Sequence[np.ndarray], targets: np.ndarray) -> np.ndarray:
-    """For each class, whether its mirror image is another class."""
-    totals = np.sqrt([timeline.mean(axis=0, dtype=float) for timeline in timelines])
-    return find_handed(totals, targets, _HANDED_PENALTY * totals.shape[1])
 
 
 def learn_classifier(

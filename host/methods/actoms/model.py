@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from eded.golden.config import check_range
 from eded.host.archive import Archive, check_floats, reading_settings
 from eded.host.encoding.codebook import Codebook
 from eded.host.features import Extractor, extractor_class
@@ -38,6 +39,7 @@ class ActomModel:
     quiet: float  # each tick's votes for stillness
     threshold: float  # the least probability of an event
     annotated: bool  # whether people placed the actoms that it learned from
+    handed: tuple[int, ...] = ()  # the classes that were not mirrored
 
     def __post_init__(self) -> None:
         check_rate(self.rate)
@@ -46,6 +48,8 @@ class ActomModel:
             raise ValueError(f"there must be {count} different classes, of one type")
         if count < 2 or self.none.all():
             raise ValueError("there must be two classes, and one an action")
+        for target in self.handed:
+            check_range("a handed class", target, 0, len(self.classes) - 1)
         if len(self.codebook.basis) != self.extractor.dimensions:
             raise ValueError("the codebook does not fit the features")
         if len(self.svm.tops) != self.layout.parts * (len(self.codebook) + 1):
@@ -79,6 +83,8 @@ class ActomModel:
             "layout": asdict(self.layout),
             **{name: getattr(self, name) for name in _NUMBERS},
         }
+        if self.handed:
+            settings["handed"] = list(self.handed)
         prior = {name: getattr(self, name) for name in _PRIOR}
         return Archive(METHOD, settings, asdict(self.codebook) | asdict(self.svm) | prior)
 
@@ -98,5 +104,6 @@ class ActomModel:
                 Codebook(arrays["basis"], arrays["centres"]),
                 Layout(**settings["layout"]),
                 IntersectionSvm(arrays["tops"], arrays["tables"], arrays["bias"]),
+                handed=tuple(settings.get("handed", ())),
                 **rest,
             )

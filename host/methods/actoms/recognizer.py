@@ -11,6 +11,7 @@ import numpy as np
 from sklearn.utils.validation import check_is_fitted
 
 from eded.errors import EdedError, EdedWarning
+from eded.golden import Config
 from eded.host.archive import Archive
 from eded.host.batch import attempt_each
 from eded.host.blas import one_blas_thread
@@ -30,6 +31,7 @@ from eded.host.methods.actoms.model import MAX_ACTION, METHOD, ActomModel
 from eded.host.methods.actoms.noise import noise_clips
 from eded.host.methods.base import Clips, ProbableClassifier, clips_to_learn, cpu_only
 from eded.host.methods.described import DescribedClip, describe, in_runs, source_of
+from eded.host.methods.mirroring import find_handed
 from eded.host.prediction import Prediction
 from eded.host.video import Clip
 
@@ -104,6 +106,10 @@ class ActomRecognizer(ProbableClassifier):
         recognizer.model_ = model
         return recognizer
 
+    @property
+    def handed_(self) -> np.ndarray:
+        return self.classes_[list(self.model_.handed)]
+
     def check_parameters(self) -> None:
         super().check_parameters()
         self._layout()
@@ -147,22 +153,29 @@ class ActomRecognizer(ProbableClassifier):
             every = np.concatenate(activities)
             quiet = _QUIET * float(np.median(every[every > 0]))
             timelines = [shares(own, quiet) for own in counts]
-            mirror = self._mirror()
-            if mirror is None:
-                handed = learning.handed_classes(timelines, targets)
-            else:
-                handed = np.full(len(classes), not mirror)
             negatives = [shares(histograms(noise, codebook), quiet) for noise in noises]
             groups = [clip.group for clip in described]
+            view = extractor.config if isinstance(extractor, PatchFeatures) else Config()
+            steps = (clip.steps(view, rate) for clip in described)
+            handed = find_handed(steps, targets, groups, self._mirror())
             svm = learning.learn_classifier(
                 timelines, placements, targets, groups, negatives, none, handed, layout, random
             )
             prior = learning.learn_priors(placements, targets, none, random)
         threshold = float(self.threshold)
         self.model_ = ActomModel(
-            classes, rate, extractor, codebook, layout, svm, *prior, quiet, threshold, annotated
+            classes,
+            rate,
+            extractor,
+            codebook,
+            layout,
+            svm,
+            *prior,
+            quiet,
+            threshold,
+            annotated,
+            tuple(np.flatnonzero(handed).tolist()),
         )
-        self.handed_ = self.classes_[handed]
         return self
 
     def label_each(

@@ -1,14 +1,14 @@
-"""Guesses made before sampling: which classes mirror each other, and unlabelled clips' classes."""
+"""A guess at each unlabelled clip's class, made before sampling."""
 
 from collections.abc import Sequence
 
 import numpy as np
 from sklearn.semi_supervised import LabelSpreading
 
-from eded.host.features.interest.descriptors import mean_flow, mirror
+from eded.host.features.interest.descriptors import mean_flow
 from eded.host.methods.bayes.model import as_bags
-from eded.host.methods.mirroring import mirror_matches, paired
-from eded.host.methods.svm import ChiSquaredSvm, chi_squared_gram
+from eded.host.methods.mirroring import mirror_matches
+from eded.host.methods.svm import chi_squared_gram
 
 UNKNOWN = -1  # as scikit-learn has it
 
@@ -16,15 +16,6 @@ _NEIGHBOURS = 4
 _SHARPNESS = 4
 _TRUST = 0.8  # in a clip's neighbours, rather than its own label
 _TINY = 1e-12
-
-
-def find_handed(samples: Sequence[np.ndarray], targets: np.ndarray) -> np.ndarray:
-    """For each class, from its clips' descriptors: is its mirror image another class?
-
-    Only the flow is judged, since a left hand that swipes either way is still a left hand.
-    """
-    svm = ChiSquaredSvm.fit(_flows(samples), targets)
-    return paired(svm.margins(_flows([mirror(each) for each in samples])), targets)
 
 
 def guess(

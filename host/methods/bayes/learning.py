@@ -12,7 +12,7 @@ from eded.host.cache import Run
 from eded.host.encoding.codebook import SAMPLE, learn_codebook, sample
 from eded.host.features.interest.descriptors import mirror
 from eded.host.features.interest.recipe import InterestPoints
-from eded.host.methods.bayes.guessing import UNKNOWN, find_handed, guess
+from eded.host.methods.bayes.guessing import UNKNOWN, guess
 from eded.host.methods.bayes.model import BayesModel, as_bags, word_counts
 from eded.host.methods.bayes.problem import GROUP, Problem
 from eded.host.methods.bayes.selector import DRAWS, Machine, Selector, project
@@ -31,7 +31,6 @@ class Settings:
     kernels: int
     sweeps: int
     action_share: float
-    mirror: bool | None  # None if each class is to be judged on its clips
     seed: int
 
 
@@ -44,6 +43,7 @@ class Learner:
         unlabelled: Sequence[DescribedClip],
         recipe: InterestPoints,
         settings: Settings,
+        handed: np.ndarray,
         each: Each,
     ) -> None:
         self._lesson, self._recipe, self._settings, self._each = lesson, recipe, settings, each
@@ -59,9 +59,7 @@ class Learner:
         self._points = [project(points, self._basis) for points in samples]
 
         labelled = len(lesson.clips)
-        self._handed = np.full(len(lesson.classes), not settings.mirror)
-        if settings.mirror is None:
-            self._handed = find_handed(samples[:labelled], lesson.targets)
+        self._handed = handed
         self._targets = np.concatenate([lesson.targets, np.full(len(unlabelled), UNKNOWN)])
         self._chances = np.ones(len(self._clips))
         if unlabelled:

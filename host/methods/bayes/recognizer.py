@@ -91,7 +91,6 @@ class BayesRecognizer(HostedClassifier[BayesModel]):
 
     @property
     def handed_(self) -> np.ndarray:
-        """The classes that were not trained on mirrored clips."""
         return self.classes_[np.asarray(self.model_.learned.selector.handed, bool)]
 
     def check_parameters(self) -> None:
@@ -150,7 +149,7 @@ class BayesRecognizer(HostedClassifier[BayesModel]):
         sweeps = self._whole("sweeps", 2 * DRAWS, 1_000_000)
         if not isinstance(self.action_share, float) or not 0 < self.action_share < 1:
             raise ValueError(f"action_share must be between 0 and 1, not {self.action_share!r}")
-        return Settings(words, kernels, sweeps, self.action_share, self._mirror(), self.seed)
+        return Settings(words, kernels, sweeps, self.action_share, self.seed)
 
     def _recipes(self, clip: DescribedClip) -> Sequence[Recipe]:
         return [_POINTS]
@@ -180,7 +179,9 @@ class BayesRecognizer(HostedClassifier[BayesModel]):
 
     def _learner(self, lesson: Lesson) -> Learner:
         unlabelled = lesson.unlabelled if isinstance(lesson, _Lesson) else []
-        return Learner(lesson, unlabelled, _POINTS, self._settings(), self._each)
+        return Learner(
+            lesson, unlabelled, _POINTS, self._settings(), self._handed(lesson), self._each
+        )
 
     def _learn(self, lesson: Lesson) -> BayesModel:
         return self._learner(lesson).learn()

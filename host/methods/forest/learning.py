@@ -9,18 +9,16 @@ from eded.errors import EdedError
 from eded.host.batch import Each
 from eded.host.encoding.codebook import SAMPLE, learn_codebook, sample
 from eded.host.features.regions.recipe import Regions, with_actors
-from eded.host.features.regions.steps import MOVE_LENGTH, POSE_LENGTH, Features, mirrored
+from eded.host.features.regions.steps import MOVE_LENGTH, POSE_LENGTH, mirrored
 from eded.host.methods.forest.judges import BagSvm, Judge, as_bags, word_counts
 from eded.host.methods.forest.model import ForestModel
 from eded.host.methods.forest.vocabulary import Vocabulary, star_places
 from eded.host.methods.forest.voting import within
 from eded.host.methods.hosted import Lesson
-from eded.host.methods.mirroring import paired
 from eded.host.methods.svm import ChiSquaredSvm
 
 _LENGTHS = {"moves": MOVE_LENGTH, "poses": POSE_LENGTH}
 _PLACE = 4  # bytes that follow a descriptor in a row of a sample
-_TRIED = 4000  # mirrored features that are enough to tell which classes are handed
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,7 +28,7 @@ class Learner:
     size: int  # the most features in a vocabulary
     trees: int
     words: int | None  # for an SVM
-    mirror: bool | None  # None: each class but those that mirror each other
+    handed: np.ndarray  # for each class, whether it goes unmirrored
     seed: int
     each: Each
 
@@ -48,14 +46,10 @@ class Learner:
             if not lesson.none[target] and target not in samples["poses"][1]
         ]:
             raise EdedError(*faults)
-        copied = np.full(len(lesson.classes), self.mirror is not False)
-        if self.mirror is None:
-            for rows, targets in reversed(samples.values()):  # moves have the last word
-                known = np.unique(targets)
-                copied[known] = ~self._handed(rows, targets) if len(known) else False
+        copied = ~self.handed
         moves, poses = (self._judge(kind, *samples[kind], copied) for kind in _LENGTHS)
         assert poses
-        handed = tuple(np.flatnonzero(~copied).tolist())
+        handed = tuple(np.flatnonzero(self.handed).tolist())
         return ForestModel(self.recipe, len(lesson.classes), moves, poses, saw_stills, handed)
 
     def _on_actor(self, index: int, kind: str) -> Iterator[np.ndarray]:
@@ -73,7 +67,7 @@ class Learner:
         if not used:
             return np.empty((0, _LENGTHS[kind] + _PLACE), np.uint8), np.empty(0, int)
         in_class = np.bincount(targets[used])
-        room = size // (1 if self.mirror is False else 2) // int(np.count_nonzero(in_class))
+        room = size // (1 if self.handed.all() else 2) // int(np.count_nonzero(in_class))
 
         def draw(index: int) -> np.ndarray:
             count = room // int(in_class[targets[index]]) or 1
@@ -84,16 +78,6 @@ class Learner:
         order = self._random().permutation(len(classes))
         return np.concatenate(drawn)[order], classes[order]
 
-    def _handed(self, rows: np.ndarray, targets: np.ndarray) -> np.ndarray:
-        """For each class in `targets`, whether its mirror image is another of them."""
-        known, numbers = np.unique(targets, return_inverse=True)
-        plain = self._vocabulary(rows[: 4 * _TRIED], numbers[: 4 * _TRIED], trees=2)
-        tried = np.union1d(np.arange(len(rows))[-_TRIED:], np.unique(numbers, return_index=True)[1])
-        images = Features(np.ones((len(tried), 3), np.float32), mirrored(rows[tried, :-_PLACE]))
-        votes, scores = plain.votes(images), np.zeros((len(known), len(known)))
-        np.add.at(scores, (numbers[tried, None], votes.targets), votes.weights)
-        return paired(scores, np.arange(len(known)))
-
     def _judge(
         self, kind: str, rows: np.ndarray, targets: np.ndarray, copied: np.ndarray
     ) -> Judge | None:
@@ -101,14 +85,14 @@ class Learner:
             return None
         rows = np.concatenate([rows, _mirrored_rows(rows[copied[targets]])])
         targets = np.concatenate([targets, targets[copied[targets]]])
-        vocabulary = self._vocabulary(rows, targets, self.trees)
+        vocabulary = self._vocabulary(rows, targets)
         if self.words is None or len(np.unique(targets)) < 2:
             return Judge(vocabulary, None)
         return Judge(vocabulary, self._bag_svm(kind, vocabulary, self.words, copied))
 
-    def _vocabulary(self, rows: np.ndarray, targets: np.ndarray, trees: int) -> Vocabulary:
+    def _vocabulary(self, rows: np.ndarray, targets: np.ndarray) -> Vocabulary:
         places = rows[:, -_PLACE:].astype(np.int8)
-        return Vocabulary.learn(rows[:, :-_PLACE], targets, places, trees, self._random())
+        return Vocabulary.learn(rows[:, :-_PLACE], targets, places, self.trees, self._random())
 
     def _bag_svm(self, kind: str, vocabulary: Vocabulary, words: int, copied: np.ndarray) -> BagSvm:
         some = self._random().permutation(vocabulary.forest.points)[:SAMPLE]

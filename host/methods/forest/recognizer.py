@@ -68,7 +68,6 @@ class ForestRecognizer(HostedClassifier[ForestModel]):
 
     @property
     def handed_(self) -> np.ndarray:
-        """The classes that were not mirrored."""
         return self.classes_[list(self.model_.learned.handed)]
 
     def check_parameters(self) -> None:
@@ -100,7 +99,7 @@ class ForestRecognizer(HostedClassifier[ForestModel]):
             size=int(self.vocabulary),
             trees=int(self.trees),
             words=int(self.words) if self.decision == "svm" else None,
-            mirror=self._mirror(),
+            handed=self._handed(lesson),
             seed=int(self.seed),
             each=self._each,
         ).learn()

@@ -96,7 +96,7 @@ class FusionRecognizer(HostedClassifier[FusionModel]):
     def handed_(self) -> np.ndarray:
         """The classes that some method did not mirror."""
         estimators = (member.estimator for member in self.model_.learned.members)
-        handed = [label for one in estimators for label in getattr(one, "handed_", [])]
+        handed = [label for one in estimators for label in one.handed_]
         return self.classes_[np.isin(self.classes_, handed)]
 
     @classmethod

@@ -79,6 +79,11 @@ class InteractionRecognizer(HostedClassifier[InteractionModel]):
         self.jobs = jobs
         self.verbose = verbose
 
+    @property
+    def handed_(self) -> np.ndarray:
+        """Every class, since this method never mirrors."""
+        return self.classes_
+
     def check_parameters(self) -> None:
         super().check_parameters()
         People(self.key_rate)

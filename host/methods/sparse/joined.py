@@ -5,7 +5,6 @@ from typing import Literal
 
 import numpy as np
 
-from eded.host.methods.mirroring import paired
 from eded.host.methods.sparse.coding import sparse_codes
 from eded.host.methods.sparse.dictionary import Dictionary
 from eded.host.methods.sparse.whitening import Mirror
@@ -48,9 +47,3 @@ class Joined:
         if rule == "error":  # |x|² − |x − a D|², without rebuilding x
             codes *= 2 * overlaps - codes @ self._within
         return codes @ self._members
-
-
-def find_handed(dictionaries: Sequence[Dictionary], mirror: Mirror, sparsity: float) -> np.ndarray:
-    """For each class, whether its mirror image is another class. Atoms stand in for clips."""
-    plain = Joined(dictionaries, np.ones(len(dictionaries), bool), mirror)
-    return paired(plain.evidence(mirror(plain.atoms[:, :-1]), sparsity, "share"), plain.owners)

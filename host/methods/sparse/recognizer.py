@@ -17,6 +17,7 @@ from eded.host.labels import Label, encode_labels, is_none
 from eded.host.methods.base import Clips, as_list, clips_to_learn
 from eded.host.methods.described import DescribedClip
 from eded.host.methods.hosted import HostedClassifier, Lesson
+from eded.host.methods.mirroring import contradicting
 from eded.host.methods.sparse.bank import MAX_TEMPLATES, Bank
 from eded.host.methods.sparse.dictionary import MAX_ATOMS, Dictionary
 from eded.host.methods.sparse.joined import Rule
@@ -84,7 +85,6 @@ class SparseRecognizer(HostedClassifier[SparseModel]):
 
     @property
     def handed_(self) -> np.ndarray:
-        """The classes that are not mirrored."""
         return self.classes_[list(self.model_.learned.handed)]
 
     def check_parameters(self) -> None:
@@ -119,7 +119,10 @@ class SparseRecognizer(HostedClassifier[SparseModel]):
         pasts = list(map(self.dictionaries_.get, lesson.classes))
         with one_blas_thread():
             vectors = self._vectors(front, lesson)
-            learned = self._teaching().further(front, whitening, pasts, vectors, lesson.targets)
+            handed = self._further_handed(lesson, whitening.apply(vectors))
+            learned = self._teaching().further(
+                front, whitening, pasts, vectors, lesson.targets, handed
+            )
         self.model_ = replace(model, classes=lesson.classes, parameters=parameters, learned=learned)
         return self
 
@@ -142,18 +145,34 @@ class SparseRecognizer(HostedClassifier[SparseModel]):
             )
         return Lesson([described[index] for index in used], targets[used], classes, none, rate)
 
+    def _further_handed(self, lesson: Lesson, vectors: np.ndarray) -> np.ndarray:
+        """The earlier clips are gone, so the verdict on them holds and atoms stand in for them."""
+        if (mirror := self._mirror()) is not None:
+            return np.full(len(lesson.classes), not mirror)
+        learned = self.model_.learned
+        known = [lesson.classes.index(label) for label in self.model_.classes]
+        handed = np.full(len(lesson.classes), all(learned.handed))
+        handed[known] = learned.handed
+        atoms = [each.atoms for each in learned.dictionaries]
+        every = np.concatenate([*atoms, vectors])
+        targets = np.concatenate([np.repeat(known, list(map(len, atoms))), lesson.targets])
+        # These vectors also describe looks, which blur a mirror image, so ask for no margin.
+        handed[contradicting(every, learned.front.mirror(every), targets, nearer=1)] = True
+        return handed
+
     def _recipes(self, clip: DescribedClip) -> Sequence[Recipe]:
         return _RECIPES[self.features]
 
     def _learn(self, lesson: Lesson) -> SparseModel:
         front, teaching, targets = self._front(lesson), self._teaching(), lesson.targets
-        vectors = self._vectors(front, lesson)
+        vectors, handed = self._vectors(front, lesson), self._handed(lesson)
 
         def score(kept: np.ndarray, held: np.ndarray) -> np.ndarray:
-            return teaching.first(front, vectors[kept], targets[kept]).probabilities(vectors[held])
+            fold = teaching.first(front, vectors[kept], targets[kept], handed)
+            return fold.probabilities(vectors[held])
 
         lesson.hold_out(score)
-        return teaching.first(front, vectors, targets)
+        return teaching.first(front, vectors, targets, handed)
 
     def _front(self, lesson: Lesson) -> Front:
         if self.features == "trajectories":
@@ -168,7 +187,7 @@ class SparseRecognizer(HostedClassifier[SparseModel]):
         return np.array([np.zeros(front.size, "f4") if each is None else each for each in found])
 
     def _teaching(self) -> Teaching:
-        return Teaching(self.atoms, float(self.sparsity), self.rule, self._mirror(), self.seed)
+        return Teaching(self.atoms, float(self.sparsity), self.rule, self.seed)
 
     def _probabilities(self, clip: DescribedClip) -> np.ndarray | None:
         learned = self.model_.learned

@@ -7,7 +7,7 @@ import numpy as np
 
 from eded.errors import EdedError
 from eded.host.methods.sparse.dictionary import Dictionary, learn_dictionary
-from eded.host.methods.sparse.joined import Rule, find_handed
+from eded.host.methods.sparse.joined import Rule
 from eded.host.methods.sparse.model import MAX_JOINED, Front, SparseModel
 from eded.host.methods.sparse.whitening import Whitening
 
@@ -17,13 +17,16 @@ class Teaching:
     atoms: int
     sparsity: float
     rule: Rule
-    mirror: bool | None  # None if each class is to be judged
     seed: int
 
-    def first(self, front: Front, vectors: np.ndarray, targets: np.ndarray) -> SparseModel:
+    def first(
+        self, front: Front, vectors: np.ndarray, targets: np.ndarray, handed: np.ndarray
+    ) -> SparseModel:
         """Every class from 0 up must occur in `targets`."""
         whitening = Whitening.fit(vectors, targets, front.mirror)
-        return self.further(front, whitening, [None] * (targets.max() + 1), vectors, targets)
+        return self.further(
+            front, whitening, [None] * (targets.max() + 1), vectors, targets, handed
+        )
 
     def further(
         self,
@@ -32,6 +35,7 @@ class Teaching:
         pasts: Sequence[Dictionary | None],
         vectors: np.ndarray,
         targets: np.ndarray,
+        handed: np.ndarray,
     ) -> SparseModel:
         """`pasts` has each class's dictionary, or None if it is new and so has vectors."""
         dictionaries = []
@@ -42,8 +46,5 @@ class Teaching:
             dictionaries.append(past)
         if (count := sum(len(each.atoms) for each in dictionaries)) > MAX_JOINED:
             raise EdedError(f"atoms: {count} in all are more than {MAX_JOINED}; give fewer a class")
-        if self.mirror is None:
-            handed = tuple(find_handed(dictionaries, front.mirror, self.sparsity).tolist())
-        else:
-            handed = (not self.mirror,) * len(dictionaries)
-        return SparseModel(front, whitening, tuple(dictionaries), handed, self.sparsity, self.rule)
+        flags = tuple(handed.tolist())
+        return SparseModel(front, whitening, tuple(dictionaries), flags, self.sparsity, self.rule)

@@ -16,7 +16,6 @@ from eded.host.backends import DEFAULT_BACKEND
 from eded.host.cache import Recipe
 from eded.host.features.trajectories.recipe import FedTrajectories, Flow, Tracker, Trajectories
 from eded.host.methods.described import DescribedClip
-from eded.host.methods.handedness import handed_classes
 from eded.host.methods.hosted import HostedClassifier, Lesson
 from eded.host.methods.trajectories.classifier import Classifier
 from eded.host.methods.trajectories.encoder import Encoder, Encoding, learn_encoder
@@ -144,7 +143,7 @@ class TrajectoryRecognizer(HostedClassifier[TrajectoryModel]):
             vectors[index] = encoder.encode(clips[index]())
 
         self._each(encode, range(len(vectors)), "Encoding")
-        handed = handed_classes(lesson, self._mirror())
+        handed = self._handed(lesson)
         channels = len(encoder.channels) if self.encoding == "bag" else None
 
         def score(kept: np.ndarray, held: np.ndarray) -> np.ndarray:

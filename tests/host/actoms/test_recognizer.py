@@ -9,7 +9,6 @@ from sklearn.base import clone
 from sklearn.model_selection import cross_val_score
 
 import eded
-from eded.host.dataset import scan
 from eded.host.detection.events import overlap
 from eded.host.detection.segments import Segment
 from eded.host.features import Features
@@ -83,13 +82,8 @@ def test_stillness_and_noise_raise_nothing(fitted):
         assert list(fitted.detect(*fitted.prepare([video]))) == []
 
 
-def test_swipes_to_the_left_and_right_are_not_mirrored_into_each_other(gestures):
-    data = scan(gestures)
-    recognizer = eded.ActomRecognizer(words=32).fit(data.clips, data.labels)
-    assert recognizer.handed_.tolist() == ["swipe-left", "swipe-right"]
-
-
-def test_a_mirrored_action_is_known(fitted):
+def test_a_mirrored_action_is_known():
+    fitted = small(mirror=True).fit(*clips(range(4)))
     assert fitted.score([clip[:, :, ::-1] for clip in UNSEEN[0]], UNSEEN[1]) == 1
 
 

@@ -37,7 +37,7 @@ def test_train_with_unlabelled_clips_then_predict_and_detect(data, tmp_path, joi
         tmp_path / "m.eded",
     )
     (trained,) = records("train", data, "-o", model, *BAYES, "--unlabelled", others)
-    assert trained["handed"] == ["left", "right"]
+    assert trained["handed"] == ["left", "right", "up"]
     assert joined == [{"p2_left", "p2_right", "p2_up"}]
     assert str(tmp_path).encode() not in model.read_bytes()
 

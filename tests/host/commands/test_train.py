@@ -24,7 +24,7 @@ def test_the_command_makes_the_same_model_as_python(data, model_path, tmp_path):
     (data / "wave" / ".DS_Store").write_bytes(b"\0\0\0\1Bud1")
     (line,) = records("train", data, "-o", tmp_path / "m")
     assert (line["clips"], line["classes"]) == (15, list(GESTURES))
-    assert line["handed"] == ["swipe-left", "swipe-right"]
+    assert line["handed"] == list(GESTURES)
     assert (tmp_path / "m").read_bytes() == model_path.read_bytes()
 
 

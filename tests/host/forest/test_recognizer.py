@@ -23,7 +23,7 @@ def test_either_decision_labels_new_clips_and_survives_saving(decision, tmp_path
     model.save(tmp_path / "model.eded")
     loaded, (clips, labels) = eded.load(tmp_path / "model.eded"), videos.clips([7])
     assert loaded.predict(clips).tolist() == labels
-    assert loaded.handed_.tolist() == ["left", "right"]
+    assert loaded.handed_.tolist() == list(WAYS)
     np.testing.assert_array_equal(loaded.scores(clips), model.scores(clips))
     assert [event.label for event in loaded.detect(clips[2])] == ["rise"]
 

@@ -44,7 +44,7 @@ def test_a_new_class_and_more_clips_go_into_a_new_file(trained, model, gestures,
         "added": {"swipe-right": 3, "wave": 3},
         "new": ["swipe-right"],
         "classes": ["swipe-left", "swipe-right", "swipe-up", "wave"],
-        "handed": ["swipe-left", "swipe-right"],
+        "handed": ["swipe-left", "swipe-right", "swipe-up", "wave"],
     }
     assert model.read_bytes() == trained.read_bytes()
     extended, before = eded.load(output), stored(eded.load(model))

@@ -30,24 +30,26 @@ def test_unseen_people_are_recognised_and_left_stays_apart_from_right(parameters
     recognizer = fitted(names, **parameters)
     recognizer.save(tmp_path / "model.eded")
     clips, labels = lesson(names, UNSEEN)
-    assert recognizer.handed_.tolist() == ["swipe-left", "swipe-right"]
+    assert recognizer.handed_.tolist() == names
     assert eded.load(tmp_path / "model.eded").predict(clips).tolist() == labels
 
 
 def test_a_class_is_recognised_in_a_mirror_unless_that_is_turned_off():
     names, image = ["swipe-left", "swipe-up"], [clip("swipe-right", 7)]
-    mirrored, plain = (fitted(names, mirror=mirror).scores(image)[0] for mirror in ("auto", False))
+    mirrored, plain = (fitted(names, mirror=mirror).scores(image)[0] for mirror in (True, False))
     assert mirrored[0] > 0.9 > plain[0]
 
 
+@pytest.mark.parametrize("people", [(0,), (0, 1, 2)])
 @pytest.mark.parametrize("features", ["bank", "eded", "trajectories"])
-def test_a_loaded_model_learns_a_class_and_leaves_the_others_alone(features, tmp_path):
+def test_a_loaded_model_learns_a_class_and_leaves_the_others_alone(features, people, tmp_path):
     known = ["swipe-left", "swipe-up", "wave"]
-    fitted(known, features=features).save(tmp_path / "model.eded")
-    recognizer = eded.load(tmp_path / "model.eded")
+    fitted(known, people, features=features, mirror=True).save(tmp_path / "model.eded")
+    recognizer = eded.load(tmp_path / "model.eded").set_params(mirror="auto")
     before = stored(recognizer)
     assert not len(recognizer.handed_)
-    recognizer.partial_fit(*lesson(["swipe-right"]))
+    recognizer.partial_fit(*lesson(["swipe-right"], people))
+    assert recognizer.handed_.tolist() == ["swipe-left", "swipe-right"]
     assert before.items() < stored(recognizer).items()
     assert recognizer.classes_.tolist() == sorted([*known, "swipe-right"])
     clips, labels = lesson(recognizer.classes_.tolist(), UNSEEN)

@@ -24,15 +24,15 @@ def test_each_choice_tells_left_from_right(gestures, tmp_path, options):
     (line,) = records(
         "train", gestures, "-o", tmp_path / "m", "--method", "trajectories", *options.split()
     )
-    assert line["handed"] == ["swipe-left", "swipe-right"]
+    assert line["handed"] == line["classes"]
     assert np.sum(eded.load(tmp_path / "m").predict(NEW) == GESTURES) >= 4
 
 
 @pytest.mark.parametrize("encoding", ["fisher", "bag"])
-def test_an_action_seen_one_way_is_known_the_other(encoding):
+def test_a_mirrored_action_seen_one_way_is_known_the_other(encoding):
     labels = ["swipe-left", "swipe-up"] * 2
     clips = [gesture_clip(name, seed) for seed, name in enumerate(labels)]
-    fitted = eded.TrajectoryRecognizer(encoding=encoding, words=16).fit(clips, labels)
+    fitted = eded.TrajectoryRecognizer(encoding=encoding, words=16, mirror=True).fit(clips, labels)
     assert fitted.predict_proba([gesture_clip("swipe-right", 9)])[0, 0] > 0.8
 
 
