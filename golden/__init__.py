@@ -1,7 +1,20 @@
 """The specification: the recogniser in plain integer NumPy. docs/algorithm.md says it in words."""
 
-from eded.golden.classifier import Parameters, Result, classify
-from eded.golden.config import Config
-from eded.golden.pipeline import Trace, describe, recognise, trace
+from eded.golden.classifier import Result, classify
+from eded.golden.config import DEFAULT, Config
+from eded.golden.parameters import Parameters, Rule
+from eded.golden.pipeline import Trace, describe, detect, recognise, trace
 
-__all__ = ["Config", "Parameters", "Result", "Trace", "classify", "describe", "recognise", "trace"]
+__all__ = [
+    "DEFAULT",
+    "Config",
+    "Parameters",
+    "Result",
+    "Rule",
+    "Trace",
+    "classify",
+    "describe",
+    "detect",
+    "recognise",
+    "trace",
+]

@@ -1,47 +1,66 @@
-"""The integer linear classifier, and what training hands to it."""
+"""The integer classifier: each class is a chain of states that must find their evidence in order."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
 
 from eded.golden import config as c
-from eded.golden.patches import PATCH_SHAPE
-
-
-@dataclass(frozen=True, eq=False)
-class Parameters:
-    """Everything that is learned."""
-
-    prototypes: np.ndarray  # uint16 [prototype, y, x, step]
-    weights: np.ndarray  # int8 [class, prototype]
-    bias: np.ndarray  # int32 [class]
-
-    def __post_init__(self) -> None:
-        count, classes = self.prototypes.size // c.PATCH_CODES, self.bias.size
-        c.check_range("the number of prototypes", count, 1, c.MAX_PROTOTYPES)
-        c.check_range("the number of classes", classes, 2, c.MAX_CLASSES)
-        for name, dtype, shape in [
-            ("prototypes", "uint16", (count, *PATCH_SHAPE)),
-            ("weights", "int8", (classes, count)),
-            ("bias", "int32", (classes,)),
-        ]:
-            array = getattr(self, name)
-            if array.dtype != dtype or array.shape != shape:
-                raise ValueError(f"{name} must be {dtype} {shape}, not {array.dtype} {array.shape}")
-        if abs(self.bias.astype(np.int64)).max() > c.MAX_BIAS:
-            raise ValueError(f"bias must lie within ±{c.MAX_BIAS}")
+from eded.golden.parameters import Parameters
 
 
 @dataclass(frozen=True, eq=False)
 class Result:
-    """What every backend gives for a clip."""
+    """What every backend gives for a clip, or for a hop of a stream."""
 
-    matches: np.ndarray  # int32 [prototype]
-    scores: np.ndarray  # int32 [class]
-    label: int | None  # None if nothing moved
+    matches: np.ndarray  # int32 [prototype]: the best in the clip or hop
+    scores: np.ndarray  # int32 [class]; 0 until something has moved
+    label: int | None
 
 
-def classify(matches: np.ndarray, parameters: Parameters) -> Result:
-    """The first class with the top score wins. A clip that matches nothing has no label."""
-    scores = parameters.weights.astype(np.int32) @ matches.astype(np.int32) + parameters.bias
-    return Result(matches, scores, int(scores.argmax()) if matches.any() else None)
+def weigh(matches: np.ndarray, parameters: Parameters) -> np.ndarray:
+    """[class, state]: the evidence that one hop gives."""
+    return parameters.weights @ matches.astype(np.int64) + parameters.bias
+
+
+def soft_maximum(one: np.ndarray, other: np.ndarray) -> np.ndarray:
+    """Nearly log(exp(one) + exp(other)): two like pieces of evidence count for more than one."""
+    nearness = np.maximum(c.SOFT_RANGE - abs(one - other), 0)
+    return np.maximum(one, other) + (nearness >> c.SOFT_SHIFT)
+
+
+def advance(chains: np.ndarray | None, evidence: np.ndarray, leak: int) -> np.ndarray:
+    """[class, state]: how well the hops so far show each class's states, up to that one.
+
+    A state is reached now, from the state before it, or was reached already.
+    """
+    after, reached = np.empty_like(evidence), np.zeros_like(evidence[:, 0])
+    for state in range(evidence.shape[1]):
+        reached = reached + evidence[:, state]
+        if chains is not None:
+            reached = soft_maximum(reached, chains[:, state] - leak)
+        after[:, state] = reached
+    return after
+
+
+def scores_of(chains: np.ndarray | None, parameters: Parameters) -> np.ndarray:
+    """A class's score is that of its last state."""
+    return (np.zeros_like(parameters.bias) if chains is None else chains)[:, -1].astype(np.int32)
+
+
+def classify(hops: Iterable[np.ndarray], parameters: Parameters) -> Result:
+    """Label a clip from each hop's matches. The first class with the top score wins.
+
+    There is no label if nothing matched, or if that score is below the rule's threshold.
+    """
+    chains, best = None, np.zeros(len(parameters.prototypes), np.int32)
+    for matches in hops:
+        if matches.any() or parameters.rule.whole_clips:
+            chains = advance(chains, weigh(matches, parameters), leak=0)
+        best = np.maximum(best, matches)
+    return judge(best, scores_of(chains, parameters), parameters)
+
+
+def judge(matches: np.ndarray, scores: np.ndarray, parameters: Parameters) -> Result:
+    accepted = matches.any() and scores.max() >= parameters.rule.label_threshold
+    return Result(matches, scores, int(scores.argmax()) if accepted else None)

@@ -17,6 +17,17 @@ PROFILE_COST_CAP = 15
 SHIFT_MARGIN = 8
 SHIFT_MARGIN_SHARE = 3  # a shift must also save 1 / 2**3 of the cost of no shift
 
+# Flicker
+BORDER_BITS = 4
+BORDER = 1 << BORDER_BITS  # pixels at each end of a row
+
+# Thresholds that follow the picture
+CONTRAST_BITS = 3
+FULL_CONTRAST = 1 << CONTRAST_BITS
+SAMPLE_STRIDE = 8
+NOISE_CAP = 7  # a larger change counts as this much, since it is probably motion
+NOISE_WEIGHT = 2
+
 # Edges
 KERNEL = 5
 EDGE_BITS = 4
@@ -48,10 +59,15 @@ MAX_MATCH = (OVERLAP_WEIGHT - 1) * PATCH_BITS
 WEIGHT_BITS = 8
 SCORE_BITS = 32
 MAX_BIAS = 1 << 30
+MAX_STATES = 4
+NAT = 1 << 11  # the score by which odds grow e-fold
+SOFT_RANGE = 3 * NAT  # two scores nearer than this add up to more than the greater
+SOFT_SHIFT = 2
 
-# The sliding window
-WINDOW_HOPS = 4
-MAX_HOP = 255  # steps
+# Events
+MAX_HOPS = 255  # the most that any of the rule's times may be
+MAX_LEAK = 1023
+THRESHOLD_STEP = 256
 
 # Limits
 SIZE_STEP = CELL * POOL_STRIDE
@@ -64,7 +80,19 @@ MAX_CLASSES = 255
 
 @dataclass(frozen=True)
 class Config:
-    """The recogniser's settings. `width` and `height` are those of the largest frame."""
+    """The recogniser's settings. The defaults here are the plain pipeline; training uses DEFAULT.
+
+    width, height: the largest frame.
+    prototypes: how many patches are learned.
+    background: the rule that tells moving edges from still ones.
+    stabilise: remove the camera's shift.
+    edge_threshold, change_threshold: the least strength of an edge, and change of a moving pixel.
+    min_patch_bits: the least motion in a patch.
+    states: the phases of an action, which must come in order.
+    adapt: lower both thresholds in dim or flat pictures, as far as their noise allows.
+    deflicker: remove changes of light that cross a whole row.
+    portrait: let an upright picture have the largest frame turned on its side.
+    """
 
     width: int = 160
     height: int = 120
@@ -74,6 +102,10 @@ class Config:
     edge_threshold: int = 32
     change_threshold: int = 8
     min_patch_bits: int = 24
+    states: int = 1
+    adapt: bool = False
+    deflicker: bool = False
+    portrait: bool = False
 
     def __post_init__(self) -> None:
         check_range("width", self.width, MIN_SIDE, MAX_SIDE, SIZE_STEP)
@@ -84,12 +116,16 @@ class Config:
         check_range("min_patch_bits", self.min_patch_bits, 1, 255)
         if self.background not in get_args(Background):
             raise ValueError(f"background must be 'eded' or 'ded', not {self.background!r}")
-        if not isinstance(self.stabilise, bool):
-            raise ValueError(f"stabilise must be True or False, not {self.stabilise!r}")
+        check_range("states", self.states, 1, MAX_STATES)
+        for name in ("stabilise", "adapt", "deflicker", "portrait"):
+            if not isinstance(value := getattr(self, name), bool):
+                raise ValueError(f"{name} must be True or False, not {value!r}")
 
     def fit_frame(self, width: int, height: int) -> tuple[int, int]:
         """The size at which a picture is processed: as large as fits, in about the same shape."""
         zoom = min(self.width / width, self.height / height)
+        if self.portrait:
+            zoom = max(zoom, min(self.height / width, self.width / height))
 
         def snap(side: int) -> int:
             return max(MIN_SIDE, int(side * zoom / SIZE_STEP + 0.5) * SIZE_STEP)
@@ -101,6 +137,9 @@ def check_range(name: str, value: int, low: int, high: int, step: int = 1) -> No
     if type(value) is not int or not low <= value <= high or value % step:
         kind = "a whole number" if step == 1 else f"a multiple of {step}"
         raise ValueError(f"{name} must be {kind} from {low} to {high}, not {value!r}")
+
+
+DEFAULT = Config(prototypes=128, states=3, adapt=True, deflicker=True, portrait=True)
 
 
 def cells(pixels: int) -> int:

@@ -9,11 +9,14 @@ import numpy as np
 from eded.golden import config as c
 from eded.golden.background import changed, ded, eded
 from eded.golden.camera import align, camera_shift
-from eded.golden.classifier import Parameters, Result, classify
+from eded.golden.classifier import Result, classify
 from eded.golden.config import Config
 from eded.golden.edges import edges
+from eded.golden.events import follow
+from eded.golden.light import deflicker, measure_contrast, scale_threshold
 from eded.golden.matching import best_matches
 from eded.golden.motion import cell_codes
+from eded.golden.parameters import Parameters
 from eded.golden.patches import patches
 from eded.golden.pooling import max_filter
 
@@ -24,15 +27,22 @@ def describe(frames: Iterable[np.ndarray], config: Config) -> Trace:
     """Yield (stage, output) as each stage produces it, from frames up to patches."""
     recent_codes: list[np.ndarray] = []
     steps: deque[np.ndarray] = deque(maxlen=c.PATCH_STEPS)
+    contrast = c.FULL_CONTRAST
     for before, now in pairwise(frames):
         shift = camera_shift(now, before) if config.stabilise else (0, 0)
         aligned = align(now, before, shift)
+        if config.deflicker:
+            aligned = deflicker(now, aligned)
         yield "aligned", aligned
 
-        edges_now = edges(now, config.edge_threshold)
-        edges_before = edges(aligned, config.edge_threshold)
+        edge_threshold = scale_threshold(config.edge_threshold, contrast)
+        change_threshold = scale_threshold(config.change_threshold, contrast)
+        if config.adapt:  # for the next frame, so that the cores need not hold this one
+            contrast = measure_contrast(now, aligned, contrast)
+
+        edges_now, edges_before = edges(now, edge_threshold), edges(aligned, edge_threshold)
         if config.background == "eded":
-            kept = eded(edges_now, changed(now, aligned, config.change_threshold))
+            kept = eded(edges_now, changed(now, aligned, change_threshold))
         else:
             kept = ded(edges_now, edges_before)
         yield "edges", edges_before
@@ -49,17 +59,38 @@ def describe(frames: Iterable[np.ndarray], config: Config) -> Trace:
                 yield "patches", patches(np.array(steps), config.min_patch_bits)
 
 
-def trace(frames: Iterable[np.ndarray], config: Config, parameters: Parameters) -> Trace:
-    """As `describe`, and then the clip's best matches."""
-    matches = np.zeros(len(parameters.prototypes), np.int32)
+def trace(frames: Iterable[np.ndarray], config: Config, prototypes: np.ndarray, hop: int) -> Trace:
+    """As `describe`, with the best matches after each `hop` steps, and last those of the rest.
+
+    The rest may be no steps at all. If `hop` is 0 it is the whole clip.
+    """
+    matches, steps = np.zeros(len(prototypes), np.int32), 0
     for stage, output in describe(frames, config):
         yield stage, output
         if stage == "patches":
-            matches = np.maximum(matches, best_matches(output, parameters.prototypes))
+            matches, steps = np.maximum(matches, best_matches(output, prototypes)), steps + 1
+            if steps == hop:
+                yield "matches", matches
+                matches, steps = np.zeros_like(matches), 0
     yield "matches", matches
+
+
+def hop_matches(
+    frames: Iterable[np.ndarray], config: Config, prototypes: np.ndarray, hop: int
+) -> Iterator[np.ndarray]:
+    stages = trace(frames, config, prototypes, hop)
+    return (output for stage, output in stages if stage == "matches")
 
 
 def recognise(frames: Iterable[np.ndarray], config: Config, parameters: Parameters) -> Result:
     """Label a clip of uint8 frames [y, x] whose sides are multiples of 8."""
-    ((_, matches),) = deque(trace(frames, config, parameters), maxlen=1)
-    return classify(matches, parameters)
+    hops = hop_matches(frames, config, parameters.prototypes, parameters.rule.clip_hop)
+    return classify(hops, parameters)
+
+
+def detect(
+    frames: Iterable[np.ndarray], config: Config, parameters: Parameters
+) -> Iterator[Result]:
+    """A result for each hop of a stream, and one for its end. A label is an event."""
+    hops = hop_matches(frames, config, parameters.prototypes, parameters.rule.hop)
+    return follow(hops, parameters)

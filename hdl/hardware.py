@@ -46,6 +46,7 @@ class Hardware:
     stabilise: bool = True
     speed: int = 2
     motion_field: bool = False  # whether it can also send its cell codes to the host
+    states: int = c.DEFAULT.states
 
     def __post_init__(self) -> None:
         Config(self.width, self.height, self.prototypes, stabilise=self.stabilise)

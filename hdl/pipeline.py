@@ -5,7 +5,7 @@ from amaranth.lib import wiring
 from amaranth.lib.wiring import In
 
 from eded.golden import config as c
-from eded.golden.classifier import Parameters
+from eded.golden.parameters import Parameters
 from eded.hdl import streams
 from eded.hdl.alignment import Aligner
 from eded.hdl.background import Background

@@ -5,8 +5,8 @@ from amaranth import Cat, Module, Signal, Value
 from amaranth.lib import data
 
 from eded.golden import config as c
-from eded.golden.classifier import Parameters
 from eded.golden.config import Config
+from eded.golden.parameters import Parameters
 from eded.hdl.hardware import SIZE_SHIFT, Hardware
 
 # Settings may change only in reset, which must then last this many more clocks.
@@ -24,7 +24,9 @@ SETTINGS = data.StructLayout(
         "ded": 1,
         "stabilise": 1,
         "motion_field": 1,  # the results are rows of cell codes
-        "_": 5,
+        "adapt": 1,
+        "deflicker": 1,
+        "_": 3,
     }
 )
 
@@ -45,6 +47,8 @@ def pack_settings(
         "ded": config.background == "ded",
         "stabilise": config.stabilise,
         "motion_field": motion_field,
+        "adapt": config.adapt,
+        "deflicker": config.deflicker,
     }
     return int(SETTINGS.const(fields).as_bits())
 

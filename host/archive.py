@@ -16,7 +16,7 @@ import numpy as np
 from eded.errors import EdedError
 from eded.host.files import replacing
 
-FORMAT = 1
+FORMAT = 2
 MAX_BYTES = 1 << 28
 MAX_ARRAYS = 256
 
@@ -33,6 +33,7 @@ class Archive:
     method: str
     settings: Mapping[str, Any]
     arrays: Mapping[str, np.ndarray]
+    version: int = FORMAT
 
 
 def damaged(path: str | os.PathLike[str], cause: object) -> EdedError:
@@ -62,7 +63,7 @@ def check_floats(name: str, array: np.ndarray, *shape: int | None) -> None:
 
 def write_archive(path: str | os.PathLike[str], archive: Archive) -> None:
     """Write atomically. Equal archives give equal bytes on every system."""
-    header = {"format": FORMAT, "method": archive.method, "settings": archive.settings}
+    header = {"format": archive.version, "method": archive.method, "settings": archive.settings}
     members = {_HEADER: json.dumps(header, indent=1, sort_keys=True).encode()}
     members |= {f"{name}.npy": array_bytes(array) for name, array in sorted(archive.arrays.items())}
     if sum(len(data) + _MEMBER_BYTES for data in members.values()) > MAX_BYTES:
@@ -97,7 +98,7 @@ def read_archive(path: str | os.PathLike[str]) -> Archive:
                 m.filename.removesuffix(".npy"): parse_array(_member(file, m.filename, MAX_BYTES))
                 for m in members
             }
-            return Archive(method, settings, arrays)
+            return Archive(method, settings, arrays, version)
     except EdedError:
         raise
     except Exception as error:  # the zip, JSON and .npy parsers raise a dozen kinds between them

@@ -48,11 +48,13 @@ def outputs(clip, config, stage):
     return [output for name, output in golden.describe(clip, config) if name == stage]
 
 
-def parameters(clip, config, classes=3, seed=0):
+def parameters(clip, config, classes=3, seed=0, **rule):
     """Prototypes from the clip, plus a full one, under weights of every size."""
     rng = np.random.default_rng(seed)
     full = np.full((1, *PATCH_SHAPE), 0xFFFF, np.uint16)
     patches = np.concatenate([*outputs(clip, config, "patches"), full])
     prototypes = np.concatenate([full, rng.choice(patches, config.prototypes - 1)])
-    weights = rng.integers(-128, 128, (classes, config.prototypes), np.int8)
-    return golden.Parameters(prototypes, weights, rng.integers(-9999, 9999, classes, np.int32))
+    weights = rng.integers(-128, 128, (classes, config.states, config.prototypes), np.int8)
+    bias = rng.integers(-9999, 9999, (classes, config.states), np.int32)
+    rule = golden.Rule(**{"whole_clips": config.states == 1, **rule})
+    return golden.Parameters(prototypes, weights, bias, rule)

@@ -6,7 +6,7 @@ from amaranth.lib import stream, wiring
 from amaranth.lib.wiring import In, Out
 
 from eded.golden import config as c
-from eded.golden.classifier import Parameters
+from eded.golden.parameters import Parameters
 from eded.hdl import streams
 from eded.hdl.axi.registers import WORD_BYTES
 from eded.hdl.hardware import Hardware

@@ -5,8 +5,8 @@ from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
 from eded.golden import config as c
-from eded.golden.classifier import Parameters
 from eded.golden.config import Config
+from eded.golden.parameters import Parameters
 from eded.hdl import streams
 from eded.hdl.axi.control import SETTING_REGISTERS, Control
 from eded.hdl.axi.lite import LITE, RegisterFile

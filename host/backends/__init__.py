@@ -25,8 +25,8 @@ class Backend(Protocol):
     def run(self, frames: Iterable[np.ndarray]) -> Result:
         """Recognise one clip, whose frames are at the working size."""
 
-    def step_matches(self, frames: Iterable[np.ndarray]) -> Iterator[np.ndarray]:
-        """Stream the best matches within each step, as `golden.window.hop_matches` does."""
+    def follow(self, frames: Iterable[np.ndarray]) -> Iterator[Result]:
+        """A result for each hop of a stream and one for its end, as `golden.detect` gives."""
 
     def codes(self, frames: Iterable[np.ndarray]) -> Iterator[np.ndarray]:
         """Stream the motion field: the cell codes of each frame but the first."""

@@ -5,9 +5,8 @@ from contextlib import contextmanager
 
 import numpy as np
 
-from eded.golden import Result, recognise
+from eded.golden import Result, detect, recognise
 from eded.golden.pipeline import describe
-from eded.golden.window import hop_matches
 from eded.host.model import Model
 
 
@@ -20,8 +19,8 @@ class GoldenBackend:
     def run(self, frames: Iterable[np.ndarray]) -> Result:
         return recognise(frames, self._model.config, self._model.parameters)
 
-    def step_matches(self, frames: Iterable[np.ndarray]) -> Iterator[np.ndarray]:
-        return hop_matches(frames, self._model.config, self._model.parameters.prototypes, hop=1)
+    def follow(self, frames: Iterable[np.ndarray]) -> Iterator[Result]:
+        return detect(frames, self._model.config, self._model.parameters)
 
     def codes(self, frames: Iterable[np.ndarray]) -> Iterator[np.ndarray]:
         return (

@@ -1,0 +1,38 @@
+"""Coping with light: flicker, rolling bands, dim pictures and noise."""
+
+import numpy as np
+
+from eded.golden import config as c
+
+
+def deflicker(now: np.ndarray, before: np.ndarray) -> np.ndarray:
+    """`before`, with each row brightened or darkened as far as both of its ends have been.
+
+    Mains lighting and exposure change a whole row. An actor seldom reaches both ends.
+    """
+    change = now.astype(np.int16) - before
+    left, right = (
+        (end.sum(axis=1) + c.BORDER // 2) >> c.BORDER_BITS
+        for end in (change[:, : c.BORDER], change[:, -c.BORDER :])
+    )
+    agreed = np.clip(0, np.minimum(left, right), np.maximum(left, right))  # the one nearer to 0
+    return (before + agreed[:, None]).clip(0, 255).astype(np.uint8)
+
+
+def measure_contrast(now: np.ndarray, before: np.ndarray, last: int) -> int:
+    """From 1 to 8: the eighths of the grey range that are in use, or more if there is noise.
+
+    A repeated frame shows no noise, so it leaves the `last` contrast as it is.
+    """
+    grid = (slice(c.SAMPLE_STRIDE // 2, None, c.SAMPLE_STRIDE),) * 2
+    new, old = now[grid].astype(np.int16), before[grid]
+    change = int(np.minimum(abs(new - old), c.NOISE_CAP).sum())
+    if not change:
+        return last
+    spread = int(new.max() - new.min()) >> c.PIXEL_BITS - c.CONTRAST_BITS
+    noise = c.NOISE_WEIGHT * change // new.size
+    return min(c.FULL_CONTRAST, 1 + max(spread, noise))
+
+
+def scale_threshold(threshold: int, contrast: int) -> int:
+    return threshold * contrast >> c.CONTRAST_BITS
