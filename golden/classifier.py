@@ -1,4 +1,4 @@
-"""The integer classifier: each class is a chain of states that must find their evidence in order."""
+"""The integer classifier: each class is a chain of states that find their evidence in order."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass

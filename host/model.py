@@ -51,7 +51,7 @@ class Model:
         return working_frames(clip, self.config, self.rate)
 
     def label(self, result: Result) -> Label | None:
-        """The class that won. Where none did, the class `none`, or None if there is no such class."""
+        """The class that won. If none did, the class `none`, or None if there is no such class."""
         if result.label is None:
             return next(filter(is_none, self.classes), None)
         return self.classes[result.label]

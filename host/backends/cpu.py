@@ -6,9 +6,10 @@ from itertools import chain
 
 import numpy as np
 
-from eded.golden import Result, classify
+from eded.golden import Result
+from eded.host.cpu.classifier import Follower, classify
 from eded.host.cpu.matching import Matcher
-from eded.host.cpu.pipeline import clip_matches, code_runs, step_matches, step_runs
+from eded.host.cpu.pipeline import code_runs, step_matches, step_runs
 from eded.host.model import Model
 
 
@@ -22,17 +23,21 @@ class CpuBackend:
     def run(self, frames: Iterable[np.ndarray]) -> Result:
         return self.finish(step_runs(frames, self._model.config))
 
-    def step_matches(self, frames: Iterable[np.ndarray]) -> Iterator[np.ndarray]:
-        config = self._model.config
-        return step_matches(step_runs(frames, config, 1), config.min_patch_bits, self._matcher)
+    def follow(self, frames: Iterable[np.ndarray]) -> Iterator[Result]:
+        follower = Follower(self._model.parameters)
+        for matches in self._matches(step_runs(frames, self._model.config, 1)):
+            yield from filter(None, follower.steps(matches))
+        yield follower.end()
 
     def codes(self, frames: Iterable[np.ndarray]) -> Iterator[np.ndarray]:
         return chain.from_iterable(code_runs(frames, self._model.config))
 
     def finish(self, runs: Iterable[np.ndarray]) -> Result:
         """As `run`, from the max filter's output."""
-        matches = clip_matches(runs, self._model.config.min_patch_bits, self._matcher)
-        return classify(matches, self._model.parameters)
+        return classify(self._matches(runs), self._model.parameters)
+
+    def _matches(self, runs: Iterable[np.ndarray]) -> Iterator[np.ndarray]:
+        return step_matches(runs, self._model.config.min_patch_bits, self._matcher)
 
 
 @contextmanager

@@ -12,11 +12,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from eded.golden import config
+from eded.golden import config, light
 
 # Numba looks only at a function's own file to see if its cache is stale, yet it compiles in
 # constants and helpers from others. A digest of them all is part of what a cache is known by.
-_SOURCES = [Path(config.__file__), *sorted(Path(__file__).parent.glob("*.py"))]
+_SOURCES = [Path(config.__file__), Path(light.__file__)]
+_SOURCES += sorted(Path(__file__).parent.glob("*.py"))
 SHARED_CODE = hashlib.sha256(b"".join(path.read_bytes() for path in _SOURCES)).digest()
 
 

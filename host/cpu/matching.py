@@ -7,7 +7,7 @@ from numpy import int32, intp, uint8, uint32
 
 from eded.golden import config as c
 from eded.host.cpu import vectors as v
-from eded.host.cpu.compiling import reads, writes
+from eded.host.cpu.compiling import inline, reads, writes
 from eded.host.cpu.native import native
 
 _WORDS = c.PATCH_BITS // 32
@@ -24,7 +24,7 @@ class Matcher:
 
     def __init__(self, prototypes: np.ndarray) -> None:
         self.count = len(prototypes)
-        words = np.pad(_words(prototypes), [(0, -self.count % _BLOCK), (0, 0)])
+        words = np.pad(as_words(prototypes), [(0, -self.count % _BLOCK), (0, 0)])
         self._table = _aligned(words.reshape(-1, _BLOCK, _WORDS).transpose(0, 2, 1))
 
     def best_matches(self, patches: np.ndarray) -> np.ndarray:
@@ -32,22 +32,25 @@ class Matcher:
 
     def best_in_all(self, runs: Iterable[np.ndarray]) -> np.ndarray:
         """The best matches in several runs of patches."""
-        return self._best(runs) >> _INDEX_BITS
-
-    def best_patches(self, patches: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """The best matches within one step, and the index of the patch that gave each."""
-        best = self._best([patches])
-        return best >> _INDEX_BITS, best & _INDEX_MASK
-
-    def _best(self, runs: Iterable[np.ndarray]) -> np.ndarray:
-        best = np.zeros(len(self._table) * _BLOCK, np.int32)
-        words, lists = np.empty(_BATCH * _WORDS * 2, np.uint32), np.empty((2, _BATCH), np.intp)
+        best = np.zeros(self.count, np.int32)
         for patches in runs:
-            _match(_words(patches), self._table, best, words, lists)
-        return best[: self.count]
+            best = np.maximum(best, self.by_step(patches, np.array([0, len(patches)]))[0][0])
+        return best
+
+    def by_step(self, patches: np.ndarray, starts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """[step, prototype]: the best matches, and which of the step's patches gave each.
+
+        A step's patches are those from its entry in `starts` up to the next entry.
+        """
+        if starts.min() < 0 or starts.max() > len(patches):
+            raise IndexError("there is no such patch")
+        best = np.zeros((len(starts) - 1, len(self._table) * _BLOCK), np.int32)
+        words, lists = np.empty(_BATCH * _WORDS * 2, np.uint32), np.empty((2, _BATCH), np.intp)
+        _match(as_words(patches), np.asarray(starts, np.intp), self._table, best, words, lists)
+        return best[:, : self.count] >> _INDEX_BITS, best[:, : self.count] & _INDEX_MASK
 
 
-def _words(patches: np.ndarray) -> np.ndarray:
+def as_words(patches: np.ndarray) -> np.ndarray:
     return np.ascontiguousarray(patches).reshape(len(patches), c.PATCH_CODES).view(np.uint32)
 
 
@@ -59,8 +62,8 @@ def _aligned(array: np.ndarray) -> np.ndarray:
     return copy
 
 
-@native(reads(uint32, 2), reads(uint32, 3), writes(int32, 1), writes(uint32, 1), writes(intp, 2))
-def _match(
+@inline
+def _match_step(
     patches: np.ndarray, table: np.ndarray, best: np.ndarray, words: np.ndarray, lists: np.ndarray
 ) -> None:
     # Much of a patch is empty, so list each one's other words with their places in a block.
@@ -89,3 +92,19 @@ def _match(
                 overlap = (pairs & 0xFFFF) + (pairs >> 16)
                 highest = v.maximum(highest, overlap * (c.OVERLAP_WEIGHT << _INDEX_BITS) - costs[n])
             v.store(best, block * _BLOCK, highest)
+
+
+@native(
+    *(reads(uint32, 2), reads(intp, 1), reads(uint32, 3)),
+    *(writes(int32, 2), writes(uint32, 1), writes(intp, 2)),
+)
+def _match(
+    patches: np.ndarray,
+    starts: np.ndarray,
+    table: np.ndarray,
+    best: np.ndarray,
+    words: np.ndarray,
+    lists: np.ndarray,
+) -> None:
+    for step in range(len(best)):
+        _match_step(patches[starts[step] : starts[step + 1]], table, best[step], words, lists)

@@ -11,10 +11,12 @@ from numpy import intp, uint8, uint16, uint32
 
 from eded.golden import config as c
 from eded.golden.config import Config
+from eded.golden.light import scale_threshold
 from eded.host.cpu import vectors as v
 from eded.host.cpu.camera import PROFILES_SHAPE, align, camera_shift, measure_profiles
 from eded.host.cpu.compiling import inline, reads, writes
 from eded.host.cpu.edges import LANES, changed, differs, edges
+from eded.host.cpu.light import deflicker, measure_contrast
 from eded.host.cpu.native import handles, native
 from eded.host.cpu.pictures import copy_picture, with_whole_rows
 
@@ -46,6 +48,7 @@ def _lane_tables() -> tuple[np.ndarray, np.ndarray, np.ndarray]:
 
 _VOTE_WORTH, _BASE_RANK, _MOVE_CODE = _lane_tables()
 _ORIENTATION_PLACE = c.CODE_BITS - c.ORIENTATIONS
+_scale_threshold = inline(scale_threshold)
 
 
 @inline
@@ -164,7 +167,7 @@ def _choose_moves(
 
 
 class MotionCoder:
-    """Finds the cell codes of frames of one size, in room that it keeps. It serves one thread."""
+    """Finds the cell codes of one video, in room that it keeps. It serves one thread."""
 
     def __init__(self, shape: tuple[int, ...], config: Config) -> None:
         for name, side in zip(("a frame's height", "a frame's width"), shape, strict=True):
@@ -175,9 +178,12 @@ class MotionCoder:
         votes[:_VOTES] = 0
         self._fill = _fill_codes.given(
             config.stabilise,
+            config.deflicker,
+            config.adapt,
             config.background == "eded",
             config.edge_threshold,
             config.change_threshold,
+            np.full(1, c.FULL_CONTRAST, np.intp),
             np.empty((4, height, width), np.uint8),
             np.zeros((2, *PROFILES_SHAPE), np.uint8),
             np.empty((height, width + LANES), np.uint8),
@@ -198,15 +204,19 @@ class MotionCoder:
 
 
 @native(
-    *(bool, bool, intp, intp, writes(uint8, 3), writes(uint8, 4), writes(uint8, 2)),
+    *(bool, bool, bool, bool, intp, intp, writes(intp, 1)),
+    *(writes(uint8, 3), writes(uint8, 4), writes(uint8, 2)),
     *(writes(uint8, 2), writes(uint32, 1), writes(uint32, 2), writes(intp, 2), writes(uint32, 2)),
     *(writes(uint8, 1), reads(intp, 1), writes(uint16, 3)),
 )
 def _fill_codes(
     stabilise: bool,
+    flickering: bool,
+    adapt: bool,
     enhanced: bool,
     edge_threshold: int,
     change_threshold: int,
+    contrast: np.ndarray,  # one number, carried from frame to frame
     held: np.ndarray,  # two frames in turn, an aligned one, and one for vectors to run into
     profiles: np.ndarray,
     kept: np.ndarray,
@@ -222,7 +232,6 @@ def _fill_codes(
     aligned = held[2]
     height, width = aligned.shape
     _, down, across = codes.shape
-    settings = enhanced, edge_threshold, change_threshold
 
     for t in range(-1, len(codes)):
         before, now = held[t % 2], held[1 - t % 2]
@@ -236,6 +245,12 @@ def _fill_codes(
             if dy or dx:
                 align(now, before, dy, dx, aligned)
                 before = aligned
+        if flickering:
+            deflicker(now, before)
+        least_edge = _scale_threshold(edge_threshold, contrast[0])
+        settings = enhanced, least_edge, _scale_threshold(change_threshold, contrast[0])
+        if adapt:
+            contrast[0] = measure_contrast(now, before, contrast[0])
 
         count = 0
         for y in range(down + 2):
@@ -251,7 +266,7 @@ def _fill_codes(
             if count > first:
                 wanted[y + 1, 0], wanted[y + 1, 1] = active[first, 1], active[count - 1, 1] + 1
 
-        _find_earlier_edges(before, edge_threshold, wanted, earlier)
+        _find_earlier_edges(before, least_edge, wanted, earlier)
         _count_votes(active[:count], kept, earlier, votes)
         for i in range(count):
             slots[active[i, 0] + 1, active[i, 1] + 1] = i + 1

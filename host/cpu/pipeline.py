@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from itertools import islice, pairwise
+from itertools import islice
 
 import numpy as np
 
@@ -29,12 +29,10 @@ class Patches:
         """uint16 [n, y, x, step]"""
         return cut_patches(self.steps, self.chosen)
 
-    def by_step(self) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-        """For each step, its patches and their flat places in that step's `bits`."""
+    def starts(self) -> np.ndarray:
+        """Where in `chosen` each step's patches start, and last where they all end."""
         steps, down, across = self.bits.shape
-        patches, places = self.cut(), self.chosen % (down * across)
-        ends = np.searchsorted(self.chosen, np.arange(steps + 1) * down * across).tolist()
-        return ((patches[start:end], places[start:end]) for start, end in pairwise(ends))
+        return np.searchsorted(self.chosen, np.arange(steps + 1) * down * across)
 
     def places(self) -> np.ndarray:
         """[n, 3]: each patch's first step in the clip, and its y and x in the padded field."""
@@ -80,6 +78,5 @@ def clip_matches(runs: Iterable[np.ndarray], min_bits: int, matcher: Matcher) ->
 def step_matches(
     runs: Iterable[np.ndarray], min_bits: int, matcher: Matcher
 ) -> Iterator[np.ndarray]:
-    """Each prototype's best match within each step."""
-    for run in patch_runs(runs, min_bits):
-        yield from (matcher.best_matches(patches) for patches, _ in run.by_step())
+    """Runs [step, prototype] of each prototype's best match within each step."""
+    return (matcher.by_step(run.cut(), run.starts())[0] for run in patch_runs(runs, min_bits))
