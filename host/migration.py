@@ -1,5 +1,6 @@
 """Bringing models of the default method up to the current format, as they load."""
 
+from collections.abc import Mapping
 from dataclasses import asdict
 from typing import Any
 
@@ -38,7 +39,7 @@ def current(archive: Archive) -> Archive:
     )
 
 
-def current_config(config: dict[str, Any]) -> dict[str, Any]:
+def current_config(config: Mapping[str, Any]) -> dict[str, Any]:
     return {"states": 1, "adapt": False, "deflicker": False, "portrait": False, **config}
 
 

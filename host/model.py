@@ -46,6 +46,11 @@ class Model:
         """For each class, whether it stands for no action."""
         return np.array([is_none(label) for label in self.classes])
 
+    @property
+    def rejects_noise(self) -> bool:
+        """A model of format 1 never learned to, so the host checks its clips for real motion."""
+        return not self.parameters.rule.whole_clips
+
     def frames(self, clip: Clip) -> Iterator[np.ndarray]:
         """Stream a clip at the model's rate and working size."""
         return working_frames(clip, self.config, self.rate)

@@ -76,10 +76,15 @@ def recognise_each(
     spread: Spread = in_threads,
 ) -> Generator[Result | EdedError, None, None]:
     """Yield each clip's result or its fault, in order."""
-    # Reading a model should not load kernels.
-    from eded.host.stillness import MotionCheck, takes_any_motion
 
     def recognise(clip: Clip) -> Result:
+        if model.rejects_noise:
+            return runner.run(model.frames(clip))
+        from eded.host.stillness import (  # seldom needed, so not loaded
+            MotionCheck,
+            takes_any_motion,
+        )
+
         check = MotionCheck(model.config)
         result = runner.run(check.through(model.frames(clip)))
         moved = check.moved or takes_any_motion(model.config)

@@ -7,7 +7,7 @@ from eded.golden import config as c
 from eded.host.cpu import vectors as v
 from eded.host.cpu.compiling import inline
 
-_LANES = 32
+_LANES, _BORDER = 32, c.BORDER
 _INDEX = np.arange(_LANES, dtype=np.uint8)
 # A sampled lane holds its number, and any other lane a number that no row reaches.
 _SAMPLED = np.where(_INDEX % c.SAMPLE_STRIDE == c.SAMPLE_STRIDE // 2, _INDEX, 255)
@@ -38,7 +38,7 @@ def _shifted(pixels: v.Lanes, darker: int, brighter: int) -> v.Lanes:
 
 @inline
 def _change(now: np.ndarray, before: np.ndarray, at: int) -> int:
-    new, old = v.load(now, at, c.BORDER), v.load(before, at, c.BORDER)
+    new, old = v.load(now, at, _BORDER), v.load(before, at, _BORDER)
     total = v.total(v.convert(new, uint16)) - v.total(v.convert(old, uint16))
     return (total + c.BORDER // 2) >> c.BORDER_BITS
 

@@ -25,6 +25,11 @@ class Patches:
     bits: np.ndarray  # of every patch, chosen or not
     chosen: np.ndarray  # flat indices into `bits`
 
+    @classmethod
+    def of(cls, steps: np.ndarray, min_bits: int, first_step: int = 0) -> "Patches":
+        bits = patch_bits(steps)
+        return cls(steps, first_step, bits, np.flatnonzero(bits >= min_bits))
+
     def cut(self) -> np.ndarray:
         """uint16 [n, y, x, step]"""
         return cut_patches(self.steps, self.chosen)
@@ -65,9 +70,8 @@ def patch_runs(runs: Iterable[np.ndarray], min_bits: int) -> Iterator[Patches]:
     carried, first_step = None, 0
     for run in runs:
         steps = run if carried is None else np.concatenate([carried, run])
-        bits = patch_bits(steps)
-        yield Patches(steps, first_step, bits, np.flatnonzero(bits >= min_bits))
-        carried, first_step = steps[len(bits) :], first_step + len(bits)
+        yield (patches := Patches.of(steps, min_bits, first_step))
+        carried, first_step = steps[len(patches.bits) :], first_step + len(patches.bits)
 
 
 def clip_matches(runs: Iterable[np.ndarray], min_bits: int, matcher: Matcher) -> np.ndarray:

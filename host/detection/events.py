@@ -29,6 +29,7 @@ class Event:
 
     `box` encloses the `track`. An event is `ongoing` if it was reported before it ended. If the
     action has an object, `object_track` follows that and `track` the person, who may be absent.
+    `at` is the time of the frame at which the default method found it.
     """
 
     label: Label
@@ -39,6 +40,7 @@ class Event:
     track: Track = field(default=(), repr=False)
     ongoing: bool = False
     object_track: Track = field(default=(), repr=False)
+    at: float | None = None
 
     def box_at(self, seconds: float) -> Box:
         """The box of the frame shown at that time."""

@@ -1,11 +1,15 @@
 """A step's box: the moving cells under the patches that matched, and the figure they belong to."""
 
+from collections.abc import Callable
+
 import numpy as np
 from numba import float32, int32, intp, uint8, uint16
 
 from eded.golden import config as c
 from eded.host.cpu.compiling import kernel, reads, writes
 from eded.host.detection.events import Box
+
+Locate = Callable[[np.ndarray], Box | None]  # `Locator.box`, given all but the votes
 
 _BORDER = c.KERNEL // 2  # pixels before the first cell
 _PATCH_CELLS = (c.PATCH - 1) * c.POOL_STRIDE + c.POOL
@@ -27,19 +31,25 @@ class Locator:
         self._zoom = source[0] / width, source[1] / height
         self._cells = np.zeros(4, np.intp)
 
-    def see(self, frame: np.ndarray) -> None:
-        """Call once a step."""
+    def see(self, frame: np.ndarray) -> np.ndarray:
+        """Call once a step. It marks the cells of the figure, in an array that it uses again."""
         _compare(frame, self._scene, self._figure)
+        return self._figure
 
     def box(
-        self, codes: np.ndarray, places: np.ndarray, winners: np.ndarray, votes: np.ndarray
+        self,
+        codes: np.ndarray,
+        figure: np.ndarray,
+        places: np.ndarray,
+        winners: np.ndarray,
+        votes: np.ndarray,
     ) -> Box | None:
         """None if nothing moves under the patches in the step that has these cell `codes`.
 
         `places` are those of the step's patches. For each prototype, `winners` names the patch
         that matched it best, and `votes` says how much that match counts.
         """
-        if not _locate(codes, self._figure, places, winners, votes, self._cells):
+        if not _locate(codes, figure, places, winners, votes, self._cells):
             return None
         (left, top, right, bottom), (across, down) = self._cells.tolist(), self._zoom
         x, y = round((left * c.CELL + _BORDER) * across), round((top * c.CELL + _BORDER) * down)

@@ -12,6 +12,7 @@ from eded.golden.patches import PATCH_SHAPE
 from eded.host.cpu.pipeline import RUN_STEPS, Patches, patch_runs, step_runs
 from eded.host.cpu.scaling import scaled
 from eded.host.features import Features
+from eded.host.migration import current_config
 
 # A code's fields: a speed from 0 to 3 for right, left, down and up, then the four orientations.
 _MASKS = np.array([*(7 << 3 * n for n in range(4)), *(1 << 12 + n for n in range(4))], np.uint16)
@@ -45,6 +46,7 @@ class PatchFeatures:
 
     @classmethod
     def from_settings(cls, settings: Mapping[str, Any]) -> Self:
+        settings = current_config(settings)
         if set(settings) != set(asdict(Config())):
             raise ValueError("settings are missing or unknown")
         return cls(Config(**settings))

@@ -96,7 +96,7 @@ class DescribedClip:
 
 @lru_cache(maxsize=16)
 def _steps(config: Config) -> Steps:
-    return Steps(replace(config, prototypes=1, min_patch_bits=1))  # these two act later
+    return Steps(replace(config, prototypes=1, states=1, min_patch_bits=1))  # these act later
 
 
 def source_of(clip: Clip | DescribedClip) -> Clip:
@@ -107,11 +107,13 @@ def in_runs(steps: np.ndarray) -> Iterator[np.ndarray]:
     return (steps[start : start + _RUN_STEPS] for start in range(0, len(steps), _RUN_STEPS))
 
 
-def usual_rate(infos: Sequence[ClipInfo]) -> Fraction:
-    """The median rate, halved until it is at most about 30."""
+def usual_rate(infos: Sequence[ClipInfo], lowest: float = 0) -> Fraction:
+    """The median rate, halved until it is at most about 30, or doubled if it is below `lowest`."""
     rate = median_low([info.rate for info in infos if info.rate] or [_ARRAY_RATE])
     while rate > _HIGHEST_RATE:
         rate /= 2
+    if rate < lowest:
+        rate *= 2
     return parse_rate(max(MIN_RATE, rate))
 
 
@@ -122,6 +124,7 @@ def describe(
     *,
     jobs: int | None,
     progress: bool,
+    lowest: float = 0,
 ) -> tuple[list[DescribedClip], Fraction]:
     """`read` every clip at `rate`, or at their usual rate, and say which that was.
 
@@ -131,7 +134,9 @@ def describe(
     # Opening a file is mostly Python's work, for which threads would only queue.
     check = partial(checked, cache=feature_folder())
     probed = list(attempt_each(check, clips, "Checking", jobs=1, progress=progress))
-    chosen = rate or usual_rate([clip.info for clip in probed if isinstance(clip, DescribedClip)])
+    chosen = rate or usual_rate(
+        [clip.info for clip in probed if isinstance(clip, DescribedClip)], lowest
+    )
 
     def check_length(clip: DescribedClip | EdedError) -> DescribedClip:
         if isinstance(clip, EdedError):

@@ -20,11 +20,10 @@ from eded.host.batch import attempt_each
 from eded.host.blas import one_blas_thread
 from eded.host.cache import Recipe
 from eded.host.detection.events import Event
-from eded.host.detection.steps import Timed
 from eded.host.detection.windows import motion_views, window_events
 from eded.host.frames import check_rate, timed_frames
 from eded.host.labels import Label, encode_labels, is_none, is_uniform
-from eded.host.live.frames import checked_connections
+from eded.host.live.frames import Timed, checked_connections
 from eded.host.methods.base import Clips, ProbableClassifier, as_list, clips_to_learn, cpu_only
 from eded.host.methods.described import DescribedClip, checked, describe, source_of
 from eded.host.methods.mirroring import find_handed

@@ -4,14 +4,15 @@ import os
 from collections.abc import Generator, Iterable, Iterator, Sequence
 from dataclasses import asdict, fields, replace
 from fractions import Fraction
-from typing import Any, Literal, Self
+from typing import TYPE_CHECKING, Any, Literal, Self
 
 import numpy as np
+from scipy.special import softmax
 from sklearn.utils.validation import check_is_fitted
 
 from eded.errors import EdedError
-from eded.golden import Config, Result
-from eded.golden.config import Background
+from eded.golden import DEFAULT, Config, Result
+from eded.golden.config import NAT, Background
 from eded.host.archive import Archive
 from eded.host.backends import DEFAULT_BACKEND
 from eded.host.backends.cpu import CpuBackend
@@ -19,31 +20,37 @@ from eded.host.batch import all_or_faults
 from eded.host.detection.events import Event
 from eded.host.labels import encode_labels, is_none
 from eded.host.methods.base import ClipClassifier, Clips, clips_to_learn
-from eded.host.methods.calibration import learn_head
 from eded.host.methods.candidates import fullest_patch
+from eded.host.methods.default.learning import learn
 from eded.host.methods.described import DescribedClip, describe, in_runs, source_of
-from eded.host.methods.learning import learn
 from eded.host.methods.mirroring import find_handed
 from eded.host.model import METHOD, Model
 from eded.host.prediction import Prediction, Runner, recognise_each
 from eded.host.video import Clip
 
+if TYPE_CHECKING:
+    from eded.host.live.stream import Stream
+
+_LOWEST_RATE = 8  # frames a second; below it, an action of a second would hardly fill a patch
+
 
 class Recognizer(ClipClassifier):
     """Learns actions from clips, each a path or a uint8 array `[frame, y, x]`.
 
-    The first eight parameters are those of `Config`.
+    The parameters up to `portrait` are those of `Config`.
 
     rate: the model's frames a second. None takes it from the training clips.
+    false_alarms_per_hour: how many events the footage of the class `none` may raise.
     mirror: whether to train on mirrored clips too. "auto" does, unless the clips show each
         action done one way only, or a class's mirror image is another class.
-    augment: whether to train on smaller, larger, faster and shaken copies of the clips too.
-    seed: chooses the candidate prototypes.
+    augment: whether to train on resized, retimed, turned and shaken copies of the clips too.
+    seed: chooses the first prototypes, and the order of learning.
     backend: what `predict` runs on. Training always uses the CPU path.
     jobs: the number of threads; None is one a core. It never changes a result.
     verbose: show progress bars, if standard error is a terminal.
 
-    Fitting sets `model_`, `classes_` and `handed_`, the classes that were not mirrored.
+    Fitting sets `model_`, `classes_`, `handed_`, which are the classes that were not mirrored,
+    and `calibration_`, which says what the rate of false alarms rests on and what it costs.
     """
 
     method = METHOD
@@ -51,15 +58,20 @@ class Recognizer(ClipClassifier):
     def __init__(
         self,
         *,
-        width: int = Config.width,
-        height: int = Config.height,
-        prototypes: int = Config.prototypes,
-        background: Background = Config.background,
-        stabilise: bool = Config.stabilise,
-        edge_threshold: int = Config.edge_threshold,
-        change_threshold: int = Config.change_threshold,
-        min_patch_bits: int = Config.min_patch_bits,
+        width: int = DEFAULT.width,
+        height: int = DEFAULT.height,
+        prototypes: int = DEFAULT.prototypes,
+        background: Background = DEFAULT.background,
+        stabilise: bool = DEFAULT.stabilise,
+        edge_threshold: int = DEFAULT.edge_threshold,
+        change_threshold: int = DEFAULT.change_threshold,
+        min_patch_bits: int = DEFAULT.min_patch_bits,
+        states: int = DEFAULT.states,
+        adapt: bool = DEFAULT.adapt,
+        deflicker: bool = DEFAULT.deflicker,
+        portrait: bool = DEFAULT.portrait,
         rate: Fraction | float | None = None,
+        false_alarms_per_hour: float = 1.0,
         mirror: bool | Literal["auto"] = "auto",
         augment: bool = True,
         seed: int = 0,
@@ -75,7 +87,12 @@ class Recognizer(ClipClassifier):
         self.edge_threshold = edge_threshold
         self.change_threshold = change_threshold
         self.min_patch_bits = min_patch_bits
+        self.states = states
+        self.adapt = adapt
+        self.deflicker = deflicker
+        self.portrait = portrait
         self.rate = rate
+        self.false_alarms_per_hour = false_alarms_per_hour
         self.mirror = mirror
         self.augment = augment
         self.seed = seed
@@ -120,30 +137,23 @@ class Recognizer(ClipClassifier):
         steps, targets = [steps[index] for index in used], targets[used]
         groups = [described[index].group for index in used]
         handed = find_handed(steps, targets, groups, mirror)
-        parameters = learn(
-            steps,
-            [described[index].copies(config, rate) if self.augment else [] for index in used],
-            fullest[used],
+        parameters, self.calibration_ = learn(
+            [
+                [own, *(described[index].copies(config, rate) if self.augment else [])]
+                for own, index in zip(steps, used, strict=True)
+            ],
             targets,
+            none,
+            handed,
             config,
-            handed=handed,
+            float(rate),
+            false_alarms_per_hour=self.false_alarms_per_hour,
             seed=self.seed,
             jobs=self.jobs,
             progress=self.verbose,
         )
-        head = learn_head(
-            steps,
-            targets,
-            groups,
-            none,
-            handed,
-            config,
-            parameters,
-            jobs=self.jobs,
-            progress=self.verbose,
-        )
         self.model_ = Model(
-            config, parameters, classes, rate, head, tuple(np.flatnonzero(handed).tolist())
+            config, parameters, classes, rate, tuple(np.flatnonzero(handed).tolist())
         )
         return self
 
@@ -160,6 +170,13 @@ class Recognizer(ClipClassifier):
         """As `detect`, for runs of live (seconds, frame) at `frame_rate`."""
         return self._runner().watch(connections)
 
+    def stream(self) -> "Stream":
+        """For frames from a loop of your own: `stream.push(frame, seconds)` returns new events."""
+        from eded.host.live.stream import Stream
+
+        check_is_fitted(self)
+        return Stream(self.model_)
+
     def detect(self, video: Clip | DescribedClip) -> Iterator[Event]:
         """Stream the actions in a video of any length."""
         return self._runner().detect(source_of(self._taken(video)))
@@ -170,8 +187,11 @@ class Recognizer(ClipClassifier):
         return np.array(rows, np.int64).reshape(len(rows), len(self.classes_))
 
     def confidences(self, clips: Clips) -> np.ndarray:
-        """`scores` on a scale that every model shares, where a clip's add up to about 1."""
-        return self.scores(clips) * self.model_.detection_head().clip_unit
+        """`scores` on a scale that every model shares, where a clip's add up to 1."""
+        scores = self.scores(clips)
+        if self.model_.parameters.rule.whole_clips:  # these are shares of one total, not log-odds
+            return scores / np.maximum(scores.sum(axis=1, keepdims=True), 1)
+        return softmax(scores / NAT, axis=1)
 
     def _runner(self) -> Runner:
         check_is_fitted(self)
@@ -192,7 +212,9 @@ class Recognizer(ClipClassifier):
         def read(clip: DescribedClip, rate: Fraction) -> object:
             return clip.copies(config, rate) if copies else clip.steps(config, rate)
 
-        return describe(clips, read, rate, jobs=self.jobs, progress=self.verbose)
+        return describe(
+            clips, read, rate, jobs=self.jobs, progress=self.verbose, lowest=_LOWEST_RATE
+        )
 
     def _results(self, clips: Clips) -> list[Result]:
         check_is_fitted(self)
@@ -202,7 +224,8 @@ class Recognizer(ClipClassifier):
 
             def finish(clip: DescribedClip) -> Result:
                 result = cpu.finish(in_runs(clip.steps(config, rate)))
-                return result if clip.moves(config, rate) else replace(result, label=None)
+                moves = model.rejects_noise or clip.moves(config, rate)
+                return result if moves else replace(result, label=None)
 
             return list(map(finish, self._describe(listed, config, rate, copies=False)[0]))
         sources = list(map(source_of, listed))

@@ -1,56 +1,103 @@
-"""Altered copies of a training clip, which teach a model to bear other sizes, speeds and shake."""
+"""Altered copies of a training clip, which teach a model to bear other people and cameras."""
 
-import zlib
-from dataclasses import dataclass, replace
-from functools import lru_cache
+from dataclasses import dataclass
 
+import cv2
 import numpy as np
 
 from eded.golden import config as c
 from eded.golden.config import Config
 from eded.host.cpu.pipeline import step_runs
-from eded.host.cpu.scaling import scaled
 
-BLOCK = 40  # frames: a whole number of steps at either speed
-_SHAKE, _MOST_SHAKE = 0.9, 2  # working pixels
+_TURN = np.radians(8)
+_STRETCH = 0.1  # of the width against the height
+_QUICK_SECONDS = (0.6, 1.2)
+_SLOW_CAMERA = (7, 15)  # frames a second
+_STILL_FRAMES = 4  # before and after the action
 
 
 @dataclass(frozen=True)
 class Alteration:
-    zoom: float = 1
-    speed: float = 1
+    """Each copy draws its size and speed from these ranges, and is turned, stretched and moved."""
+
+    zoom: tuple[float, float] = (0.75, 1.25)
+    speed: tuple[float, float] = (0.8, 1.4)
+    quick: bool = False  # done in about a second, however long it took
+    slow_camera: bool = False
     shaken: bool = False
-    offset: bool = False  # by a frame and a cell, so that motion falls into other steps and patches
+    banded: bool = False
 
-    def steps(self, block: list[np.ndarray], config: Config) -> list[np.ndarray]:
-        chosen = np.rint(np.arange(0, BLOCK + 0.5, self.speed)).astype(int) + self.offset
-        frames = [block[number] for number in chosen[chosen < len(block)].tolist()]
-        height, width = block[0].shape
-        pixel = max(width / config.width, height / config.height)  # a working one, in the source's
-        cut = min(round(c.CELL * pixel), min(height, width) // 8) * self.offset
-        margin = min(round(_MOST_SHAKE * pixel), min(height, width) // 8) * self.shaken
-        moves = np.zeros((len(frames), 2))
-        if margin:
-            random = np.random.default_rng(zlib.crc32(block[0].data))
-            moves = np.rint(random.normal(0, _SHAKE * pixel, moves.shape)).clip(-margin, margin)
-        views = (
-            frame[cut + margin + y : height - margin + y, cut + margin + x : width - margin + x]
-            for frame, (y, x) in zip(frames, moves.astype(int).tolist(), strict=True)
-        )
-        zoomed = _zoomed(config, self.zoom)
-        return list(step_runs(scaled(views, zoomed, ahead=True), zoomed, BLOCK // 2))
+    def steps(
+        self, frames: list[np.ndarray], config: Config, rate: float, random: np.random.Generator
+    ) -> np.ndarray:
+        """The max filter's output for one copy of these working frames."""
+        shown, order = np.unique(self._timing(len(frames), rate, random), return_inverse=True)
+        pictures = self._filmed([frames[number] for number in shown.tolist()], rate, random)
+        return np.concatenate(list(step_runs((pictures[n] for n in order.tolist()), config)))
+
+    def _timing(self, count: int, rate: float, random: np.random.Generator) -> np.ndarray:
+        """Which frame of the original each frame of the copy shows."""
+        speed = between(self.speed, random)
+        if self.quick:
+            speed = max(speed, count / rate / between(_QUICK_SECONDS, random))
+        still = random.integers(_STILL_FRAMES + 1)
+        times = np.arange(-still, max(count / speed, c.MIN_FRAMES) + still) + random.random()
+        if self.slow_camera:
+            period = max(1, rate / random.uniform(*_SLOW_CAMERA))
+            times = times // period * period
+        return np.clip(times * speed, 0, count - 1).astype(int)
+
+    def _filmed(
+        self, frames: list[np.ndarray], rate: float, random: np.random.Generator
+    ) -> list[np.ndarray]:
+        source = np.array(frames[0].shape[::-1])
+        stretch = np.exp(random.uniform(-_STRETCH, _STRETCH) * np.array([1, -1]))
+        size = np.rint(source * between(self.zoom, random) * stretch / c.SIZE_STEP).astype(int)
+        size = np.clip(size * c.SIZE_STEP, c.MIN_SIDE, c.MAX_SIDE)
+        turn = random.uniform(-_TURN, _TURN)
+        view = np.array([[np.cos(turn), -np.sin(turn)], [np.sin(turn), np.cos(turn)]])
+        view *= size / source
+        moves = np.tile(size / 2 - view @ source / 2, (len(frames), 1))
+        moves += random.uniform(-c.CELL, c.CELL, 2)
+        if self.shaken:
+            moves += hand_held(len(frames), rate, random)
+        pictures = [
+            cv2.warpAffine(
+                frame, np.column_stack([view, move]), size.tolist(), borderMode=cv2.BORDER_REPLICATE
+            )
+            for frame, move in zip(frames, moves, strict=True)
+        ]
+        return list(banded(np.array(pictures), random)) if self.banded else pictures
 
 
-@lru_cache(maxsize=16)
-def _zoomed(config: Config, zoom: float) -> Config:
-    def side(usual: int) -> int:
-        return min(max(round(usual * zoom / c.SIZE_STEP) * c.SIZE_STEP, c.MIN_SIDE), c.MAX_SIDE)
-
-    return replace(config, width=side(config.width), height=side(config.height))
+def between(limits: tuple[float, float], random: np.random.Generator) -> float:
+    """A number drawn so that half as much is as likely as twice as much."""
+    return float(np.exp(random.uniform(*np.log(limits))))
 
 
+def hand_held(count: int, rate: float, random: np.random.Generator) -> np.ndarray:
+    """[frame, 2]: a camera's shake, and a pan that turns back before it loses the actor."""
+    time = (np.arange(count)[:, None] - count / 2) / rate
+    return random.normal(0, random.uniform(0.2, 1), (count, 2)) + random.normal(0, 10, 2) * np.sin(
+        time
+    )
+
+
+def banded(frames: np.ndarray, random: np.random.Generator) -> np.ndarray:
+    """The frames under bands that roll, as a rolling shutter sees mains lighting."""
+    count, height, _ = frames.shape
+    phase = np.arange(height) * 2 * np.pi / between((20, 200), random)
+    phase = phase + np.arange(count)[:, None] * random.uniform(-np.pi, np.pi)
+    gain = (1 + random.uniform(0.05, 0.2) * np.sin(phase)).astype(np.float32)
+    return np.minimum(frames * gain[..., None], 255).astype(np.uint8)
+
+
+_FAR = (0.45, 0.7)
 ALTERATIONS = (
-    Alteration(zoom=0.7, offset=True),
-    Alteration(zoom=1.25, speed=1.25, shaken=True),
-    Alteration(zoom=0.87, shaken=True, offset=True),
+    *[Alteration()] * 5,
+    *[Alteration(shaken=True)] * 2,
+    *[Alteration(zoom=_FAR)] * 2,
+    Alteration(slow_camera=True),
+    Alteration(quick=True),
+    Alteration(banded=True),
 )

@@ -1,45 +1,52 @@
 """From a clip to its steps, and those of its altered copies, in one decoding."""
 
+import zlib
 from collections.abc import Iterator
 from dataclasses import dataclass
 from fractions import Fraction
-from itertools import islice
+from itertools import count, islice
 
 import numpy as np
 
-from eded.golden.config import Config
+from eded.golden.config import MIN_FRAMES, Config
+from eded.host.blas import one_blas_thread
 from eded.host.cache import Run
 from eded.host.cpu.pipeline import step_runs
-from eded.host.cpu.scaling import scaled
-from eded.host.features.motion.alterations import BLOCK, Alteration
-from eded.host.frames import enough_frames
+from eded.host.features.motion.alterations import Alteration
+from eded.host.frames import working_frames
 from eded.host.stillness import MotionCheck
 from eded.host.video import Clip
+
+_BLOCK = 320  # frames that are held and altered together
 
 
 @dataclass(frozen=True)
 class Steps:
-    """One run: the max filter's output, whether it holds more than noise, and that of each copy."""
+    """One run: the max filter's output, whether it holds more than noise, and that of each copy.
+
+    A long recording has variety of its own, so each block after its first gets a single copy.
+    """
 
     config: Config
     alterations: tuple[Alteration, ...] = ()
 
     def extract(self, clip: Clip, rate: Fraction) -> Iterator[Run]:
         check = MotionCheck(self.config)
-        copies: list[list[np.ndarray]] = [[] for _ in self.alterations]
+        copies: list[np.ndarray] = []
 
-        def passing() -> Iterator[np.ndarray]:
-            frames = enough_frames(clip, rate, blank=True)
-            block: list[np.ndarray] = []
-            while new := list(islice(frames, BLOCK + 2 - len(block))):
-                block += new
-                yield from new
-                for own, alteration in zip(copies, self.alterations, strict=True):
-                    own += alteration.steps(block, self.config)
-                block = block[BLOCK:]
+        def copied(frames: Iterator[np.ndarray]) -> Iterator[np.ndarray]:
+            for number in count():
+                yield from (block := list(islice(frames, _BLOCK)))
+                if len(block) < MIN_FRAMES:
+                    return
+                random = np.random.default_rng(zlib.crc32(block[len(block) // 2].tobytes()))
+                one = self.alterations[number % len(self.alterations)]
+                for alteration in [one] if number else self.alterations:
+                    copies.append(alteration.steps(block, self.config, float(rate), random))
 
-        frames = passing() if self.alterations else enough_frames(clip, rate, blank=True)
-        working = check.through(scaled(frames, self.config, ahead=True))
-        steps = np.concatenate(list(step_runs(working, self.config)))
-        altered = {f"copy{number}": np.concatenate(own) for number, own in enumerate(copies)}
+        frames = check.through(working_frames(clip, self.config, rate))
+        with one_blas_thread():
+            runs = step_runs(copied(frames) if self.alterations else frames, self.config)
+            steps = np.concatenate(list(runs))
+        altered = {f"copy{number:03}": own for number, own in enumerate(copies)}
         yield {"steps": steps, "moved": np.array(check.moved), **altered}

@@ -7,7 +7,7 @@ import numpy as np
 from eded.host.encoding.bags import bags
 from eded.host.methods.actoms.layout import Layout, spread
 from eded.host.methods.actoms.prior import learn_prior
-from eded.host.methods.calibration import held_out_folds
+from eded.host.methods.folds import held_out_folds
 from eded.host.methods.intersection import IntersectionSvm, fit_svm
 from eded.host.methods.mirroring import mirror_matches
 

@@ -12,8 +12,8 @@ from eded.golden.config import Config
 from eded.host.cpu.pipeline import code_runs
 from eded.host.cpu.scaling import scaled
 from eded.host.detection.coherence import Coherence
-from eded.host.detection.steps import Timed
 from eded.host.features.interest.recipe import TICK, around
+from eded.host.live.frames import Timed
 from eded.host.methods.bayes import crf
 from eded.host.methods.bayes.model import BayesModel
 from eded.host.stillness import is_coherent

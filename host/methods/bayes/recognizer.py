@@ -15,9 +15,9 @@ from eded.errors import EdedError
 from eded.host.blas import one_blas_thread
 from eded.host.cache import Recipe
 from eded.host.detection.events import Event
-from eded.host.detection.steps import Timed
 from eded.host.features.interest.recipe import InterestPoints, centres
 from eded.host.labels import is_none
+from eded.host.live.frames import Timed
 from eded.host.methods.base import Clips, as_list
 from eded.host.methods.bayes import unlabelled as u
 from eded.host.methods.bayes.beats import beats, smoothed

@@ -8,10 +8,10 @@ import numpy as np
 from scipy.ndimage import median_filter
 
 from eded.host.detection.events import Box, Event, enclosing
-from eded.host.detection.steps import Timed
 from eded.host.features.regions.steps import STRIDE
 from eded.host.features.working import resized, working_size
 from eded.host.labels import is_none
+from eded.host.live.frames import Timed
 from eded.host.methods.forest.model import ForestModel, Sighting, added
 from eded.host.methods.forest.tracks import Seen, Track, extend, merge, wholes
 from eded.host.methods.hosted import HostedModel

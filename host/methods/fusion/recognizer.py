@@ -17,8 +17,8 @@ from eded.host import methods as registry
 from eded.host.archive import Archive, check_floats
 from eded.host.cache import Recipe
 from eded.host.methods.base import ProbableClassifier
-from eded.host.methods.calibration import held_out_folds
 from eded.host.methods.described import DescribedClip
+from eded.host.methods.folds import held_out_folds
 from eded.host.methods.fusion.weights import fit_weights
 from eded.host.methods.hosted import HostedClassifier, Lesson
 

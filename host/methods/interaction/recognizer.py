@@ -15,12 +15,12 @@ from eded.errors import EdedError, EdedWarning
 from eded.host.blas import one_blas_thread
 from eded.host.cache import Recipe
 from eded.host.detection.events import Box, Event
-from eded.host.detection.steps import Timed
 from eded.host.features.pairs.recipe import Pairs
 from eded.host.features.people.recipe import People
 from eded.host.features.people.weights import check_detector
 from eded.host.frames import timed_frames
 from eded.host.labels import Label, is_none
+from eded.host.live.frames import Timed
 from eded.host.methods.described import DescribedClip, checked, source_of
 from eded.host.methods.hosted import HostedClassifier, Lesson
 from eded.host.methods.interaction.cues import CUES, IMPERSONAL_CUES, STILL_CUES

@@ -1,0 +1,1 @@
+"""Training for the default method. docs/training.md gives the recipe."""

@@ -1,0 +1,6 @@
+class Calibration:
+    pass
+
+
+def calibrate(p, n):
+    return p, None

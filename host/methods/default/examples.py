@@ -1,0 +1,100 @@
+"""Stretches of motion to learn from, held as steps and cut into patches when they are drawn."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+
+from eded.golden.patches import mirror_patches
+from eded.host.cpu.patches import cut_patches, patch_bits
+
+_RIGHT_OR_DOWN, _LEFT_OR_UP, _EDGES = 0o0707, 0o7070, 0xF000
+_MOST_PATCHES = 64  # of a step are kept for learning; a noisy picture has hundreds
+
+
+@dataclass(frozen=True, eq=False)
+class Motion:
+    """The patches of a clip's moving steps. Those of the nth are `chosen[starts[n]:starts[n + 1]]`.
+
+    times: each of those steps' number in the clip.
+    """
+
+    steps: np.ndarray
+    chosen: np.ndarray
+    starts: np.ndarray
+    times: np.ndarray
+    mirrored: bool = False
+    backwards: bool = False
+
+    @classmethod
+    def of(cls, steps: np.ndarray, min_bits: int) -> Self:
+        bits = patch_bits(steps)
+        chosen = np.flatnonzero(bits >= min_bits)
+        step = chosen // (bits.shape[1] * bits.shape[2])
+        # Multiples of the golden ratio thin a step evenly, and differently from the next.
+        kept = np.arange(len(chosen)) * 0.618034 % 1 * np.bincount(step)[step] < _MOST_PATCHES
+        times, starts = np.unique(step[kept], return_index=True)
+        return cls(steps, chosen[kept].astype(np.int32), np.append(starts, kept.sum()), times)
+
+    def __len__(self) -> int:
+        return len(self.times)
+
+    def __getitem__(self, part: slice) -> Self:
+        first, last, _ = part.indices(len(self))
+        return replace(self, starts=self.starts[first : last + 1], times=self.times[first:last])
+
+    def mirror(self) -> Self:
+        return replace(self, mirrored=not self.mirrored)
+
+    def reverse(self) -> Self:
+        return replace(self, backwards=not self.backwards)
+
+    def cut(self, random: np.random.Generator | None = None) -> tuple[np.ndarray, np.ndarray]:
+        """The patches, and how many each step has. With `random`, half of them are dropped."""
+        chosen, starts = self.chosen[self.starts[0] : self.starts[-1]], self.starts - self.starts[0]
+        if random is not None:
+            kept = (random.random(len(chosen), np.float32) < 0.5).nonzero()[0]
+            chosen, starts = chosen[kept], kept.searchsorted(starts)
+        patches, counts = cut_patches(self.steps, chosen), starts[1:] - starts[:-1]
+        if self.mirrored:
+            patches = mirror_patches(patches)
+        if self.backwards:
+            patches, counts = patches[::-1, ..., ::-1].copy(), counts[::-1]
+            patches = (
+                patches & _EDGES | (patches & _RIGHT_OR_DOWN) << 3 | (patches & _LEFT_OR_UP) >> 3
+            )
+        return patches, counts
+
+
+@dataclass(frozen=True, eq=False)
+class Batch:
+    """Examples end to end: each step starts at a patch, and each example at a step."""
+
+    patches: np.ndarray
+    step_starts: np.ndarray
+    starts: np.ndarray
+
+    @classmethod
+    def of(
+        cls, examples: Sequence[Sequence[Motion]], random: np.random.Generator | None = None
+    ) -> Self:
+        """Each example is one or more pieces of motion in a row."""
+        patches, counts = zip(*(p.cut(random) for pieces in examples for p in pieces), strict=True)
+        lengths = [sum(map(len, pieces)) for pieces in examples]
+        return cls(
+            np.concatenate(patches),
+            np.concatenate([[0], *counts]).cumsum(),
+            np.cumsum([0, *lengths]),
+        )
+
+    @property
+    def lengths(self) -> np.ndarray:
+        return np.diff(self.starts)
+
+    def phases(self) -> np.ndarray:
+        """How far through its example's motion each step is, from 0 to 1."""
+        amount = np.sqrt(np.diff(self.step_starts) + 0.5)
+        before = np.append(0, amount.cumsum())
+        first, total = before[self.starts[:-1]], np.diff(before[self.starts])
+        return (before[1:] - amount / 2 - first.repeat(self.lengths)) / total.repeat(self.lengths)

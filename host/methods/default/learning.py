@@ -1,0 +1,90 @@
+"""From described clips to everything that the pipeline needs."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from eded.golden import Config, Parameters
+from eded.golden.patches import bits_set
+from eded.host.blas import one_blas_thread
+from eded.host.methods.default.alarms import Calibration, calibrate
+from eded.host.methods.default.examples import Motion
+from eded.host.methods.default.negatives import generated
+from eded.host.methods.default.network import Network
+from eded.host.methods.default.syllabus import Material, Syllabus
+from eded.host.methods.default.timing import timed_rule
+from eded.host.progress import track
+from eded.host.threads import stop_if_abandoned
+
+_FULL_PATCH = 72  # bits; emptier ones match almost anything
+_BATCHES = (120, 900)  # the fewest and the most
+_BATCHES_A_CLIP = 2
+_ALIGNED_SHARE, _REVIEW_SHARE = 0.3, 0.4  # of the batches
+_MINING_ROUNDS = 5
+
+
+def learn(
+    clips: Sequence[Sequence[np.ndarray]],
+    targets: np.ndarray,
+    none: np.ndarray,
+    handed: np.ndarray,
+    config: Config,
+    rate: float,
+    *,
+    false_alarms_per_hour: float,
+    seed: int,
+    jobs: int | None,
+    progress: bool,
+) -> tuple[Parameters, Calibration]:
+    """Each clip is its steps, then those of its copies. `none` and `handed` flag classes."""
+    random = np.random.default_rng(seed)
+
+    def motions(steps: Sequence[np.ndarray]) -> list[Motion]:
+        return list(filter(len, (Motion.of(own, config.min_patch_bits) for own in steps)))
+
+    copies = list(map(motions, clips))
+    by_class = [
+        [own for own, target in zip(copies, targets, strict=True) if target == label and own]
+        for label in range(len(none))
+    ]
+    actions = [(own[0], label) for label in np.flatnonzero(~none) for own in by_class[label]]
+    rule = timed_rule([motion for motion, _ in actions], none, rate)
+    footage = [
+        motion for label in np.flatnonzero(none) for own in by_class[label] for motion in own
+    ]
+    disturbed, wanderers = generated(replace(config, prototypes=1, states=1), jobs)
+    material = Material(by_class, ~handed, none, footage, motions(disturbed), motions(wanderers))
+    syllabus = Syllabus(material, rule.pause, random)
+
+    with one_blas_thread():
+        first = _first_prototypes(syllabus, np.flatnonzero(~none), config.prototypes, random)
+        network = Network(first, len(none), config.states)
+        count = int(np.clip(_BATCHES_A_CLIP * len(clips) + syllabus.windows // 8, *_BATCHES))
+        review = int(_REVIEW_SHARE * count)
+        for number in track(range(count), "Learning", count, show=progress):
+            stop_if_abandoned()
+            if number == review:
+                syllabus.find_near_misses(network)
+            if number in range(review, count, -((review - count) // _MINING_ROUNDS)):
+                syllabus.mine(network)
+            pace = (1 + np.cos(np.pi * number / count)) / 2
+            network.learn(*syllabus.draw(), float(pace), number < _ALIGNED_SHARE * count, random)
+
+    rule = replace(rule, opposites=tuple(syllabus.opposites))
+    parameters = Parameters(network.prototypes(), *network.quantised(), rule)
+    return calibrate(parameters, false_alarms_per_hour)
+
+
+def _first_prototypes(
+    syllabus: Syllabus, labels: np.ndarray, count: int, random: np.random.Generator
+) -> np.ndarray:
+    """A well-filled patch of a clip, from each class in turn."""
+    drawn = []
+    for label in np.resize(labels, count).tolist():
+        motion = syllabus.clip(label)
+        start = random.integers(len(motion))
+        patches, _ = motion[max(0, start - 4) : start + 4].cut()
+        bits = bits_set(patches)
+        drawn.append(patches[random.choice(np.flatnonzero(bits >= min(_FULL_PATCH, bits.max())))])
+    return np.array(drawn)

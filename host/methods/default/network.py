@@ -1,0 +1,122 @@
+"""The model in real numbers, which gradient descent can nudge."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from eded.golden import config as c
+from eded.golden.patches import PATCH_SHAPE
+from eded.host.cpu.matching import Matcher
+from eded.host.methods.default.examples import Batch
+from eded.host.methods.default.gradients import Adam, bit_gradients, chain_scores
+
+Loss = Callable[[np.ndarray], np.ndarray]  # from scores [example, class] to the loss's gradient
+
+_FIRST_LEANING, _MOST_LEANING = 0.2, 0.5
+_BIT_RATE, _WEIGHT_RATE, _BIAS_RATE = 0.03, 0.01, 0.03
+_WEIGHT_DECAY = 0.02
+_DROPOUT = 0.3
+_AVERAGING = 0.1  # the share of each batch in the running means
+_LEAST_SPREAD = 4.0  # a prototype that barely varies must not need a weight beyond 8 bits
+_TOP_WEIGHT = (1 << c.WEIGHT_BITS - 1) - 1
+
+
+class Network:
+    """A prototype's bit is set where the real number behind it is positive."""
+
+    def __init__(self, prototypes: np.ndarray, classes: int, states: int) -> None:
+        count = len(prototypes)
+        bits = np.unpackbits(prototypes.reshape(count, -1).view(np.uint8), 1, bitorder="little")
+        self._leanings = np.where(bits, _FIRST_LEANING, -_FIRST_LEANING).astype(np.float32)
+        self._shape = states, classes
+        self._weights = np.zeros((count, states * classes), np.float32)
+        self._bias = np.zeros(states * classes, np.float32)
+        self._optimisers = [Adam(values) for values in (self._leanings, self._weights, self._bias)]
+        self._statistics: np.ndarray | None = None  # each prototype's mean and spread
+
+    def prototypes(self) -> np.ndarray:
+        packed = np.packbits(self._leanings > 0, axis=1, bitorder="little")
+        return packed.view(np.uint16).reshape(-1, *PATCH_SHAPE)
+
+    def quantised(self) -> tuple[np.ndarray, np.ndarray]:
+        """The golden model's weights and bias, into which the standardising folds."""
+        assert self._statistics is not None
+        mean, spread = self._statistics
+        weights = self._weights.T / spread * c.NAT
+        bias = self._bias * c.NAT - weights @ mean
+        if len(mean) > 1:
+            weights -= weights.mean(axis=1, keepdims=True)
+        # Rounding the running total keeps the errors from adding up with the amount of motion.
+        totals = np.rint(weights.clip(1 - _TOP_WEIGHT, _TOP_WEIGHT - 1).cumsum(axis=1, dtype=float))
+        weights = np.diff(totals, prepend=0).reshape(*self._shape, -1).swapaxes(0, 1)
+        return weights.astype(np.int8, "C"), np.rint(bias).reshape(self._shape).T.astype("i4", "C")
+
+    def scores(self, batch: Batch) -> np.ndarray:
+        """[example, class], in nats."""
+        assert self._statistics is not None
+        mean, spread = self._statistics
+        matches, _ = Matcher(self.prototypes()).by_step(batch.patches, batch.step_starts)
+        evidence = (_centred(matches) - mean) / spread @ self._weights + self._bias
+        return chain_scores(evidence.reshape(-1, *self._shape), batch.starts)[0]
+
+    def learn(
+        self, batch: Batch, loss: Loss, pace: float, aligned: bool, random: np.random.Generator
+    ) -> None:
+        """One step of descent. If `aligned`, each state is held to its own part of the motion."""
+        matches, winners = Matcher(self.prototypes()).by_step(batch.patches, batch.step_starts)
+        features = _centred(matches)
+        mean = _column_means(features)
+        features -= mean
+        spread = np.sqrt(_column_means(features * features) + _LEAST_SPREAD**2)
+        features /= spread
+        latest = np.array([mean, spread])
+        earlier = latest if self._statistics is None else self._statistics
+        self._statistics = earlier + _AVERAGING * (latest - earlier)
+
+        lengths = batch.lengths
+        kept = random.random((len(lengths), len(mean)), np.float32) > _DROPOUT
+        kept = (kept / np.float32(1 - _DROPOUT)).repeat(lengths, axis=0)
+        inputs = features * kept
+        evidence = (inputs @ self._weights + self._bias).reshape(-1, *self._shape)
+        scores, shares = (_aligned_scores if aligned else _chained_scores)(evidence, batch)
+
+        of_evidence = (loss(scores).repeat(lengths, axis=0)[:, None] * shares).reshape(
+            len(kept), -1
+        )
+        of_features = of_evidence @ self._weights.T * kept
+        of_features -= _column_means(of_features) + features * _column_means(of_features * features)
+        of_matches = _centred(of_features / spread) * (matches > 0)
+        gradients = (
+            bit_gradients(batch, winners, of_matches),
+            inputs.T @ of_evidence,
+            of_evidence.sum(axis=0),
+        )
+        rates = _BIT_RATE, _WEIGHT_RATE, _BIAS_RATE
+        for optimiser, gradient, rate in zip(self._optimisers, gradients, rates, strict=True):
+            optimiser.step(gradient, rate * pace)
+        self._weights *= 1 - _WEIGHT_DECAY * pace
+        np.clip(self._leanings, -_MOST_LEANING, _MOST_LEANING, out=self._leanings)
+
+
+def _column_means(rows: np.ndarray) -> np.ndarray:
+    return np.full(len(rows), 1 / len(rows), np.float32) @ rows  # BLAS is several times quicker
+
+
+def _centred(matches: np.ndarray) -> np.ndarray:
+    """Less each step's mean, which says only how much moves."""
+    levels = matches.astype(np.float32)
+    if levels.shape[1] > 1:
+        levels -= _column_means(levels.T)[:, None]
+    return levels
+
+
+def _chained_scores(evidence: np.ndarray, batch: Batch) -> tuple[np.ndarray, np.ndarray]:
+    return chain_scores(evidence, batch.starts)
+
+
+def _aligned_scores(evidence: np.ndarray, batch: Batch) -> tuple[np.ndarray, np.ndarray]:
+    """As `chain_scores`, with fixed shares. Left free, all states would settle on one moment."""
+    states, firsts = evidence.shape[1], batch.starts[:-1]
+    shares = np.exp(-2 * (batch.phases()[:, None] * states - 0.5 - np.arange(states)) ** 2)
+    shares = (shares / np.add.reduceat(shares, firsts).repeat(batch.lengths, axis=0)).astype("f4")
+    return np.add.reduceat(np.einsum("ts,tsc->tc", shares, evidence), firsts), shares[..., None]

@@ -1,0 +1,38 @@
+"""The event rule's times, from how long the user's actions take."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from eded.golden import Rule
+from eded.golden import config as c
+from eded.host.methods.default.examples import Motion
+from eded.host.methods.default.syllabus import LABEL_LEVEL
+
+_REST = 0.13  # seconds
+_GAP = (0.6, 1.5)  # seconds, the least and the most
+_USUAL = 0.75  # the quantile of the clips that the times allow for
+_PAUSE = 1.5  # lengths of an action
+_FORGETTING = 1.5  # nats in the length of an action
+
+
+def timed_rule(actions: Sequence[Motion], none: np.ndarray, rate: float) -> Rule:
+    """`none` flags the classes that stand for no action."""
+    steps_a_second = rate / c.FRAMES_PER_STEP
+    length = float(np.quantile([len(motion) for motion in actions], _USUAL))
+    held = np.quantile([np.diff(motion.times).max(initial=1) for motion in actions], _USUAL)
+    gap = np.clip(held + 1, *np.multiply(_GAP, steps_a_second))
+
+    def hops(steps: float) -> int:
+        return int(np.clip(round(steps), 1, c.MAX_HOPS))
+
+    return Rule(
+        whole_clips=False,
+        label_threshold=int(LABEL_LEVEL * c.NAT),
+        leak=min(round(_FORGETTING * c.NAT / length), c.MAX_LEAK),
+        rest=hops(_REST * steps_a_second),
+        gap=hops(gap),
+        # An endless action is found again at least every three gaps, and must stay one event.
+        pause=hops(max(_PAUSE * length, 3 * gap)),
+        none=int(none.argmax()) if none.any() else None,
+    )
