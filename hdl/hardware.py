@@ -47,11 +47,13 @@ class Hardware:
     speed: int = 2
     motion_field: bool = False  # whether it can also send its cell codes to the host
     states: int = c.DEFAULT.states
+    portrait: bool = True  # whether it also holds its largest frame turned on its side
 
     def __post_init__(self) -> None:
         Config(self.width, self.height, self.prototypes, stabilise=self.stabilise)
         c.check_range("prototypes", self.prototypes, MIN_SWEEP, c.MAX_PROTOTYPES)
         c.check_range("classes", self.classes, 2, c.MAX_CLASSES)
+        c.check_range("states", self.states, 1, c.MAX_STATES)
         c.check_range("speed", self.speed, min(GRADES), max(GRADES))
 
     @classmethod
@@ -63,6 +65,7 @@ class Hardware:
             max(cls.prototypes, config.prototypes),
             max(cls.classes, classes),
             speed=speed,
+            states=max(cls.states, config.states),
         )
 
     @property
@@ -73,6 +76,14 @@ class Hardware:
     def lanes(self) -> int:
         return self.grade.lanes
 
+    @property
+    def widest(self) -> int:
+        return max(self.width, self.height) if self.portrait else self.width
+
+    @property
+    def tallest(self) -> int:
+        return max(self.width, self.height) if self.portrait else self.height
+
     def shortfalls(self, config: Config, classes: int) -> list[str]:
         """Each way in which a model is too much for this build."""
         found = [
@@ -81,10 +92,14 @@ class Hardware:
                 ("its width", config.width, self.width),
                 ("its height", config.height, self.height),
                 ("its number of prototypes", config.prototypes, self.prototypes),
+                ("its number of states", config.states, self.states),
                 ("its number of classes", classes, self.classes),
             ]
             if needed > held
         ]
+        turned_fits = config.height <= self.width and config.width <= self.height
+        if config.portrait and not (self.portrait or turned_fits):
+            found.append("it turns its frame for upright video, which the build cannot")
         if config.stabilise and not self.stabilise:
             found.append("it removes camera shift, which the build leaves out")
         return found

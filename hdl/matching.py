@@ -119,6 +119,7 @@ class Matcher(Core):
                 with m.If(self.i.valid & self.i.p.end):
                     m.next = "DRAIN"
             with m.State("DRAIN"):
+                m.d.sync += self.o.p.final.eq(self.i.p.final)
                 with m.If(~sweeping & ~Cat(in_flight).any()):
                     m.d.comb += self.i.ready.eq(1)
                     m.next = "FETCH"

@@ -1,6 +1,6 @@
 """Cuts the patches that are worth matching out of the last three steps."""
 
-from amaranth import Cat, Module, Mux, Signal
+from amaranth import Cat, Module, Mux, Signal, Value
 
 from eded.golden import config as c
 from eded.hdl import streams
@@ -23,7 +23,7 @@ class Patches(Core):
         m = Module()
         belt, at = Conveyor.into(m, self.o), self.pooled_raster(m)
         sizes = self.geometry(m)
-        most_x, most_y = c.positions(self.hardware.width), c.positions(self.hardware.height)
+        most_x, most_y = c.positions(self.hardware.widest), c.positions(self.hardware.tallest)
         width = sizes.fixed(sizes.width[SIZE_SHIFT:] - 1, most_x)
         height = sizes.fixed(sizes.height[SIZE_SHIFT:] - 1, most_y)
         # The patch's last column, and its first row counted from the padding.
@@ -36,12 +36,12 @@ class Patches(Core):
 
         x = belt.hold(Mux(loading, at.x.value, right.value - Mux(sending, ~within.x.value, 0)))
         y = belt.hold(Mux(loading, at.y.value, top.value + within.y.value - c.PATCH_PADDING))
-        x_bits = len(at.x.value)
-        read, write = ram(m, "steps", streams.POSITION_BITS, most_y << x_bits)
+        address, depth = self._address(m, x, y)
+        read, write = ram(m, "steps", streams.POSITION_BITS, depth)
         inside = belt.hold((x >= 0) & (x < width) & (y >= 0) & (y < height))
         codes = belt.hold(Mux(inside, read.data, 0))
         m.d.comb += [
-            read.addr.eq(Cat(x[:x_bits], y)),
+            read.addr.eq(address),
             read.en.eq(belt.advance),
             write.addr.eq(belt.hold(read.addr)),
             write.data.eq(shifted_in(read.data, belt.delay(self.i.p.code, 2))),
@@ -59,6 +59,7 @@ class Patches(Core):
             self.o.valid.eq(belt.flags(sending | ending, 3)[-1]),
             self.o.p.codes.eq(codes),
             self.o.p.end.eq(belt.delay(ending, 3)),
+            self.o.p.final.eq(belt.delay(ending & loading, 3)),
         ]
 
         steps, since_result = Signal(range(c.PATCH_STEPS)), Signal.like(self.settings.hop)
@@ -110,3 +111,13 @@ class Patches(Core):
                         m.d.sync += since_result.eq(0)
                     m.next = "LOAD"
         return m
+
+    def _address(self, m: Module, x: Value, y: Value) -> tuple[Value, int]:
+        """A position's address, and how many there are. A turned frame is stored transposed."""
+        hardware, sizes = self.hardware, self.geometry(m)
+        if hardware.portrait:
+            too_large = (sizes.width > hardware.width) | (sizes.height > hardware.height)
+            turned = sizes.fixed(too_large, 1)
+            x, y = Mux(turned, y, x), Mux(turned, x, y)
+        x_bits = (c.positions(hardware.width) - 1).bit_length()
+        return Cat(x[:x_bits], y), c.positions(hardware.height) << x_bits

@@ -14,25 +14,28 @@ from eded.hdl.core import Core
 from eded.hdl.delay import FrameDelay
 from eded.hdl.field import FieldOutlet
 from eded.hdl.hardware import Hardware
+from eded.hdl.light import Contrast, Deflicker
 from eded.hdl.lines import Lines
 from eded.hdl.matching import Matcher
 from eded.hdl.motion import Motion
 from eded.hdl.patches import Patches
 from eded.hdl.plumbing import Queue, Skid, chain
 from eded.hdl.pooling import MaxFilter
+from eded.hdl.serial import SerialBackground
 from eded.hdl.settings import prototype_bytes, weight_bytes
-from eded.hdl.window import Window
 
 
 class Pipeline(Core):
     """Every stage may stall the one before it, and none drops anything.
 
     With `baked`, the memories hold that model from power-up. Loading another still works.
-    With `sliding`, each result covers the last four hops.
+    With `live`, the source cannot wait, so every grade queues a step behind the matcher.
+
+    i: pixels. o: a result for each hop. prototypes, weights: the model's two streams of bytes.
     """
 
     def __init__(
-        self, hardware: Hardware, baked: Parameters | None = None, *, sliding: bool = False
+        self, hardware: Hardware, baked: Parameters | None = None, *, live: bool = False
     ) -> None:
         super().__init__(
             hardware,
@@ -43,34 +46,36 @@ class Pipeline(Core):
         )
         smallest = hardware.grade.frugal and not hardware.stabilise
         self.aligner = FrameDelay(hardware) if smallest else Aligner(hardware)
-        self.background = Background(hardware)
+        self.deflicker = Deflicker(hardware)
+        self.background = (SerialBackground if hardware.grade.frugal else Background)(hardware)
         self.motion = Motion(hardware)
         self.max_filter = MaxFilter(hardware)
         self.patches = Patches(hardware)
         self.matcher = Matcher(hardware, prototype_bytes(baked) if baked else b"")
-        self.window = Window(hardware) if sliding else None
+        self.queued = live or not hardware.grade.frugal
         self.classifier = Classifier(hardware, weight_bytes(baked) if baked else b"")
 
     def elaborate(self, platform: object) -> Module:
         m = Module()
         hardware = self.hardware
         positions = c.positions(hardware.width) * c.positions(hardware.height)
-        queued = self.window or not hardware.grade.frugal  # a camera cannot wait for the matcher
         outlet = FieldOutlet(hardware) if hardware.motion_field else None
+        contrast, frugal = Contrast(hardware), hardware.grade.frugal
         cores = {
             "aligner": self.aligner,
-            "lines": Lines(hardware),
+            "deflicker": self.deflicker,
+            "contrast": contrast,
+            "lines": None if frugal else Lines(hardware),
             "background": self.background,
-            "edge_skid": Skid(streams.edge_pairs(hardware.lanes)),
+            "edge_skid": None if frugal else Skid(streams.edge_pairs(hardware.lanes)),
             "motion": self.motion,
             "outlet": outlet,
             "max_filter": self.max_filter,
             # A step's patches are matched while the next step queues here.
-            "steps": Queue(streams.CODES, positions) if queued else None,
+            "steps": Queue(streams.CODES, positions) if self.queued else None,
             "patches": self.patches,
-            "patch_skid": Skid(streams.PATCHES) if not hardware.grade.frugal else None,
+            "patch_skid": None if frugal else Skid(streams.PATCHES),
             "matcher": self.matcher,
-            "window": self.window,
             "classifier": self.classifier,
         }
         present = {name: core for name, core in cores.items() if core is not None}
@@ -81,4 +86,7 @@ class Pipeline(Core):
         wiring.connect(m, wiring.flipped(self.prototypes), self.matcher.load)
         wiring.connect(m, wiring.flipped(self.weights), self.classifier.load)
         self.share_settings(m, *(core for core in present.values() if isinstance(core, Core)))
+        m.d.comb += self.background.settings.eq(contrast.adapted)
+        if not frugal:  # the serial core stalls its input for as long as it is stalled itself
+            m.d.comb += contrast.busy.eq(self.background.busy)
         return m

@@ -26,13 +26,26 @@ SETTINGS = data.StructLayout(
         "motion_field": 1,  # the results are rows of cell codes
         "adapt": 1,
         "deflicker": 1,
-        "_": 3,
+        "stream": 1,  # labels are events
+        "last_state": range(c.MAX_STATES),  # states − 1
     }
 )
+NUMBER_BYTES = c.SCORE_BITS // 8
+STATE_NUMBERS = 3  # after a state's weights
+RULE_BYTES = 3 * NUMBER_BYTES + 3  # after the last class
+NO_ACTION = c.MAX_CLASSES  # in place of a class's opposite
+# No score comes near this, and within it a threshold can be negated and have a leak added.
+_FARTHEST_THRESHOLD = (1 << c.SCORE_BITS - 1) - 1 - c.MAX_LEAK
 
 
 def pack_settings(
-    config: Config, classes: int, width: int, height: int, hop: int = 0, motion_field: bool = False
+    config: Config,
+    classes: int,
+    width: int,
+    height: int,
+    hop: int = 0,
+    motion_field: bool = False,
+    stream: bool = False,
 ) -> int:
     """The SETTINGS word for frames of this size."""
     fields = {
@@ -49,6 +62,8 @@ def pack_settings(
         "motion_field": motion_field,
         "adapt": config.adapt,
         "deflicker": config.deflicker,
+        "stream": stream,
+        "last_state": config.states - 1,
     }
     return int(SETTINGS.const(fields).as_bits())
 
@@ -57,14 +72,17 @@ def settings_fit(settings: data.View, hardware: Hardware) -> Value:
     """Whether a build can run with these settings."""
     fewest = c.MIN_SIDE // c.SIZE_STEP
     ranges = [
-        (settings.columns, fewest, hardware.width // c.SIZE_STEP),
-        (settings.rows, fewest, hardware.height // c.SIZE_STEP),
+        (settings.columns, fewest, hardware.widest // c.SIZE_STEP),
+        (settings.rows, fewest, hardware.tallest // c.SIZE_STEP),
         (settings.prototypes, 1, hardware.prototypes),
         (settings.classes, 2, hardware.classes),
+        (settings.last_state, 0, hardware.states - 1),
         (settings.stabilise, 0, int(hardware.stabilise)),
     ]
     within = Cat((value >= low) & (value <= high) for value, low, high in ranges)
-    return within.all() & settings.min_patch_bits.any()
+    shorter = min(hardware.width, hardware.height) // c.SIZE_STEP
+    one_side_short = (settings.columns <= shorter) | (settings.rows <= shorter)
+    return within.all() & one_side_short & settings.min_patch_bits.any()
 
 
 def prototype_bytes(parameters: Parameters) -> bytes:
@@ -72,8 +90,27 @@ def prototype_bytes(parameters: Parameters) -> bytes:
 
 
 def weight_bytes(parameters: Parameters) -> bytes:
-    """Each prototype's weights, then each class's bias: the order in which they are used."""
-    return np.transpose(parameters.weights).tobytes() + parameters.bias.astype("<i4").tobytes()
+    """The weights and the rule, in the order in which the classifier uses them in each hop."""
+    rule, parts = parameters.rule, []
+
+    def numbers(*values: int) -> bytes:
+        return np.array(values, "<i4").tobytes()
+
+    for label, states in enumerate(parameters.weights):
+        for weights, bias in zip(states, parameters.bias[label], strict=True):
+            parts += [weights.tobytes(), numbers(bias, rule.leak, -rule.leak)]
+        parts.append(bytes([NO_ACTION if label == rule.none else rule.opposite(label)]))
+    for_label, for_event = (
+        max(-_FARTHEST_THRESHOLD, min(threshold, _FARTHEST_THRESHOLD))
+        for threshold in (rule.label_threshold, rule.event_threshold)
+    )
+    parts.append(numbers(-for_label, -for_event, for_event + rule.leak))
+    return b"".join(parts) + bytes([rule.rest, rule.gap, rule.pause])
+
+
+def weight_count(prototypes: int, states: int, classes: int) -> int:
+    """The length of `weight_bytes`."""
+    return classes * (states * (prototypes + STATE_NUMBERS * NUMBER_BYTES) + 1) + RULE_BYTES
 
 
 class Geometry:
@@ -81,10 +118,11 @@ class Geometry:
 
     def __init__(self, m: Module, settings: data.View, hardware: Hardware) -> None:
         self._m = m
-        self.width = _narrow(settings.columns, hardware.width // c.SIZE_STEP) << SIZE_SHIFT
-        self.height = _narrow(settings.rows, hardware.height // c.SIZE_STEP) << SIZE_SHIFT
+        self.width = _narrow(settings.columns, hardware.widest // c.SIZE_STEP) << SIZE_SHIFT
+        self.height = _narrow(settings.rows, hardware.tallest // c.SIZE_STEP) << SIZE_SHIFT
         self.prototypes = _narrow(settings.prototypes, hardware.prototypes)
         self.classes = _narrow(settings.classes, hardware.classes)
+        self.last_state = _narrow(settings.last_state, hardware.states - 1)
 
     def fixed(self, value: Value, limit: int) -> Signal:
         """Register a value from 0 to `limit`, to keep its arithmetic off the critical path."""

@@ -3,7 +3,10 @@
 A beat with `end` set carries no data: it closes the clip, and each core passes it on in order.
 """
 
+from collections.abc import Iterable
+from dataclasses import replace
 from enum import IntEnum
+from functools import reduce
 
 import numpy as np
 from amaranth import signed
@@ -57,13 +60,21 @@ PROFILES = of(sum=c.PROFILE_BITS, last=1)
 SHIFTS = of(dy=SHIFT, dx=SHIFT)
 CODES = of(code=c.CODE_BITS, end=1)
 # A patch is 16 beats, a position each. `bits` counts the set bits of the whole patch.
-PATCHES = of(codes=POSITION_BITS, bits=range(c.PATCH_BITS + 1), end=1)
-MATCHES = of(match=MATCH, last=1)
-# For each clip: a MATCH a prototype, a SCORE a class, and the LABEL.
-RESULTS = of(value=signed(c.SCORE_BITS), item=Item)
+# Here `end` closes a hop. `final` marks the clip's last hop, from here to the label.
+PATCHES = of(codes=POSITION_BITS, bits=range(c.PATCH_BITS + 1), end=1, final=1)
+MATCHES = of(match=MATCH, last=1, final=1)
+# For each hop: a MATCH a prototype, a SCORE a class, and the LABEL.
+RESULTS = of(value=signed(c.SCORE_BITS), item=Item, final=1)
 
 
 def unpack_result(values: np.ndarray, classes: int) -> Result:
-    """A clip's result from the values of its RESULTS beats."""
+    """A hop's result from the values of its RESULTS beats."""
     matches, scores, (label,) = np.split(values, [-1 - classes, -1])
     return Result(matches, scores, None if label == NO_LABEL else int(label))
+
+
+def clip_result(hops: Iterable[Result]) -> Result:
+    """The last hop's scores and label, with the best matches of all."""
+    return reduce(
+        lambda so_far, hop: replace(hop, matches=np.maximum(so_far.matches, hop.matches)), hops
+    )

@@ -35,13 +35,13 @@ def scene_groups(frames):
         (plain, [scenes.saturated(frames, 32, 32), scenes.blank(frames, 32, 32)]),
         (plain, [scenes.shaking(frames + 1, 40, 64), scenes.moving(frames, 40, 64)]),
         (keen, [scenes.noise(frames, 32, 32)]),
-        (ded, [scenes.shaking(frames, 32, 40, seed=1)]),
+        (ded, [scenes.shaking(frames, 48, 32, seed=1)]),  # upright
     ]
 
 
-def settings(config, clip=None, classes=3, hop=0):
+def settings(config, clip=None, classes=3, hop=0, stream=False):
     height, width = (32, 32) if clip is None else clip.shape[1:]
-    return {"settings": pack_settings(config, classes, width, height, hop)}
+    return {"settings": pack_settings(config, classes, width, height, hop, stream=stream)}
 
 
 @dataclass

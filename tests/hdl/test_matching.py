@@ -8,8 +8,9 @@ from tests.hdl.harness import Case, beats, check, every_speed, settings, small
 from tests.hdl.test_patches import patch_beats
 
 
-def match_beats(port, matches):
-    return beats(port, match=matches, last=np.arange(len(matches)) == len(matches) - 1)
+def match_beats(port, matches, final=False):
+    last = np.arange(len(matches)) == len(matches) - 1
+    return beats(port, match=matches, last=last, final=[final] * len(matches))
 
 
 def random_patches(rng, count):

@@ -18,6 +18,6 @@ def test_results_are_golden_from_pixels_to_label(tmp_path):
             "weights": list(weight_bytes(parameters)),
         }
         sent = [beat for clip in clips for beat in beats(core.i, pixels=clip)]
-        wanted = [beat for result in results for beat in result_beats(core.o, result)]
+        wanted = [beat for result in results for beat in result_beats(core.o, [result])]
         cases.append(Case(sent, wanted, settings(config, clips[0]), loads))
     check(core, cases, tmp_path)
