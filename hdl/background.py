@@ -1,7 +1,8 @@
 """Background elimination."""
 
-from amaranth import Cat, Module, Mux, Signal, Value
+from amaranth import Cat, Module, Mux, Value
 from amaranth.lib import stream
+from amaranth.lib.wiring import Out
 
 from eded.golden import config as c
 from eded.hdl import streams
@@ -18,35 +19,20 @@ class Background(Core):
     """Columns of both frames in; this frame's kept edges and all of the last frame's edges out.
 
     Finding the last frame's edges again takes less of the chip than storing them.
+    `busy` is high while it holds a window, and the thresholds must not change.
     """
 
     def __init__(self, hardware: Hardware) -> None:
         lanes = hardware.lanes
-        super().__init__(
-            hardware, streams.columns(lanes, "now", "before"), streams.edge_pairs(lanes)
-        )
+        columns = streams.columns(lanes, "now", "before")
+        super().__init__(hardware, columns, streams.edge_pairs(lanes), busy=Out(1))
 
     def elaborate(self, platform: object) -> Module:
         m = Module()
         belt = Conveyor.into(m, self.o)
-        if self.hardware.grade.frugal:
-            # One core takes each beat twice: for this frame, then for the last.
-            second = Signal()
-            with m.If(self.i.valid & belt.advance):
-                m.d.sync += second.eq(~second)
-            pixels = Mux(second, self.i.p.before, self.i.p.now)
-            edges = self._edges(m, belt, "edges", pixels, pictures=2)
-            codes = belt.hold(edges.p.codes, edges.valid), edges.p.codes
-            finish_windows(m, self, belt, STAGES, when=second)
-        else:
-            second = Value.cast(1)
-            codes = tuple(
-                self._edges(m, belt, f"edges_{frame}", self.i.p[frame], pictures=1).p.codes
-                for frame in ("now", "before")
-            )
-            finish_windows(m, self, belt, STAGES)
-
-        changes = self._changed(belt, self.i.valid & second)
+        codes = [self._edges(m, belt, frame).p.codes for frame in ("now", "before")]
+        m.d.comb += self.busy.eq(finish_windows(m, self, belt, STAGES))
+        changes = self._changed(belt, self.i.valid)
         for lane, (now, before, changed) in enumerate(zip(*codes, changes, strict=True)):
             keep = Mux(self.settings.ded, before < c.EDGE_PRESENT, changed)
             m.d.comb += [
@@ -55,15 +41,13 @@ class Background(Core):
             ]
         return m
 
-    def _edges(
-        self, m: Module, belt: Conveyor, name: str, pixels: Value, pictures: int
-    ) -> stream.Interface:
+    def _edges(self, m: Module, belt: Conveyor, frame: str) -> stream.Interface:
         """An edge core that keeps step with the belt: it has the same beats, stalls and delay."""
-        m.submodules[name] = edges = Edges(self.hardware, pictures)
+        m.submodules[f"edges_{frame}"] = edges = Edges(self.hardware)
         self.share_settings(m, edges)
         m.d.comb += [
             edges.i.valid.eq(self.i.valid),
-            edges.i.p.pixels.eq(pixels),
+            edges.i.p.pixels.eq(self.i.p[frame]),
             edges.i.p.whole.eq(self.i.p.whole),
             edges.i.p.end.eq(self.i.p.end),
             edges.o.ready.eq(belt.advance),

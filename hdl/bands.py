@@ -23,7 +23,7 @@ def reader(hardware: Hardware) -> Signature:
     bands = hardware.grade.bands
     return Signature(
         {
-            "cell": Out(range(c.cells(hardware.width) + 1)),
+            "cell": Out(range(c.cells(hardware.widest) + 1)),
             "kept_row": Out(range(bands * c.CELL)),
             "before_row": Out(range(bands * c.CELL)),
             "kept": In(CELL_ROW),
@@ -69,7 +69,7 @@ class Bands(Core):
         # Counts stop at the most that any rule asks for.
         enough = max(c.MIN_CELL_PIXELS, c.MIN_ORIENTATION_PIXELS)
         counts = data.ArrayLayout(enough.bit_length(), c.ORIENTATIONS + 1)
-        read, write = ram(m, "counts", counts, c.cells(self.hardware.width))
+        read, write = ram(m, "counts", counts, c.cells(self.hardware.widest))
         flags = [
             [code[1:] == c.EDGE_PRESENT // 2 + orientation for code in kept]
             for orientation in range(c.ORIENTATIONS)
@@ -99,7 +99,7 @@ class Bands(Core):
         self, m: Module, enable: Value, cell: Value, row: Value, kept: Value, before: Value
     ) -> None:
         free, port = Conveyor(m), self.read
-        rows, cells = self.hardware.grade.bands * c.CELL, c.cells(self.hardware.width)
+        rows, cells = self.hardware.grade.bands * c.CELL, c.cells(self.hardware.widest)
         read, write = ram(m, "kept", CELL_ROW, rows * cells)
         m.d.comb += [
             write.addr.eq(Cat(row, cell)),

@@ -25,12 +25,12 @@ class Profiles(Core):
         hardware, lanes = self.hardware, self.hardware.lanes
         lane_bits = lanes.bit_length() - 1
         sizes, at = self.geometry(m), self.pixel_raster(m)
-        widest = c.strip_width(hardware.width)
+        widest = c.strip_width(hardware.widest)
         strip = sizes.width[CELL_SHIFT + 2 :] << CELL_SHIFT  # a quarter, in whole cells
         left_last = sizes.fixed((strip >> lane_bits) - 1, widest // lanes)
-        gap_last = sizes.fixed((sizes.width - strip >> lane_bits) - 1, hardware.width // lanes)
+        gap_last = sizes.fixed((sizes.width - strip >> lane_bits) - 1, hardware.widest // lanes)
 
-        rows_read, rows_write = ram(m, "rows", c.PROFILE_BITS, 2 * hardware.height)
+        rows_read, rows_write = ram(m, "rows", c.PROFILE_BITS, 2 * hardware.tallest)
         column_sums = data.ArrayLayout(c.PROFILE_BITS + c.COLUMN_SUM_SHIFT, lanes)
         columns_read, columns_write = ram(m, "columns", column_sums, 2 * widest // lanes)
 
@@ -71,7 +71,7 @@ class Profiles(Core):
             rows_write.data.eq(row_sum[c.ROW_SUM_SHIFT :]),
         ]
 
-        longest = max(hardware.height, widest)
+        longest = max(hardware.tallest, widest)
         profile = Counter(m, 3)
         side, of_columns = profile.value
         last_entry = Mux(
@@ -117,7 +117,7 @@ class ShiftSearch(Core):
 
     def elaborate(self, platform: object) -> Module:
         m = Module()
-        lengths = self.hardware.height, c.strip_width(self.hardware.width)
+        lengths = self.hardware.tallest, c.strip_width(self.hardware.widest)
         span = len(c.SHIFTS)
         old_read, old_write = ram(m, "slopes", c.PROFILE_BITS, 2 * sum(lengths))
         address, seen = Signal.like(old_read.addr), Signal(range(span + 1))

@@ -27,8 +27,8 @@ class Core(wiring.Component):
         sizes = self.geometry(m)
         counters = []
         for side, most, step in [
-            (sizes.width, self.hardware.width, across),
-            (sizes.height, self.hardware.height, down),
+            (sizes.width, self.hardware.widest, across),
+            (sizes.height, self.hardware.tallest, down),
         ]:
             limit = (most - trim) // step - 1
             last = (side >> (step.bit_length() - 1)) - (trim // step + 1)

@@ -14,17 +14,14 @@ from eded.hdl.lines import finish_windows
 from eded.hdl.plumbing import Conveyor
 
 STAGES = 6
-_PEAK = streams.WHITE * int(KERNELS.clip(0).sum(axis=(1, 2)).max())
+PEAK = streams.WHITE * int(KERNELS.clip(0).sum(axis=(1, 2)).max())
 
 
 class Edges(Core):
-    """Columns in; an edge code for each 5×5 window out, six stages later.
+    """Columns in; an edge code for each 5×5 window out, six stages later."""
 
-    The beats of several `pictures` may take turns.
-    """
-
-    def __init__(self, hardware: Hardware, pictures: int = 1) -> None:
-        lanes, self.pictures = hardware.lanes, pictures
+    def __init__(self, hardware: Hardware) -> None:
+        lanes = hardware.lanes
         super().__init__(
             hardware, streams.columns(lanes, "pixels"), streams.per_pixel(lanes, codes=c.EDGE_BITS)
         )
@@ -36,7 +33,7 @@ class Edges(Core):
         for code, responses in zip(self.o.p.codes, self._responses(belt), strict=True):
             entries = [
                 (
-                    belt.hold(abs(response), shape=range(_PEAK + 1)),
+                    belt.hold(abs(response), shape=range(PEAK + 1)),
                     belt.hold(Cat(response < 0)) | c.EDGE_PRESENT | orientation << 1,
                 )
                 for orientation, response in enumerate(responses)
@@ -82,10 +79,7 @@ class Edges(Core):
 
         @cache
         def handed_on(kernel: int, column: int) -> Value:
-            value = carried(kernel, column, lanes - 1)
-            for _ in range(self.pictures - 1):
-                value = belt.hold(value, arrived)
-            return value
+            return carried(kernel, column, lanes - 1)
 
         def carried(kernel: int, column: int, lane: int) -> Value:
             used = KERNELS[kernel, :, : column + 1]

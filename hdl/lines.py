@@ -26,7 +26,7 @@ class Lines(Core):
             at.step()
 
         stored = data.ArrayLayout(above * c.PIXEL_BITS, 2 * lanes)
-        read, write = ram(m, "lines", stored, self.hardware.width // lanes)
+        read, write = ram(m, "lines", stored, self.hardware.widest // lanes)
         beat = belt.hold(self.i.p)
         columns = [Cat(pair) for pair in zip(read.data, [*beat.now, *beat.before], strict=True)]
         m.d.comb += [
@@ -36,25 +36,25 @@ class Lines(Core):
             write.data.eq(Cat(column[c.PIXEL_BITS :] for column in columns)),
             write.en.eq(belt.flags(self.i.valid & ~self.i.p.end, 1)[-1] & belt.advance),
         ]
-        # Block RAM is slow to answer, but the smallest chips have more time than registers.
-        extra = 0 if self.hardware.grade.frugal else 1
         wanted = self.i.valid & (self.i.p.end | (at.y.value >= above))
         m.d.comb += [
-            self.o.valid.eq(belt.flags(wanted, 1 + extra)[-1]),
-            Cat(self.o.p.now, self.o.p.before).eq(belt.delay(Cat(columns), extra)),
-            self.o.p.whole.eq(belt.delay(at.x.value >= above // lanes, 1 + extra)),
-            self.o.p.end.eq(belt.delay(beat.end, extra)),
+            self.o.valid.eq(belt.flags(wanted, 2)[-1]),
+            Cat(self.o.p.now, self.o.p.before).eq(belt.hold(Cat(columns))),
+            self.o.p.whole.eq(belt.delay(at.x.value >= above // lanes, 2)),
+            self.o.p.end.eq(belt.hold(beat.end)),
         ]
         return m
 
 
-def finish_windows(
-    m: Module, core: Core, belt: Conveyor, stages: int, when: Value | int = 1
-) -> None:
-    """Handshake for a core that turns columns into a result for each whole window."""
-    wanted = core.i.valid & when & (core.i.p.whole | core.i.p.end)
+def finish_windows(m: Module, core: Core, belt: Conveyor, stages: int) -> Value:
+    """Handshake for a core that turns columns into a result for each whole window.
+
+    Returns whether any window is on its way.
+    """
+    wanted = belt.flags(core.i.valid & (core.i.p.whole | core.i.p.end), stages)
     m.d.comb += [
-        core.i.ready.eq(belt.advance & when),
-        core.o.valid.eq(belt.flags(wanted, stages)[-1]),
+        core.i.ready.eq(belt.advance),
+        core.o.valid.eq(wanted[-1]),
         core.o.p.end.eq(belt.delay(core.i.p.end, stages)),
     ]
+    return Cat(wanted[1:]).any()

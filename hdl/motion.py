@@ -30,7 +30,7 @@ class Motion(Core):
     def elaborate(self, platform: object) -> Module:
         m = Module()
         bands, search = Bands(self.hardware), BlockSearch(self.hardware)
-        waiting = Queue(CELLS, (self.hardware.grade.bands - REACH) * c.cells(self.hardware.width))
+        waiting = Queue(CELLS, (self.hardware.grade.bands - REACH) * c.cells(self.hardware.widest))
         ends = wiring.flipped(self.i), wiring.flipped(self.o)
         chain(m, *ends, bands=bands, waiting=waiting, search=search)
         wiring.connect(m, search.read, bands.read)
@@ -114,8 +114,8 @@ class BlockSearch(Core):
         Outside the frame there are none. A missing earlier edge is 1, so it equals no kept code.
         """
         free, sizes, port = Conveyor(m), self.geometry(m), self.read
-        cells = sizes.fixed(sizes.width[CELL_SHIFT:] - 1, c.cells(self.hardware.width))
-        height = sizes.fixed(sizes.height - c.CELL, self.hardware.height)
+        cells = sizes.fixed(sizes.width[CELL_SHIFT:] - 1, c.cells(self.hardware.widest))
+        height = sizes.fixed(sizes.height - c.CELL, self.hardware.tallest)
         x = free.hold(at.x.value + part - 1)
         down = [free.hold(step - c.CELL), free.hold(step + group_top - c.CELL - c.SEARCH)]
         m.d.sync += [

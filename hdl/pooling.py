@@ -18,11 +18,11 @@ class MaxFilter(Core):
     def elaborate(self, platform: object) -> Module:
         m = Module()
         at, column = self.cell_raster(m), self.pooled_raster(m).x
-        columns, rows = c.positions(self.hardware.width), c.positions(self.hardware.height)
-        place, second_frame = Signal(range(columns * rows)), Signal()
+        area = c.positions(self.hardware.width) * c.positions(self.hardware.height)
+        place, second_frame = Signal(range(area)), Signal()
         run = Signal(c.CODE_BITS)
-        line_read, line_write = ram(m, "line", c.CODE_BITS, columns)
-        plane_read, plane_write = ram(m, "plane", c.CODE_BITS, columns * rows)
+        line_read, line_write = ram(m, "line", c.CODE_BITS, c.positions(self.hardware.widest))
+        plane_read, plane_write = ram(m, "plane", c.CODE_BITS, area)
         across = run | self.i.p.code
         down = across | line_read.data
         odd_x, odd_y = at.x.value[0], at.y.value[0]

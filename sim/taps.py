@@ -24,7 +24,7 @@ class Tap(NamedTuple):
 
 # By the golden model's names for the stages, in their order.
 TAPS = {
-    "aligned": Tap("aligner", "before", c.PIXEL_BITS, lambda hardware: hardware.lanes),
+    "aligned": Tap("deflicker", "before", c.PIXEL_BITS, lambda hardware: hardware.lanes),
     "edges": Tap("background", "before", c.EDGE_BITS, lambda hardware: hardware.lanes),
     "kept": Tap("background", "kept", c.EDGE_BITS, lambda hardware: hardware.lanes),
     "codes": Tap("motion", "code", c.CODE_BITS, lambda _: 1),

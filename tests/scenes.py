@@ -44,6 +44,15 @@ def shaking(frames, height, width, seed=0):
     return moving(frames, height, width, seed, shake=2)
 
 
+def flickering(frames, height, width, seed=0):
+    """`moving`, dimmer from frame to frame, under bands of light that roll and lean."""
+    rng = np.random.default_rng(seed)
+    t, y, x = np.ogrid[:frames, :height, :width]
+    bands = rng.uniform(0, 12, (frames, 1, 1)) * np.sin(y / 3 + 2 * t + x / width)
+    lit = moving(frames, height, width, seed) * (1 - t / (frames + 1)) + bands * (t % 4 == 2)
+    return lit.clip(0, 255).astype(np.uint8)
+
+
 def outputs(clip, config, stage):
     return [output for name, output in golden.describe(clip, config) if name == stage]
 

@@ -1,7 +1,7 @@
 import numpy as np
 
 from eded.hdl.background import Background
-from tests.hdl.harness import beats, cases, check, every_speed, small
+from tests.hdl.harness import beats, cases, check, every_lane_count, small
 from tests.hdl.test_lines import columns
 from tests.scenes import outputs
 
@@ -10,7 +10,7 @@ def edge_pairs(port, config, clip):
     return beats(port, kept=outputs(clip, config, "kept"), before=outputs(clip, config, "edges"))
 
 
-@every_speed
+@every_lane_count
 def test_kept_edges_are_golden(speed, tmp_path):
     core = Background(small(speed))
 
