@@ -68,6 +68,12 @@ class Hardware:
             states=max(cls.states, config.states),
         )
 
+    @classmethod
+    def snug(cls, config: Config, classes: int, speed: int = speed) -> "Hardware":
+        """The build that just holds the model."""
+        sizes = config.width, config.height, max(config.prototypes, MIN_SWEEP), classes
+        return cls(*sizes, config.stabilise, speed, states=config.states, portrait=config.portrait)
+
     @property
     def grade(self) -> Grade:
         return GRADES[self.speed]

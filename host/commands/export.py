@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from eded.hdl.hardware import GRADES, MIN_SWEEP, Hardware
+from eded.hdl.hardware import GRADES, Hardware
 from eded.host.commands import options
 from eded.host.commands.printing import say
 from eded.host.export import DEFAULT_NAME, export_verilog
@@ -38,12 +38,6 @@ def export(
     """Write MODEL as an AXI core for vendor tools, with a register map and test vectors."""
     model = Model.load(model_path)
     config, classes = model.config, len(model.classes)
-    if snug:
-        prototypes = max(config.prototypes, MIN_SWEEP)
-        hardware = Hardware(
-            config.width, config.height, prototypes, classes, config.stabilise, speed
-        )
-    else:
-        hardware = Hardware.holding(config, classes, speed)
+    hardware = (Hardware.snug if snug else Hardware.holding)(config, classes, speed)
     for path in export_verilog(model, output, hardware, name, clip):
         say(path)
