@@ -60,7 +60,7 @@ WEIGHT_BITS = 8
 SCORE_BITS = 32
 MAX_BIAS = 1 << 30
 MAX_STATES = 4
-NAT = 1 << 11  # the score by which odds grow e-fold
+NAT = 1 << 13  # the score by which odds grow e-fold
 SOFT_RANGE = 3 * NAT  # two scores nearer than this add up to more than the greater
 SOFT_SHIFT = 2
 
