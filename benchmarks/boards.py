@@ -1,4 +1,4 @@
-"""A row of the table of boards: post-route size and clock, simulated rates, and accuracy."""
+"""A row of the table of boards: post-route size and clock, and simulated rates."""
 
 import argparse
 import json
@@ -8,14 +8,12 @@ from pathlib import Path
 
 import numpy as np
 
-from benchmarks.accuracy import SEEDS
 from benchmarks.data import data_folder
 from eded import Recognizer
 from eded.boards import BOARDS
 from eded.host.backends import open_backend
 from eded.host.building import build_into, plan, sized_for
 from eded.host.dataset import scan
-from eded.host.evaluation import evaluate
 from eded.host.model import Model
 from eded.sim.direct import DirectPipeline
 
@@ -43,7 +41,6 @@ def main() -> None:
     options = parser.parse_args()
 
     settings = sized_for(options.board, len(set(data.labels)), {})
-    runs = [evaluate(Recognizer(seed=seed, **settings), data, by_group=True) for seed in SEEDS]
     model = Recognizer(**settings).fit(data.clips, data.labels).model_
     design = plan(model, options.board)
     if options.report:
@@ -67,8 +64,7 @@ def main() -> None:
     print(
         f"| `{options.board}` | {size[1]}×{size[0]}, {model.config.prototypes} "
         f"| {report['luts']} ({report['estimate']['luts']}) | {report['brams']} "
-        f"| {report['clock_mhz']:g} ({report['fmax_mhz']:.1f}) | {' | '.join(rates)} "
-        f"| {np.mean([run.accuracy for run in runs]):.1%} |"
+        f"| {report['clock_mhz']:g} ({report['fmax_mhz']:.1f}) | {' | '.join(rates)} |"
     )
 
 

@@ -12,10 +12,11 @@ from eded.errors import EdedError
 from eded.golden import Config, Parameters
 from eded.golden.patches import PATCH_SHAPE
 from eded.golden.scaler import Scaling
-from eded.hdl.hardware import MIN_SWEEP, Hardware
+from eded.hdl.hardware import Hardware
 from eded.hdl.standalone.system import Baked
 
 _PROTOTYPE_STEP = 32
+_LIMITS = "width", "height", "prototypes", "states", "stabilise", "portrait"
 _CAMERA_SPEED = 2  # a camera gives under one pixel a clock
 
 
@@ -91,22 +92,15 @@ def _candidates(
     board: Board, config: Config, classes: int, mode: Mode, speed: int | None
 ) -> Iterator[Hardware]:
     """From the roomiest to the one that just holds the model."""
-    prototypes, usual = max(config.prototypes, MIN_SWEEP), board.config
     if mode == "camera":
         frame = Scaling.within(config)
-        speed = speed or min(board.speed, _CAMERA_SPEED)
-        yield Hardware(frame.width, frame.height, prototypes, classes, config.stabilise, speed)
+        config = replace(config, width=frame.width, height=frame.height, portrait=False)
+        yield Hardware.snug(config, classes, speed or min(board.speed, _CAMERA_SPEED))
         return
     speed = speed or board.speed
-    yield Hardware(
-        max(config.width, usual.width),
-        max(config.height, usual.height),
-        max(prototypes, usual.prototypes),
-        max(classes, Hardware.classes),
-        config.stabilise or usual.stabilise,
-        speed,
-    )
-    yield Hardware(config.width, config.height, prototypes, classes, config.stabilise, speed)
+    roomy = {name: max(getattr(config, name), getattr(board.config, name)) for name in _LIMITS}
+    yield Hardware.snug(replace(config, **roomy), max(classes, Hardware.classes), speed)
+    yield Hardware.snug(config, classes, speed)
 
 
 def _stand_in(config: Config, classes: int) -> Baked:
@@ -114,8 +108,8 @@ def _stand_in(config: Config, classes: int) -> Baked:
     random, count = np.random.default_rng(0), config.prototypes
     parameters = Parameters(
         random.integers(0, 1 << 16, (count, *PATCH_SHAPE), np.uint16),
-        random.integers(-128, 128, (classes, count), np.int8),
-        np.zeros(classes, np.int32),
+        random.integers(-128, 128, (classes, config.states, count), np.int8),
+        np.zeros((classes, config.states), np.int32),
     )
     names = [f"gesture number {number}" for number in range(classes)]
-    return Baked(config, parameters, names, Fraction(10), hop=1)
+    return Baked(config, parameters, names, Fraction(10))

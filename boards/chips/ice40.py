@@ -21,7 +21,7 @@ class Ice40UltraPlus(Chip):
     byte = 16
     lut_ram = False
     sprams = 4
-    cost = LogicCost({1: 4220}, stabiliser=1300, link=900, camera=680)
+    cost = LogicCost({1: 3560}, stabiliser=1300, link=900, camera=680)
     bitstream_suffix = ".bin"
     cells: ClassVar = {
         "luts": ("ICESTORM_LC",),
@@ -65,7 +65,8 @@ class Ice40UltraPlus(Chip):
         )
 
     def synthesis(self) -> str:
-        return "synth_ice40 -spram"
+        # ABC's longer script saves about 2% of the cells, and takes a few seconds more.
+        return "scratchpad -copy abc9.script.flow3 abc9.script; synth_ice40 -spram"
 
     def place_and_route(self, platform: Platform) -> list[str]:
         return [
