@@ -15,7 +15,7 @@ from tests.sim.builds import model_for, plain
 
 def main() -> None:
     clip = scenes.shaking(9, 40, 64)
-    model = model_for(clip, prototypes=12, stabilise=False)
+    model = model_for(clip, prototypes=12, stabilise=False, states=3, adapt=True, deflicker=True)
     design = plan(model, "icebreaker")
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
@@ -25,8 +25,10 @@ def main() -> None:
         script = "read_json top.json; splitnets; opt_clean -purge; write_verilog -noattr top.v"
         run_tool(["yosys", "-p", script], folder, "verilog.log")
         with closing(Netlist(folder, design.clock_mhz, design.uart_baud)) as netlist:
-            got = plain(Driver(netlist, model.config, model.parameters).run(clip))
-    wanted = plain(golden.recognise(clip, model.config, model.parameters))
+            driver = Driver(netlist, model.config, model.parameters)
+            got = [plain(result) for result in (driver.run(clip), *driver.follow(clip))]
+    given = clip, model.config, model.parameters
+    wanted = [plain(result) for result in (golden.recognise(*given), *golden.detect(*given))]
     print(f"netlist: {got}\ngolden:  {wanted}")
     print(f"{netlist.collisions} reads of a word that was being written were scrambled")
     raise SystemExit(got != wanted)

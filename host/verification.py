@@ -1,7 +1,7 @@
 """Holding hardware to the golden model."""
 
 from collections import Counter
-from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import tee
 from typing import Any
@@ -10,6 +10,7 @@ import numpy as np
 
 from eded import golden
 from eded.errors import EdedError
+from eded.golden.events import follow
 from eded.host.backends import open_backend
 from eded.host.batch import attempt_each
 from eded.host.model import Model
@@ -17,7 +18,8 @@ from eded.host.video import Clip
 from eded.sim.taps import TAPS
 
 # For stages that do not give one output a frame: (the frame of the first, frames between them).
-_CADENCE = {"pooled": (2, 2), "patches": (6, 2)}
+_CADENCE = {"pooled": (2, 2), "patches": (6, 2), "matches": (6, 2)}
+_RESULTS = ("matches", "scores", "label")
 
 
 @dataclass(frozen=True)
@@ -37,12 +39,15 @@ def verify_each(
     progress: bool = False,
     **options: Any,
 ) -> Generator[Verdict | EdedError, None, None]:
-    """Yield each clip's verdict or its fault. The simulator shows every stage, a board the last."""
+    """Yield each clip's verdict or its fault. A clip runs twice: as a clip, and as a stream.
+
+    The simulator shows every stage, and a board only the results.
+    """
     if tapping := backend == "sim":
         options["tapping"] = True
     with open_backend(backend, model, **options) as hardware:
         yield from attempt_each(
-            lambda clip: _verify(model, model.frames(clip), hardware, tapping),
+            lambda clip: _verify(model, clip, hardware, tapping),
             clips,
             "Verifying",
             jobs=jobs if hardware.parallel else 1,
@@ -50,11 +55,11 @@ def verify_each(
         )
 
 
-def _verify(model: Model, frames: Iterable[np.ndarray], hardware: Any, tapping: bool) -> Verdict:
-    for_hardware, for_golden = tee(frames)
-    stages = tuple(TAPS) if tapping else ()
+def _verify(model: Model, clip: Clip, hardware: Any, tapping: bool) -> Verdict:
+    for_hardware, for_golden = tee(model.frames(clip))
+    stages, parameters = tuple(TAPS) if tapping else (), model.parameters
     follower = _Follower(
-        golden.trace(for_golden, model.config, model.parameters),
+        golden.trace(for_golden, model.config, parameters.prototypes, hop=1),
         stages,
         hardware.tapped if tapping else None,
     )
@@ -67,12 +72,26 @@ def _verify(model: Model, frames: Iterable[np.ndarray], hardware: Any, tapping: 
             pixels += frame.size
             follower.catch_up()
 
-    result = hardware.run(paced())
-    wanted = golden.classify(follower.finish(), model.parameters)
-    for stage in ("matches", "scores", "label"):
-        follower.compare(stage, np.array(getattr(result, stage)), np.array(getattr(wanted, stage)))
-    stages += ("matches", "scores", "label")
-    return Verdict(follower.difference, stages, pixels, hardware.clocks())
+    def compare(got: golden.Result, wanted: golden.Result, names: Sequence[str]) -> None:
+        for field, name in zip(_RESULTS, names, strict=True):
+            follower.compare(name, *(np.array(getattr(one, field)) for one in (got, wanted)))
+
+    result, clocks = hardware.run(paced()), hardware.clocks()
+    steps = follower.finish()
+    compare(result, golden.classify(_hops(steps, parameters.rule.clip_hop), parameters), _RESULTS)
+
+    hops = follow(_hops(steps, parameters.rule.hop), parameters)
+    for hop, pair in enumerate(zip(hardware.follow(model.frames(clip)), hops, strict=True), 1):
+        compare(*pair, [f"{name}, hop {hop}" for name in ("matches", "scores", "events")])
+        for stage in stages:  # already compared
+            hardware.tapped(stage)
+    return Verdict(follower.difference, (*stages, *_RESULTS, "events"), pixels, clocks)
+
+
+def _hops(steps: list[np.ndarray], hop: int) -> list[np.ndarray]:
+    """`hop_matches` for any hop, from those for a hop of 1."""
+    hop = hop or len(steps)
+    return [np.max(steps[start : start + hop], axis=0) for start in range(0, len(steps), hop)]
 
 
 class _Follower:
@@ -87,7 +106,8 @@ class _Follower:
         self._trace, self._tapped = trace, tapped
         self._unread = {stage: np.empty(0, np.uint16) for stage in stages}
         self._outputs: Counter[str] = Counter()
-        self._due = next(trace)
+        self._steps: list[np.ndarray] = []
+        self._due = next(trace, None)
         self._frames = 0
         self.difference: str | None = None
 
@@ -96,7 +116,7 @@ class _Follower:
         if self._tapped:
             for stage, earlier in self._unread.items():
                 self._unread[stage] = np.concatenate([earlier, self._tapped(stage)])
-        while self._due[0] != "matches":
+        while self._due:
             stage, wanted = self._due
             first, step = _CADENCE.get(stage, (1, 1))
             frame = first + step * self._outputs[stage]
@@ -108,15 +128,17 @@ class _Follower:
             if unread is not None:
                 got, self._unread[stage] = np.split(unread, [wanted.size])
                 self.compare(f"{stage}, frame {frame}", got, wanted)
+            if stage == "matches":
+                self._steps.append(wanted)
             self._outputs[stage] += 1
-            self._due = next(self._trace)
+            self._due = next(self._trace, None)
 
-    def finish(self) -> np.ndarray:
-        """Compare what is left, and return the golden matches."""
+    def finish(self) -> list[np.ndarray]:
+        """Compare what is left, and return the golden matches of each step."""
         self.catch_up(finished=True)
         for stage, unread in self._unread.items():
             self.compare(f"{stage}, after the last frame", unread, unread[:0])
-        return self._due[1]
+        return self._steps
 
     def compare(self, where: str, got: np.ndarray, wanted: np.ndarray) -> None:
         if self.difference:

@@ -18,6 +18,7 @@ from eded.hdl.settings import RESET_CLOCKS, SETTINGS, pack_settings, prototype_b
 from eded.sim.simulator import Simulator
 
 _WORD_BITS = 32
+_FINAL_BIT = streams.RESULTS.members["payload"].shape["final"].offset
 
 
 class _Word(IntEnum):
@@ -60,6 +61,7 @@ class _Direct(wiring.Component):
 class DirectPipeline:
     def __init__(self, hardware: Hardware, config: Config, parameters: Parameters) -> None:
         self._config, self._classes = config, len(parameters.bias)
+        self._hop = parameters.rule.clip_hop
         self._simulator = Simulator(
             f"Direct({hardware})", lambda: _Direct(hardware), hardware, tapping=False
         )
@@ -75,16 +77,16 @@ class DirectPipeline:
         self._send(_Word.PIXELS, clip.ravel().view(f"<u{simulator.hardware.lanes}"))
         self._send(_Word.END, np.zeros(1))
         words = np.empty(0, np.uint64)
-        while not len(words) or words[-1] >> _WORD_BITS != streams.Item.LABEL:
+        while not len(words) or not words[-1] >> _FINAL_BIT:
             if not len(more := simulator.receive()):
                 raise EdedError("the simulated hardware gave no result")
             words = np.concatenate([words, more])
-        return streams.unpack_result(
-            words.astype(np.int32), self._classes
-        ), simulator.clocks - start
+        hops = words.astype(np.int32).reshape(-1, self._config.prototypes + self._classes + 1)
+        result = streams.clip_result(streams.unpack_result(hop, self._classes) for hop in hops)
+        return result, simulator.clocks - start
 
     def _configure(self, width: int, height: int) -> None:
-        settings = pack_settings(self._config, self._classes, width, height)
+        settings = pack_settings(self._config, self._classes, width, height, self._hop)
         self._send(_Word.SETTINGS, np.array(list(settings.to_bytes(SETTINGS.size // 8, "little"))))
         self._send(_Word.RESET, np.zeros(RESET_CLOCKS))
 

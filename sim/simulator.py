@@ -11,6 +11,7 @@ from amaranth.lib import wiring
 
 from eded.errors import EdedError
 from eded.golden import config as c
+from eded.hdl import classifier
 from eded.hdl.hardware import Hardware
 from eded.hdl.link.device import Device
 from eded.sim.compiler import load_cached
@@ -24,7 +25,9 @@ def patience(hardware: Hardware) -> int:
     """More clocks than a working build can stay silent: four frames that move everywhere."""
     cells = c.cells(hardware.width) * c.cells(hardware.height)
     sweep = hardware.prototypes * c.PATCH_BITS // hardware.grade.match_bits
-    return 4 * cells * (400 + sweep // 4) + 4 * hardware.prototypes * (hardware.classes + 20)
+    return 4 * cells * (400 + sweep // 4) + 4 * (
+        20 * hardware.prototypes + classifier.clocks(hardware)
+    )
 
 
 class Simulator:

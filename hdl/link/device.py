@@ -88,7 +88,7 @@ class Device(wiring.Component):
             sizes.prototypes + sizes.classes + 1, hardware.prototypes + hardware.classes + 1
         )
         if hardware.motion_field:
-            cells = sizes.fixed((sizes.width >> CELL_SHIFT) - 1, c.cells(hardware.width))
+            cells = sizes.fixed((sizes.width >> CELL_SHIFT) - 1, c.cells(hardware.widest))
             items = Mux(settings.motion_field, cells, items)
             m.d.comb += status.motion_field.eq(1)
         m.d.comb += [
@@ -101,6 +101,8 @@ class Device(wiring.Component):
             status.prototypes.eq(hardware.prototypes),
             status.speed.eq(hardware.speed),
             status.stabilise.eq(hardware.stabilise),
+            status.last_state.eq(hardware.states - 1),
+            status.portrait.eq(hardware.portrait),
             status.running.eq(running),
             status.buffer.eq(self.buffer),
         ]
@@ -133,5 +135,5 @@ class Device(wiring.Component):
             m.d.sync += clocks.eq(clocks + 1)
         with m.Elif(self.pipeline.i.valid):
             m.d.sync += [clocks.eq(1), timing.eq(1)]
-        with m.If(~running | results.valid & (results.p.item == streams.Item.LABEL)):
+        with m.If(~running | results.valid & results.p.final):
             m.d.sync += timing.eq(0)

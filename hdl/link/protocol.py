@@ -8,7 +8,7 @@ from amaranth.lib import data, enum
 from amaranth.lib.crc.catalog import CRC32_ISO_HDLC
 
 # Raised whenever the packets or the recogniser's arithmetic change.
-VERSION = 1
+VERSION = 2
 BAUD = 3_000_000  # the most that the ULX3S's bridge offers
 
 CRC = CRC32_ISO_HDLC(data_width=8)
@@ -44,7 +44,9 @@ STATUS = data.StructLayout(
         "stabilise": 1,
         "running": 1,
         "motion_field": 1,
-        "_": 5,
+        "last_state": 2,  # the most states − 1
+        "portrait": 1,
+        "_": 2,
         "buffer": 16,  # bytes that the host may send ahead; 0 if the transport can push back
         "bad_packets": 16,
         "lost_bytes": 16,

@@ -14,7 +14,7 @@ _ITEM_BYTES = c.SCORE_BITS // 8
 
 
 class Replies(wiring.Component):
-    """A STATUS packet after each `request` (close ones share it), and a RESULT for each clip."""
+    """A STATUS packet after each `request` (close ones share it), and a RESULT for each hop."""
 
     def __init__(self) -> None:
         super().__init__(

@@ -11,10 +11,11 @@ from eded.golden import config as c
 from eded.hdl.hardware import Hardware
 from eded.hdl.link.protocol import Kind
 from eded.hdl.settings import SETTINGS, pack_settings, prototype_bytes, weight_bytes
-from eded.hdl.streams import unpack_result
+from eded.hdl.streams import clip_result, unpack_result
 from eded.host.backends.link import Link, Transport
 
 _FIELD_DELAY = 2  # frames
+_UNREAD_ITEMS = 2048  # of a clip's results, which may wait so that the link stays busy
 
 
 class Driver:
@@ -25,37 +26,16 @@ class Driver:
     def __init__(self, transport: Transport, config: Config, parameters: Parameters) -> None:
         self.link, self.config, self.parameters = Link(transport), config, parameters
         self._classes = len(parameters.bias)
+        self._items = config.prototypes + self._classes + 1
         self._loaded = False
         self._identify()
 
     def run(self, frames: Iterable[np.ndarray]) -> Result:
-        number, frames = self._start(frames, hop=0)
-        for frame in frames:
-            self.link.stream(Kind.PIXELS, frame.tobytes())
-        return self._finish(number)
+        return clip_result(self._hops(frames, self.parameters.rule.clip_hop, stream=False))
 
-    def step_matches(self, frames: Iterable[np.ndarray]) -> Iterator[np.ndarray]:
-        """The best matches within each step. They come a step late, to keep the link busy."""
-        number, frames = self._start(frames, hop=1)
-        step_ends: deque[int] = deque()
-
-        def next_step() -> np.ndarray:
-            nonlocal number
-            # A step's result can leave the device before its last packet has been checked.
-            self.link.confirm(step_ends.popleft())
-            number += 1
-            return self._result(number - 1).matches
-
-        for count, frame in enumerate(frames, start=1):
-            self.link.stream(Kind.PIXELS, frame.tobytes())
-            if count >= c.MIN_FRAMES and (count - c.MIN_FRAMES) % c.FRAMES_PER_STEP == 0:
-                self.link.send(Kind.PING)
-                step_ends.append(self.link.sent)
-                if len(step_ends) > 1:
-                    yield next_step()
-        if step_ends:
-            yield next_step()
-        self._finish(number)
+    def follow(self, frames: Iterable[np.ndarray]) -> Iterator[Result]:
+        """Each hop's result comes before the next frame is asked for."""
+        return self._hops(frames, self.parameters.rule.hop, stream=True)
 
     def codes(self, frames: Iterable[np.ndarray]) -> Iterator[np.ndarray]:
         """Each frame's cell codes. They come two frames late, as the device holds one back."""
@@ -97,6 +77,8 @@ class Driver:
                 bool(status.stabilise),
                 status.speed,
                 bool(status.motion_field),
+                status.last_state + 1,
+                bool(status.portrait),
             )
         except ValueError as error:
             raise self.link.foreign() from error
@@ -107,7 +89,11 @@ class Driver:
             )
 
     def _start(
-        self, frames: Iterable[np.ndarray], hop: int, motion_field: bool = False
+        self,
+        frames: Iterable[np.ndarray],
+        hop: int,
+        motion_field: bool = False,
+        stream: bool = False,
     ) -> tuple[int, Iterator[np.ndarray]]:
         """Begin a clip. Returns the number of its first result, and its frames again."""
         frames = iter(frames)
@@ -122,7 +108,9 @@ class Driver:
         # A device stops if it is reset or receives damage, and either can spoil its model.
         loaded = self._loaded and self.link.status.running
         self._loaded = False
-        settings = pack_settings(self.config, self._classes, width, height, hop, motion_field)
+        settings = pack_settings(
+            self.config, self._classes, width, height, hop, motion_field, stream
+        )
         self.link.send(Kind.START, settings.to_bytes(SETTINGS.size // 8, "little"))
         number = self.link.sequence
         if not loaded:
@@ -130,17 +118,35 @@ class Driver:
             self.link.stream(Kind.WEIGHTS, weight_bytes(self.parameters))
         return number, chain([first], frames)
 
-    def _finish(self, number: int) -> Result:
+    def _hops(self, frames: Iterable[np.ndarray], hop: int, stream: bool) -> Iterator[Result]:
+        """A result can leave the device before the last packet behind it has been checked.
+
+        So each of a stream's waits for that check, and a clip's last waits for all of them.
+        """
+        read, frames = self._start(frames, hop, stream=stream)
+        due, may_wait = read, 0 if stream else max(1, _UNREAD_ITEMS // self._items)
+        for count, frame in enumerate(frames, start=1):
+            self.link.stream(Kind.PIXELS, frame.tobytes())
+            steps, spare = divmod(count - c.MIN_FRAMES + c.FRAMES_PER_STEP, c.FRAMES_PER_STEP)
+            if hop and steps > 0 and not spare and not steps % hop:
+                due += 1
+            if due - read > may_wait:
+                if stream:
+                    self._confirm()
+                yield self._result(read)
+                read += 1
         self.link.send(Kind.END)
+        self._confirm()
+        results = [self._result(number) for number in range(read, due + 1)]
+        self._loaded = True
+        yield from results
+
+    def _confirm(self) -> None:
         self.link.send(Kind.PING)
         self.link.confirm(self.link.sent)
-        result = self._result(number)
-        self._loaded = True
-        return result
 
     def _result(self, number: int) -> Result:
-        items = self.config.prototypes + self._classes + 1
-        result = unpack_result(self.link.result(number, items), self._classes)
+        result = unpack_result(self.link.result(number, self._items), self._classes)
         if result.label not in (None, *range(self._classes)):
             raise self.link.foreign()
         return result

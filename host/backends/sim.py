@@ -25,15 +25,12 @@ class SimBackend:
         self._connection()  # a simulator that cannot be built should fail once, not for each clip
 
     def run(self, frames: Iterable[np.ndarray]) -> Result:
-        _, driver = self._connection()
-        try:
+        with self._driver() as driver:
             return driver.run(frames)
-        except BaseException:
-            del self._thread.connection  # its taps hold part of a clip
-            raise
 
-    def step_matches(self, frames: Iterable[np.ndarray]) -> Iterator[np.ndarray]:
-        return self._connection()[1].step_matches(frames)
+    def follow(self, frames: Iterable[np.ndarray]) -> Iterator[Result]:
+        with self._driver() as driver:
+            yield from driver.follow(frames)
 
     def codes(self, frames: Iterable[np.ndarray]) -> Iterator[np.ndarray]:
         """From a build of its own, as on a board."""
@@ -45,6 +42,14 @@ class SimBackend:
 
     def tapped(self, stage: str) -> np.ndarray:
         return self._connection()[0].tapped(stage)
+
+    @contextmanager
+    def _driver(self) -> Iterator[Driver]:
+        try:
+            yield self._connection()[1]
+        except BaseException:
+            vars(self._thread).pop("connection", None)  # its taps hold part of a clip
+            raise
 
     def _connection(self) -> tuple[SimulatedDevice, Driver]:
         if not hasattr(self._thread, "connection"):

@@ -10,13 +10,12 @@ from usb.core import USBError
 
 from eded import golden
 from eded.errors import EdedError
-from eded.golden.window import hop_matches
 from eded.host.backends import open_backend, ports
 from eded.host.building import plan
 from eded.sim.pins.links import FifoBench
 from tests import scenes
 from tests.boards.benches import CLIP, MODEL
-from tests.sim.builds import model_for, plain
+from tests.sim.builds import EAGER, model_for, plain
 
 URL = "ftdi://ftdi:232h/1"
 
@@ -61,12 +60,12 @@ def plug_in(monkeypatch, clock_mhz=62.5, flicker=0.0):
 )
 def test_results_are_golden_and_the_bus_rules_hold(monkeypatch, clock_mhz, flicker):
     clip = scenes.noise(11, 32, 32)
-    model = model_for(clip, prototypes=5, stabilise=False)
-    steps = hop_matches(clip, model.config, model.parameters.prototypes, 1)
+    model = model_for(clip, prototypes=5, stabilise=False, states=2, rule=EAGER)
+    hops = golden.detect(clip, model.config, model.parameters)
     bench, _ = plug_in(monkeypatch, clock_mhz, flicker)
     with open_backend(f"board:{URL}", model) as backend:
         whole = backend.run(clip)
-        assert [s.tolist() for s in backend.step_matches(clip)] == [s.tolist() for s in steps]
+        assert list(map(plain, backend.follow(clip))) == list(map(plain, hops))
     assert plain(whole) == plain(golden.recognise(clip, model.config, model.parameters))
     assert bench.violations == []
 

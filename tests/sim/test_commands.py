@@ -2,10 +2,11 @@ import json
 import os
 import subprocess
 import sys
+from itertools import count
 
 import pytest
 
-from eded.golden import pipeline
+from eded.golden import events, pipeline
 from eded.host.dataset import scan
 from eded.sim.taps import TAPS
 from tests.host.commands.running import assert_fails, records, run
@@ -18,7 +19,7 @@ def clips(gestures):
 
 def test_verify_finds_every_stage_equal(model_path, clips):
     (report,) = records("verify", model_path, *clips[:2], "--backend", "sim")
-    assert report["stages"] == [*TAPS, "matches", "scores", "label"]
+    assert report["stages"] == [*TAPS, "matches", "scores", "label", "events"]
     assert [clip["equal"] for clip in report["clips"]] == [True, True]
     assert 0 < report["pixels_per_clock"] <= 1
 
@@ -43,6 +44,18 @@ def test_verify_names_the_first_difference(function, call, where, model_path, cl
     result = run("verify", model_path, clips[0], "--backend", "sim", "--json")
     assert_fails(result, (clips[0], f"differs in {where}, at [2, 3]: "))
     assert json.loads(result.stdout)["equal"] is False
+
+
+def test_verify_names_the_hop_whose_event_differs(model_path, clips, monkeypatch):
+    original, hops = events.Trigger.step, count(1)
+
+    def third_hop_off(*arguments):
+        event, emptied = original(*arguments)
+        return 99 if next(hops) == 3 else event, emptied
+
+    monkeypatch.setattr(events.Trigger, "step", third_hop_off)
+    result = run("verify", model_path, clips[0], "--backend", "sim")
+    assert_fails(result, (clips[0], "differs in events, hop 3: "))
 
 
 def test_every_backend_predicts_the_same(model_path, clips):

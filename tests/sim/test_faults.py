@@ -7,17 +7,17 @@ import pytest
 
 from eded import golden
 from eded.errors import EdedError
-from eded.golden.window import hop_matches
+from eded.hdl.link import protocol
 from eded.hdl.link.protocol import Kind
 from eded.host.backends.device import Driver
 from eded.sim.simulator import SimulatedDevice
 from tests import scenes
-from tests.sim.builds import SMALL, model_for, plain
+from tests.sim.builds import EAGER, SMALL, model_for, plain
 
 CLIP = scenes.shaking(11, 32, 32)
-MODEL = model_for(CLIP, prototypes=5)
+MODEL = model_for(CLIP, prototypes=5, states=2, rule=EAGER)
 WANTED = plain(golden.recognise(CLIP, MODEL.config, MODEL.parameters))
-STEPS = [hop.tolist() for hop in hop_matches(CLIP, MODEL.config, MODEL.parameters.prototypes, 1)]
+STEPS = [plain(hop) for hop in golden.detect(CLIP, MODEL.config, MODEL.parameters)]
 
 
 @pytest.fixture(autouse=True)
@@ -91,8 +91,8 @@ def run_whole(driver):
 
 def run_in_steps(driver):
     # Each step is judged as it comes: a later error would not take back a wrong one.
-    for got, wanted in zip(driver.step_matches(CLIP), STEPS, strict=True):
-        assert got.tolist() == wanted
+    for got, wanted in zip(driver.follow(CLIP), STEPS, strict=True):
+        assert plain(got) == wanted
 
 
 @pytest.mark.parametrize("run", [run_whole, run_in_steps])
@@ -154,6 +154,19 @@ def test_a_device_that_talks_something_else_is_given_up(chatter):
         connect(cable)
 
 
+def test_a_bitstream_of_the_first_version_is_refused_before_it_is_sent_a_model():
+    def as_version_1(direction, _, data):
+        packet = protocol.decode(data.strip(b"\xc0"))
+        older = packet._replace(payload=b"\1" + packet.payload[1:])
+        return protocol.encode(older) if direction == "back" else data
+
+    cable = Cable()
+    cable.spoil = as_version_1
+    with pytest.raises(EdedError, match=r"^the simulator: .* another version .* `eded build`.*$"):
+        Driver(cable, MODEL.config, MODEL.parameters)
+    assert [packet[1] for packet in cable.seen["out"]] == [Kind.PING]
+
+
 def test_a_device_that_lost_power_is_given_the_model_again():
     cable = Cable()
     driver = connect(cable)
@@ -164,7 +177,7 @@ def test_a_device_that_lost_power_is_given_the_model_again():
 
 def test_a_clip_given_up_halfway_does_not_spoil_the_next():
     driver = connect(Cable())
-    assert next(driver.step_matches(CLIP)).tolist() == STEPS[0]
+    assert plain(next(driver.follow(CLIP))) == STEPS[0]
     run_whole(driver)
 
 
@@ -175,6 +188,7 @@ def test_a_clip_given_up_halfway_does_not_spoil_the_next():
         (replace(MODEL, config=replace(MODEL.config, height=48)), "height is 48"),
         (model_for(CLIP, prototypes=25), "prototypes is 25"),
         (model_for(CLIP, classes=5), "classes is 5"),
+        (model_for(CLIP, states=4), "states is 4"),
     ],
 )
 def test_a_model_too_big_for_the_build_is_refused(model, cause):

@@ -30,7 +30,7 @@ def test_a_device_recovers_from_whatever_it_is_sent():
     run_whole(connect(cable))
 
 
-@pytest.mark.parametrize("run", [Driver.run, Driver.step_matches, Driver.codes])
+@pytest.mark.parametrize("run", [Driver.run, Driver.follow, Driver.codes])
 def test_the_host_answers_any_reply_with_a_result_or_one_line(run):
     rng, refused = random.Random(0), 0
 

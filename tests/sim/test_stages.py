@@ -3,7 +3,6 @@ import pytest
 
 from eded import golden
 from eded.golden import config as c
-from eded.golden.window import hop_matches
 from eded.hdl.hardware import GRADES, Hardware
 from eded.host.backends import open_backend
 from eded.host.backends.device import Driver
@@ -11,7 +10,7 @@ from eded.host.verification import verify_each
 from eded.sim.simulator import SimulatedDevice
 from eded.sim.taps import TAPS
 from tests import scenes
-from tests.sim.builds import SMALL, model_for, plain
+from tests.sim.builds import EAGER, SMALL, model_for, plain
 
 BUILDS = {Hardware.speed: Hardware(), **SMALL}
 
@@ -54,12 +53,25 @@ def test_full_size_noise_stalls_the_input_and_loses_nothing():
     assert noisy.clocks > 2 * still.clocks
 
 
-@pytest.mark.parametrize("frames", [c.MIN_FRAMES - 1, c.MIN_FRAMES, 14, 15])
-def test_each_steps_matches_are_golden(frames):
-    clip = scenes.shaking(15, 40, 64)
-    model = model_for(clip)
-    wanted = hop_matches(clip[:frames], model.config, model.parameters.prototypes, 1)
+@pytest.mark.parametrize(
+    ("frames", "hop"), [(c.MIN_FRAMES - 1, 1), (c.MIN_FRAMES, 1), (14, 1), (15, 2), (15, 3)]
+)
+def test_each_hop_is_golden_and_comes_before_the_next_frame_is_read(frames, hop):
+    clip, read = scenes.shaking(15, 40, 64), []
+    model = model_for(clip, states=3, rule=EAGER | {"hop": hop})
+    given = clip[:frames], model.config, model.parameters
     with open_backend("sim", model) as backend:
-        steps = [step.tolist() for step in backend.step_matches(clip[:frames])]
-    assert steps == [step.tolist() for step in wanted]
-    assert len(steps) == (frames - 5) // 2
+        results = backend.follow(read.append(frame) or frame for frame in clip[:frames])
+        hops, times = zip(*((plain(result), len(read)) for result in results), strict=True)
+        assert plain(backend.run(clip[:frames])) == plain(golden.recognise(*given))
+    assert list(hops) == [plain(result) for result in golden.detect(*given)]
+    assert list(times) == [*range(5 + 2 * hop, frames + 1, 2 * hop), frames]
+    assert any(label is not None for *_, label in hops) == (frames >= c.MIN_FRAMES)
+
+
+def test_a_long_clip_never_has_more_results_waiting_than_the_link_holds():
+    clip = scenes.moving(90, 32, 32)
+    model = model_for(clip[:9], prototypes=Hardware.prototypes, states=2)
+    with open_backend("sim", model) as backend:
+        result = backend.run(clip)
+    assert plain(result) == plain(golden.recognise(clip, model.config, model.parameters))
