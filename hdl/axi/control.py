@@ -1,6 +1,6 @@
 """Starts, stops and loads."""
 
-from amaranth import Module, Signal, Value
+from amaranth import Module, Mux, Signal, Value
 from amaranth.lib import data, wiring
 from amaranth.lib.wiring import In, Out
 
@@ -9,7 +9,7 @@ from eded.hdl.hardware import SIZE_SHIFT, Hardware
 from eded.hdl.plumbing import Counter
 from eded.hdl.settings import RESET_CLOCKS, SETTINGS, settings_fit
 
-SETTING_REGISTERS = ("size", "mode", "model", "tuning")
+SETTING_REGISTERS = ("size", "mode", "model", "tuning", "hop")
 
 
 class Control(wiring.Component):
@@ -44,6 +44,7 @@ class Control(wiring.Component):
         m.d.sync += same_shape.eq(
             (wanted.prototypes == self.settings.prototypes)
             & (wanted.classes == self.settings.classes)
+            & (wanted.last_state == self.settings.last_state)
         )
         m.d.comb += [
             status.has_model.eq(reloaded | ~overwritten),
@@ -85,12 +86,17 @@ class Control(wiring.Component):
         m.d.comb += [
             wanted.columns.eq(self.size.width >> SIZE_SHIFT),
             wanted.rows.eq(self.size.height >> SIZE_SHIFT),
-            wanted.hop.eq(self.mode.hop),
+            wanted.stream.eq(self.mode.stream.any()),
+            wanted.hop.eq(Mux(self.hop.whole_clips & ~wanted.stream, 0, self.hop.steps)),
+            wanted.prototypes.eq(self.model.prototypes),
+            wanted.classes.eq(self.model.classes),
+            wanted.last_state.eq(self.model.states - 1),
+            *(wanted[name].eq(self.tuning[name]) for name in self.tuning.shape().members),
         ]
-        for register in (self.model, self.tuning):
-            m.d.comb += [wanted[name].eq(register[name]) for name in register.shape().members]
         m.d.sync += fits.eq(
             settings_fit(wanted, self.hardware)
+            & self.hop.steps.any()
+            & (self.model.states == wanted.last_state + 1)
             & (self.size.width == wanted.columns.shift_left(SIZE_SHIFT))
             & (self.size.height == wanted.rows.shift_left(SIZE_SHIFT))
         )

@@ -11,7 +11,15 @@ from eded.hdl import streams
 from eded.hdl.axi.registers import WORD_BYTES
 from eded.hdl.hardware import Hardware
 from eded.hdl.plumbing import Counter, Raster, taken
-from eded.hdl.settings import SETTINGS, Geometry, prototype_bytes, weight_bytes
+from eded.hdl.settings import (
+    NUMBER_BYTES,
+    RULE_BYTES,
+    SETTINGS,
+    STATE_NUMBERS,
+    Geometry,
+    prototype_bytes,
+    weight_bytes,
+)
 
 
 def model_words(parameters: Parameters) -> np.ndarray:
@@ -46,7 +54,7 @@ class Loader(wiring.Component):
             limit = getattr(hardware, name) + more - 1
             return Counter(m, sizes.fixed(getattr(sizes, name) + more - 1, limit), limit)
 
-        def send(port: stream.Interface, place: Raster, then: str) -> None:
+        def send(port: stream.Interface, place: Counter | Raster, then: str) -> None:
             m.d.comb += [
                 port.valid.eq(self.i.valid),
                 port.p.eq(self.i.p.word_select(byte.value, 8)),
@@ -58,12 +66,20 @@ class Loader(wiring.Component):
                     m.next = then
 
         prototypes = Raster(m, Counter(m, c.PATCH_BITS // 8 - 1), counter("prototypes"))
-        weights = Raster(m, counter("classes"), counter("prototypes", c.SCORE_BITS // 8))
+        states = Counter(m, sizes.last_state, hardware.states - 1)
+        weights = Raster(m, counter("prototypes", STATE_NUMBERS * NUMBER_BYTES), states)
+        classes, rule = counter("classes"), Counter(m, RULE_BYTES - 1)
         with m.FSM():
             with m.State("PROTOTYPES"):
                 send(self.prototypes, prototypes, "WEIGHTS")
             with m.State("WEIGHTS"):
-                send(self.weights, weights, "WHOLE")
+                send(self.weights, weights, "OPPOSITE")
+            with m.State("OPPOSITE"):
+                send(self.weights, classes, "RULE")
+                with m.If(moved & ~classes.is_last):
+                    m.next = "WEIGHTS"
+            with m.State("RULE"):
+                send(self.weights, rule, "WHOLE")
             with m.State("WHOLE"):
                 m.d.comb += [self.whole.eq(1), self.i.ready.eq(1)]
         return m

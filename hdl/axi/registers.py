@@ -7,11 +7,12 @@ from amaranth.lib import data
 
 from eded.golden import config as c
 from eded.golden.config import Config
+from eded.golden.parameters import Parameters
 from eded.hdl.hardware import Hardware
 from eded.hdl.streams import NO_LABEL
 
 IDENTITY = int.from_bytes(b"EDED", "big")
-VERSION = 1  # raised whenever the map changes
+VERSION = 2  # raised whenever the map changes
 WORD_BYTES = 4
 ADDRESS_BITS = 15
 
@@ -56,9 +57,10 @@ _EVENTS = {
     "overrun": Field(1, "A result replaced one whose `done` was still set."),
     "refused": Field(1, "A start or a load was refused, and the core stopped."),
     **FAULTS,
+    "action": Field(1, "A stream had an event, which ACTION holds."),
 }
 _SIZE = {"width": Field(16, "Pixels."), "height": Field(16, "Pixels.")}
-_SHAPE = {"prototypes": Field(16, ""), "classes": Field(8, "")}
+_SHAPE = {"prototypes": Field(16, ""), "classes": Field(8, ""), "states": Field(3, "")}
 
 REGISTERS = {
     "identity": _register(0x00, "read", "The letters EDED."),
@@ -109,10 +111,10 @@ REGISTERS = {
         0x28,
         "read, write",
         "Setting: how video is cut up.",
-        hop=Field(
+        stream=Field(
             8,
-            f"0 labels clips. Otherwise there is a result every hop × {c.FRAMES_PER_STEP} frames, "
-            f"for the last {c.WINDOW_HOPS} hops, and LENGTH and `end` do nothing.",
+            "0 labels clips. Any other value finds events: there is a result every hop, whose "
+            "label is its event, and LENGTH and `end` do nothing.",
         ),
         live=Field(1, "Skip to the first TUSER, and start again unaided after a fault."),
     ),
@@ -128,13 +130,22 @@ REGISTERS = {
         min_patch_bits=Field(8, "At least 1."),
         ded=Field(1, "The background rule is `ded`."),
         stabilise=Field(1, "Remove camera shift."),
+        adapt=Field(1, "Lower the thresholds in dim or flat pictures."),
+        deflicker=Field(1, "Remove changes of light that cross a row."),
     ),
     "model_data": _register(0x34, "write", "The next word of the model, during a load."),
+    "hop": _register(
+        0x38,
+        "read, write",
+        "Setting: how the model cuts up time.",
+        steps=Field(8, f"In a hop: at least 1. A step is {c.FRAMES_PER_STEP} frames."),
+        whole_clips=Field(1, "A clip is a single hop, however long."),
+    ),
     "label": _register(
         0x40,
         "read",
         "The latest result.",
-        index=Field(8, f"The class, or {NO_LABEL} if nothing moved or `valid` is clear."),
+        index=Field(8, f"The class, or {NO_LABEL} if there is none or `valid` is clear."),
         valid=Field(1, "Cleared by a start, a load or a fault."),
     ),
     "results": _register(0x44, "read", "Results since reset."),
@@ -142,6 +153,13 @@ REGISTERS = {
     "clip_frames": _register(0x4C, "read", "Frames in the clip that ended last."),
     "faults": _register(0x50, "read", "Faults since reset."),
     "discarded": _register(0x54, "read", "Beats thrown away while not running, since reset."),
+    "action": _register(
+        0x58,
+        "read",
+        "A stream's latest event, which stays until the next.",
+        index=Field(8, f"The class, or {NO_LABEL} before the first."),
+        count=Field(24, "Events since reset."),
+    ),
     "scores": _register(
         0x400, "read", "The latest result's signed score for each class.", c.MAX_CLASSES
     ),
@@ -151,8 +169,9 @@ REGISTERS = {
 }
 
 
-def reset_values(hardware: Hardware, config: Config, classes: int) -> Values:
+def reset_values(hardware: Hardware, config: Config, parameters: Parameters) -> Values:
     """The fields that are not 0 after reset, for a build with this model baked in."""
+    classes, rule = len(parameters.bias), parameters.rule
     return {
         "identity": {"value": IDENTITY},
         "build": {
@@ -163,16 +182,24 @@ def reset_values(hardware: Hardware, config: Config, classes: int) -> Values:
             "portrait": hardware.portrait,
         },
         "max_size": {"width": hardware.width, "height": hardware.height},
-        "max_model": {"prototypes": hardware.prototypes, "classes": hardware.classes},
+        "max_model": {
+            "prototypes": hardware.prototypes,
+            "classes": hardware.classes,
+            "states": hardware.states,
+        },
         "status": {"running": 1, "has_model": 1},
         "size": {"width": config.width, "height": config.height},
-        "model": {"prototypes": config.prototypes, "classes": classes},
+        "model": {"prototypes": config.prototypes, "classes": classes, "states": config.states},
         "tuning": {
             "edge_threshold": config.edge_threshold,
             "change_threshold": config.change_threshold,
             "min_patch_bits": config.min_patch_bits,
             "ded": config.background == "ded",
             "stabilise": config.stabilise,
+            "adapt": config.adapt,
+            "deflicker": config.deflicker,
         },
+        "hop": {"steps": rule.hop, "whole_clips": rule.whole_clips},
+        "action": {"index": NO_LABEL},
         "label": {"index": NO_LABEL},
     }

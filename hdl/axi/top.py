@@ -14,7 +14,6 @@ from eded.hdl.axi.loader import Loader
 from eded.hdl.axi.registers import REGISTERS, reset_values
 from eded.hdl.axi.results import Results
 from eded.hdl.axi.video import Gate, beats
-from eded.hdl.axi.windowing import OptionalWindow
 from eded.hdl.hardware import Hardware
 from eded.hdl.pipeline import Pipeline
 from eded.hdl.plumbing import Skid, chain, taken
@@ -25,13 +24,16 @@ class AxiCore(wiring.Component):
     """Runs the baked model, which must fit the hardware, from reset.
 
     A fault resets the pipeline, so its clip has no result.
+
+    s_axis: video. s_axi: the registers. irq: high while an enabled bit of EVENTS is set.
     """
 
     def __init__(self, hardware: Hardware, config: Config, parameters: Parameters) -> None:
         classes = len(parameters.bias)
         self.hardware, self.parameters = hardware, parameters
-        self._reset_values = reset_values(hardware, config, classes)
-        self._settings = pack_settings(config, classes, config.width, config.height)
+        self._reset_values = reset_values(hardware, config, parameters)
+        hop = parameters.rule.clip_hop
+        self._settings = pack_settings(config, classes, config.width, config.height, hop)
         super().__init__(
             {
                 "aclk": In(1),
@@ -62,7 +64,6 @@ class AxiCore(wiring.Component):
         m.submodules.work = ResetInserter(~working)(work)
         m.submodules.results = results = Results(hardware)
         pipeline, gate = Pipeline(hardware, self.parameters), Gate(hardware)
-        pipeline.window = OptionalWindow(hardware)
         work.submodules.loader = loader = Loader(hardware)
         video = beats(hardware.lanes).create()
         chain(
@@ -100,6 +101,7 @@ class AxiCore(wiring.Component):
             loader.i.p.eq(registers.word),
             registers.busy.eq(control.settling | loader.i.valid),
             results.enable.eq(working & ~faulty),
+            results.stream.eq(control.settings.stream),
             results.index.eq(registers.index),
             value["scores"].eq(results.score),
             value["matches"].eq(results.match),
@@ -127,11 +129,18 @@ class AxiCore(wiring.Component):
         ]
         with m.If(control.refused):
             m.d.sync += value["events"].refused.eq(1)
+        label = results.i.p.value[: len(value["action"].index)]
+        with m.If(results.done & results.stream & (label != streams.NO_LABEL)):
+            m.d.sync += [
+                value["action"].index.eq(label),
+                value["action"].count.eq(value["action"].count + 1),
+                value["events"].action.eq(1),
+            ]
         with m.If(faulty | command.start | command.load):
             m.d.sync += [value["label"].eq(streams.NO_LABEL), value["events"].done.eq(0)]
         with m.Elif(results.done):
             m.d.sync += [
-                value["label"].index.eq(results.i.p.value),
+                value["label"].index.eq(label),
                 value["label"].valid.eq(1),
                 value["events"].done.eq(1),
                 value["events"].overrun.eq(events.overrun | events.done),

@@ -39,7 +39,7 @@ class Gate(Core):
         m = Module()
         at, beat = self.pixel_raster(m), self.i.p
         between = at.x.is_first & at.y.is_first
-        clips, end_asked, seen_start = self.settings.hop == 0, Signal(), Signal()
+        clips, end_asked, seen_start = ~self.settings.stream, Signal(), Signal()
         counted = clips & self.length.any()
         # The comparisons with `length` are a clock old, so rest for a clock when `frames` changes.
         resting, reached, passed = Signal(), Signal(), Signal()

@@ -22,7 +22,7 @@ DEFAULT_NAME = "eded_core"
 
 _KINDS = {
     **dict.fromkeys([".v", ".h", ".md"], Kind.EXPORT),
-    **dict.fromkeys(["_video.hex", "_expected.hex", "_model.hex"], Kind.WORDS),
+    **dict.fromkeys(["_video.hex", "_expected.hex", "_stream.hex", "_model.hex"], Kind.WORDS),
 }
 
 
@@ -41,13 +41,15 @@ def export_verilog(
     check_name(name)
     outputs = [(Path(folder, name + ending), kind) for ending, kind in _KINDS.items()]
     check_outputs(outputs, filter(None, [path_of(clip)]), make_folders=True)
-    vectors, reset = Vectors.of(model, clip), reset_values(hardware, model.config, classes)
+    vectors = Vectors.of(model, clip)
+    reset = reset_values(hardware, model.config, model.parameters)
     contents = {
         ".v": [verilog(model, hardware, name)],
         ".h": header(name, model, reset, vectors),
         ".md": manual(name, model, reset, vectors),
         "_video.hex": vectors.beats(hardware.lanes),
         "_expected.hex": [vectors.expected()],
+        "_stream.hex": [vectors.stream()],
         "_model.hex": [hex_lines(model_words(model.parameters).tolist())],
     }
     files = {Path(folder, name + ending): content for ending, content in contents.items()}

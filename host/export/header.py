@@ -34,6 +34,7 @@ def header(name: str, model: Model, reset: Values, vectors: Vectors) -> Iterator
     yield define("test_size", f"{REGISTERS['size'].pack(width=width, height=height):#010x}u")
     yield define("test_length", frames)
     yield define("test_label", vectors.label)
+    yield define("test_hops", len(vectors.hops))
     yield "\n#endif\n"
 
 

@@ -20,6 +20,9 @@ The core runs from reset on frames of {model.config.width}×{model.config.height
 number of frames to LENGTH, send it, wait for `done` in EVENTS, and read LABEL. A setting takes
 effect at the next `start` or `load` in COMMAND.
 
+To find events in endless video, write `stream` to MODE, `action` to IRQ_ENABLE and `start` to
+COMMAND. At each interrupt, write `action` to EVENTS and read the class from ACTION.
+
 ## Classes
 
 | Index | Class |
@@ -36,6 +39,8 @@ effect at the next `start` or `load` in COMMAND.
 If that is not the size above, write SIZE and `start` first. |
 | `{name}_expected.hex` | A word of the golden model's result for those frames: the label's index \
 ({vectors.label}), then SCORES, then MATCHES. |
+| `{name}_stream.hex` | A word of the results for the same frames with `stream`: for each of \
+{len(vectors.hops)} hops, the index in LABEL and then SCORES. |
 | `{name}_model.hex` | A word for MODEL_DATA, to load this model into another export. |
 
 ## Registers

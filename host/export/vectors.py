@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from eded.golden import Result, recognise
+from eded.golden import Result, detect, recognise
 from eded.golden import config as c
 from eded.hdl.streams import NO_LABEL
 from eded.host.model import Model
@@ -19,6 +19,7 @@ _GENERATED_FRAMES = c.MIN_FRAMES + c.FRAMES_PER_STEP
 class Vectors:
     frames: np.ndarray  # uint8 [frame, y, x]
     result: Result
+    hops: list[Result]  # of the same frames as a stream, which the core never ends
 
     @classmethod
     def of(cls, model: Model, clip: Clip | None) -> "Vectors":
@@ -27,11 +28,12 @@ class Vectors:
             frames = gesture_clip("circle", 0, frames=_GENERATED_FRAMES, size=size)
         else:
             frames = np.array([frame.copy() for frame in model.frames(clip)])
-        return cls(frames, recognise(frames, model.config, model.parameters))
+        given = frames, model.config, model.parameters
+        return cls(frames, recognise(*given), list(detect(*given))[:-1])
 
     @property
     def label(self) -> int:
-        return NO_LABEL if self.result.label is None else self.result.label
+        return _index(self.result)
 
     def beats(self, lanes: int) -> Iterator[str]:
         """A line a beat: {TUSER, TLAST, TDATA}."""
@@ -45,6 +47,14 @@ class Vectors:
     def expected(self) -> str:
         """A line a word: the label, each score and each match."""
         return hex_lines([self.label, *self.result.scores.tolist(), *self.result.matches.tolist()])
+
+    def stream(self) -> str:
+        """A line a word: for each hop, its event and then each score."""
+        return hex_lines(word for hop in self.hops for word in (_index(hop), *hop.scores.tolist()))
+
+
+def _index(result: Result) -> int:
+    return NO_LABEL if result.label is None else result.label
 
 
 def hex_lines(words: Iterable[int], bits: int = 32) -> str:

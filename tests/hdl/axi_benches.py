@@ -1,7 +1,6 @@
 """cocotb benches for an export of BAKED. test_axi.py runs them in the export's folder."""
 
 import random
-from dataclasses import replace
 from pathlib import Path
 
 import cocotb
@@ -18,7 +17,7 @@ from cocotbext.axi import (
 )
 
 from eded import golden
-from eded.golden.window import recognise_windows
+from eded.golden.parameters import LOWEST_SCORE
 from eded.hdl.axi.loader import model_words
 from eded.hdl.axi.registers import REGISTERS, reset_values
 from eded.hdl.hardware import Hardware
@@ -26,9 +25,9 @@ from eded.hdl.streams import NO_LABEL
 from tests import scenes
 
 HARDWARE = Hardware(40, 32, 6, 4, speed=3)
-CONFIG = golden.Config(32, 32, prototypes=5)
+CONFIG = golden.Config(32, 32, prototypes=5, states=2, adapt=True, deflicker=True)
 CLIP = scenes.moving(7, 32, 32)
-BAKED = scenes.parameters(CLIP, CONFIG)
+BAKED = scenes.parameters(CLIP, CONFIG, event_threshold=LOWEST_SCORE, gap=1)
 
 bench = cocotb.test(timeout_time=1, timeout_unit="ms")  # 100,000 clocks
 
@@ -110,13 +109,13 @@ class Core:
         if not self.dut.irq.value:
             await RisingEdge(self.dut.irq)
 
-    async def expect(self, result):
-        assert result.label is not None
+    async def expect(self, result, stream=False):
+        assert stream or result.label is not None
         await self.wait_for_irq()
-        assert await self.take_events() == {"done": 1}
-        assert await self.words("label", 1) == [
-            REGISTERS["label"].pack(index=result.label, valid=1)
-        ]
+        action = {"action": 1} if stream and result.label is not None else {}
+        assert await self.take_events() == {"done": 1} | action
+        index = NO_LABEL if result.label is None else result.label
+        assert await self.words("label", 1) == [REGISTERS["label"].pack(index=index, valid=1)]
         assert await self.words("scores", len(result.scores)) == result.scores.tolist()
         assert await self.words("matches", len(result.matches)) == result.matches.tolist()
 
@@ -126,7 +125,7 @@ class Core:
         assert await self.read("label") == {"index": NO_LABEL}
 
 
-@bench
+@cocotb.test(timeout_time=3, timeout_unit="ms")  # speed 1 takes up to 36 clocks a pixel
 async def vectors_pass_after_one_write(dut):
     core = await Core(dut).reset()
     bits, line = 8 * core.lanes, []
@@ -149,7 +148,7 @@ async def vectors_pass_after_one_write(dut):
 @bench
 async def registers_follow_the_map(dut):
     core = await Core(dut).reset()
-    reset = reset_values(HARDWARE, CONFIG, 3)
+    reset = reset_values(HARDWARE, CONFIG, BAKED)
     for name, register in REGISTERS.items():
         assert await core.words(name, 1) == [register.pack(**reset.get(name, {}))], name
     length = REGISTERS["length"].offset
@@ -163,16 +162,20 @@ async def registers_follow_the_map(dut):
 
 @bench
 async def bad_settings_are_refused(dut):
-    core = Core(dut)
+    core, shape = Core(dut), {"prototypes": 5, "classes": 3, "states": 2}
     for command, name, fields in [
         ("start", "size", {"width": 48, "height": 32}),
         ("start", "size", {"width": 32, "height": 24}),
         ("start", "size", {"width": 36, "height": 32}),
         ("start", "size", {"width": 32, "height": 2048 + 32}),
         ("start", "tuning", {"min_patch_bits": 0}),
-        ("start", "model", {"prototypes": 4, "classes": 3}),  # fits, but is not what is loaded
-        ("load", "model", {"prototypes": 7, "classes": 3}),
-        ("load", "model", {"prototypes": 5, "classes": 1}),
+        ("start", "hop", {"steps": 0}),
+        # These two fit, but are not what is loaded.
+        ("start", "model", shape | {"prototypes": 4}),
+        ("start", "model", shape | {"states": 1}),
+        ("load", "model", shape | {"prototypes": 7}),
+        ("load", "model", shape | {"classes": 1}),
+        *(("load", "model", shape | {"states": states}) for states in (0, 4, 5)),
     ]:
         await core.reset()
         await core.write(name, **fields)
@@ -218,7 +221,7 @@ async def a_clip_ends_only_where_asked(dut):
     assert await core.read("clip_frames") == {"value": 1}
     assert await core.read("label") == {"index": NO_LABEL, "valid": 1}
     await core.write("command", end=1)
-    await ClockCycles(dut.aclk, 400)
+    await ClockCycles(dut.aclk, 600)
     assert await core.read("results") == {"value": 2}
     assert await core.take_events() == {"done": 1, "overrun": 1}
     core.send(CLIP[:2])
@@ -229,26 +232,28 @@ async def a_clip_ends_only_where_asked(dut):
 
 @bench
 async def a_result_cut_short_does_not_spoil_the_next(dut):
-    """An empty clip's scores are the biases. Each start comes later, until a result is whole."""
+    """Each start comes later, until a result is whole. As one hop, even an empty clip scores."""
     core = await Core(dut).reset()
-    for whole, clocks in enumerate(range(0, 400, 8)):
+    await core.write("hop", steps=1, whole_clips=1)
+    await core.write("command", start=1)
+    for whole, clocks in enumerate(range(0, 600, 24)):
         await core.write("command", end=1)
         await ClockCycles(dut.aclk, clocks)
         await core.write("command", start=1)
         await core.write("command", end=1)
         await core.wait_for_irq()
         assert await core.take_events() == {"done": 1}
-        assert await core.words("scores", len(BAKED.bias)) == BAKED.bias.tolist()
+        assert await core.words("scores", len(BAKED.bias)) == BAKED.bias.sum(axis=1).tolist()
         if await core.read("results") != {"value": whole + 1}:
             break
-    assert 0 < clocks < 392, "the starts did not span a result"
+    assert 0 < clocks < 576, "the starts did not span a result"
 
 
 @bench
-async def live_video_recovers_and_slides(dut):
-    core, clip = await Core(dut).reset(), scenes.moving(15, 32, 32, seed=1)
-    await core.write("length", value=3)  # a hop overrides it
-    await core.write("mode", hop=1, live=1)
+async def live_video_recovers_and_raises_events(dut):
+    core, clip = await Core(dut).reset(), scenes.moving(11, 32, 32, seed=1)
+    await core.write("length", value=3)  # a stream ignores it
+    await core.write("mode", stream=1, live=1)
     await core.write("command", start=1)
     core.send_lines(clip[0, -3:], start=False)
     await core.drain()
@@ -256,19 +261,27 @@ async def live_video_recovers_and_slides(dut):
     core.send_lines([clip[0, 0], clip[0, 1, :8], *clip[0, 2:5]])
     await core.drain()
     assert await core.take_events() == {"early_tlast": 1}
-    core.send(clip)
-    first, second = recognise_windows(clip, CONFIG, BAKED, hop=1)
-    await core.expect(first)
-    await core.expect(second)
+    before, event, after, _ = golden.detect(clip, CONFIG, BAKED)
+    assert (before.label, after.label) == (None, None) and event.label is not None
+    core.send(clip[:7])
+    await core.expect(before, stream=True)
+    await core.write("irq_enable", action=1)
+    assert not dut.irq.value
+    core.send(clip[7:9])
+    await RisingEdge(dut.irq)
+    await core.expect(event, stream=True)
+    core.send(clip[9:])
+    await core.expect(after, stream=True)
+    assert await core.words("action", 1) == [REGISTERS["action"].pack(index=event.label, count=1)]
 
 
 @bench
 async def another_model_loads(dut):
-    core, clip = await Core(dut).reset(), scenes.moving(7, 32, 40, seed=2)
-    config = replace(CONFIG, width=40, prototypes=3, edge_threshold=50, stabilise=False)
+    core, clip = await Core(dut).reset(), scenes.moving(9, 32, 40, seed=2)
+    config = golden.Config(40, 32, prototypes=3, edge_threshold=50, stabilise=False, states=3)
     parameters = scenes.parameters(clip, config, classes=2, seed=1)
-    values = reset_values(HARDWARE, config, 2)
-    for name in ("size", "model", "tuning"):
+    values = reset_values(HARDWARE, config, parameters)
+    for name in ("size", "model", "tuning", "hop"):
         await core.write(name, **values[name])
 
     async def load(words):

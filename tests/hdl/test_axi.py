@@ -48,7 +48,7 @@ def test_the_vectors_pass_out_of_reset_as_verilog_and_as_systemverilog(speed, la
         "malformed_frames_stop_the_clip",
         "a_clip_ends_only_where_asked",
         "a_result_cut_short_does_not_spoil_the_next",
-        "live_video_recovers_and_slides",
+        "live_video_recovers_and_raises_events",
         "another_model_loads",
     ],
 )

@@ -63,6 +63,8 @@ def test_the_vectors_are_the_clip_at_its_working_size_and_the_golden_result(expo
     assert np.array_equal(beats & 255, frames)
     expected = read_hex(exported / "Mine_expected.hex").view(np.int32)
     assert expected.tolist() == [result.label, *result.scores, *result.matches]
+    hop, _ = golden.detect(frames, CONFIG, MODEL.parameters)
+    assert read_hex(exported / "Mine_stream.hex").view(np.int32).tolist() == [255, *hop.scores]
 
 
 def test_the_header_compiles_and_keeps_class_names_as_text(exported, tmp_path):
