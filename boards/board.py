@@ -1,12 +1,12 @@
 """What eded needs to know about a board."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 from amaranth.build import Attrs, Clock, Pins, PinsN, Platform, Resource, Subsignal
 
 from eded.boards.chips import Chip
-from eded.golden import Config
+from eded.golden import DEFAULT, Config
 from eded.hdl.link import ft232h
 
 Connector = tuple[str, int] | None
@@ -22,13 +22,15 @@ class Board:
     clock_mhz: float
     speed: int
     loader: str  # openFPGALoader's name for the board
-    config: Config = field(
-        default_factory=Config
-    )  # the largest model that `eded train --board` tries
+    config: Config = DEFAULT  # the largest model that `eded train --board` tries
     # Stand-alone builds share their clock with the camera. 24 to 27 MHz suits it.
     camera_mhz: float = 24
     leds: Sequence[tuple[str, int]] = ()  # resources, lowest bit first
-    resources: Sequence[Resource] = ()  # added to the platform's, such as the two below
+    resources: Sequence[Resource] = ()  # added to the platform's, such as those below
+
+    @property
+    def pulse_pins(self) -> int:
+        return sum(resource.name == "pulse" for resource in self.resources)
 
     def check_clock(self, mhz: float) -> None:
         """Raise ValueError unless the oscillator or the PLL gives this clock."""
@@ -50,6 +52,14 @@ def camera(pins: dict[str, str], attrs: Attrs, pull_up: Attrs, conn: Connector =
         Subsignal("sda", Pins(pins["sda"], dir="io", conn=conn), pull_up),
         attrs,
     )
+
+
+def pulses(pins: str, attrs: Attrs, conn: Connector = None) -> list[Resource]:
+    """Outputs for a stand-alone build's events: the first class's, the second's, and so on."""
+    return [
+        Resource("pulse", number, Pins(pin, dir="o", conn=conn), attrs)
+        for number, pin in enumerate(pins.split())
+    ]
 
 
 def fifo(pins: dict[str, str], attrs: Attrs, conn: Connector = None) -> Resource:

@@ -1,19 +1,23 @@
 """A model on a board: which hardware to build, and whether it fits."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Literal
 
 from eded.boards import memories
 from eded.boards.board import Board
 from eded.boards.tops import TEXT_BAUD, CameraTop, FifoTop, Top, UartTop
-from eded.hdl.hardware import Hardware
+from eded.golden.scaler import Scaling
+from eded.hdl.hardware import MIN_SWEEP, Hardware
 from eded.hdl.link.protocol import BAUD
+from eded.hdl.standalone import budget
+from eded.hdl.standalone.labels import line
 from eded.hdl.standalone.system import Baked
 
 Mode = Literal["uart", "ft232h", "camera"]
 
 _MOST_LUTS = 0.99  # of the chip; past this, placement fails
+_BITS_A_BYTE = 11  # on the UART, with room for the gap between bytes
 
 
 @dataclass(frozen=True)
@@ -67,6 +71,37 @@ class Design:
             brams=sum(placement.brams for placement in self.placements),
             sprams=sum(placement.sprams for placement in self.placements),
         )
+
+    def loads(self) -> list[budget.Load]:
+        """A camera build's time on the worst scene: for each kind of row, and for a step."""
+        assert self.model is not None
+        scaling = Scaling.within(self.model.config)
+        text_bits = _BITS_A_BYTE * max(len(line(name)) for name in self.model.names)
+        line_clocks = round(text_bits * self.clock_mhz * 1e6 / self.uart_baud)
+        return [
+            budget.row_load(self.hardware, scaling),
+            budget.search_load(self.hardware, scaling),
+            budget.step_load(self.hardware, scaling, self.clock_mhz, self.model.rate, line_clocks),
+        ]
+
+    def check_pace(self) -> None:
+        """Raise ValueError if some scene could make a camera build fall behind."""
+        assert self.model is not None
+        *rows, step = self.loads()
+        cause = "a scene that moves everywhere would outrun it: {} needs {:,} clocks of {:,}; {}"
+        for row in rows:
+            if row.share > 1:
+                raise ValueError(cause.format(*row, "train with a smaller --width and --height"))
+        if step.share > 1:
+            advice = f"train with --rate {int(self.model.rate / step.share)} or less"
+            for count in range(self.hardware.prototypes, MIN_SWEEP - 1, -1):
+                smaller = replace(self, hardware=replace(self.hardware, prototypes=count))
+                if smaller.loads()[-1].share <= 1:
+                    advice += f", or with --prototypes {count} or fewer"
+                    break
+            else:
+                advice += ", or use a higher --baud"
+            raise ValueError(cause.format(*step, advice))
 
     def excess(self) -> list[str]:
         """What the design needs more of than the chip has."""

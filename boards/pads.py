@@ -29,6 +29,8 @@ class Padded(Elaboratable):
 
         for led, lit in zip(self.board.leds, top.leds, strict=False):
             drive(platform.request(*led, dir="-"), lit)
+        for number, pulse in enumerate(getattr(top, "pulses", ())[: self.board.pulse_pins]):
+            drive(platform.request("pulse", number, dir="-"), pulse)
         for name, member in top.signature.members.items():
             if member.is_signature:
                 pins = platform.request(name, dir="-")

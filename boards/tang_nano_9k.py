@@ -1,12 +1,14 @@
 """Sipeed's Tang Nano 9K. A camera goes on the header pins that the LCD connector shares."""
 
+from dataclasses import replace
+
 from amaranth.build import Attrs
 from amaranth_boards.resources import LEDResources
 from amaranth_boards.tang_nano_9k import TangNano9kPlatform
 
-from eded.boards.board import Board, camera
+from eded.boards.board import Board, camera, pulses
 from eded.boards.chips.gowin import LittleBee
-from eded.golden import Config
+from eded.golden import DEFAULT
 
 # 35 is a clock input.
 _CAMERA = dict(
@@ -22,8 +24,13 @@ BOARD = Board(
     clock_mhz=27,
     speed=1,
     loader="tangnano9k",
-    config=Config(width=128, height=96, prototypes=192, stabilise=False),
+    config=replace(DEFAULT, width=128, height=96, stabilise=False),
     camera_mhz=27,
     leds=[("lamp", number) for number in range(6)],
-    resources=[*_LEDS, camera(_CAMERA, Attrs(IO_TYPE="LVCMOS33"), Attrs(PULL_MODE="UP"))],
+    resources=[
+        *_LEDS,
+        camera(_CAMERA, Attrs(IO_TYPE="LVCMOS33"), Attrs(PULL_MODE="UP")),
+        # The rest of the LCD's pins. From 68 on, the HDMI socket shares them too.
+        *pulses("54 55 56 57 68 69 70 71 72 73 74 75", Attrs(IO_TYPE="LVCMOS33")),
+    ],
 )

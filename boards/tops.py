@@ -80,7 +80,10 @@ class FifoTop(Top):
 
 
 class CameraTop(Top):
-    """The LEDs show the class in binary, counted from 1. The camera's XCLK is `clock`."""
+    """The LEDs show the last event's class in binary, counted from 1.
+
+    `pulses` has a bit for each class. The camera's XCLK is `clock`.
+    """
 
     def __init__(
         self, hardware: Hardware, model: Baked, clock_mhz: float, baud: int, from_flash: bool
@@ -92,6 +95,7 @@ class CameraTop(Top):
             camera=members["camera"],
             uart=Out(wiring.Signature({"tx": Out(1, init=1)})),
             leds=members["number"],
+            pulses=members["pulses"],
             **({"spi_flash_1x": members["flash"]} if from_flash else {}),
         )
 
@@ -103,5 +107,9 @@ class CameraTop(Top):
         wiring.connect(m, system.camera, wiring.flipped(self.camera))
         if system.from_flash:
             wiring.connect(m, system.flash, wiring.flipped(self.spi_flash_1x))
-        m.d.comb += [self.uart.tx.eq(transmitter.tx), self.leds.eq(system.number)]
+        m.d.comb += [
+            self.uart.tx.eq(transmitter.tx),
+            self.leds.eq(system.number),
+            self.pulses.eq(system.pulses),
+        ]
         return m

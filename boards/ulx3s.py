@@ -5,7 +5,7 @@ from dataclasses import replace
 from amaranth.build import Attrs
 from amaranth_boards.ulx3s import ULX3S_25F_Platform, ULX3S_85F_Platform
 
-from eded.boards.board import Board, camera, fifo
+from eded.boards.board import Board, camera, fifo, pulses
 from eded.boards.chips.ecp5 import Ecp5
 
 _IO, _J1 = Attrs(IO_TYPE="LVCMOS33"), ("gpio", 0)
@@ -13,6 +13,8 @@ _DATA = "3+ 3- 4+ 4- 5+ 5- 6+ 6-"
 # 0+ is a clock input.
 _CAMERA = dict(data=_DATA, pclk="0+", xclk="0-", href="1+", vsync="1-", scl="2+", sda="2-")
 _FIFO = dict(data=_DATA, clkout="0+", oe="0-", rxf="1+", txe="1-", rd="2+", wr="2-")
+# Pairs 11 to 17 are shared with the ESP32 and the ADC.
+_PULSES = " ".join(f"{pair}+ {pair}-" for pair in (7, 8, 9, 10, 18, 19, 20, 21))
 
 ULX3S_25F = Board(
     name="ulx3s-25f",
@@ -23,7 +25,11 @@ ULX3S_25F = Board(
     loader="ulx3s",
     camera_mhz=25,
     leds=[("led", number) for number in range(8)],
-    resources=[camera(_CAMERA, _IO, Attrs(PULLMODE="UP"), _J1), fifo(_FIFO, _IO, _J1)],
+    resources=[
+        camera(_CAMERA, _IO, Attrs(PULLMODE="UP"), _J1),
+        fifo(_FIFO, _IO, _J1),
+        *pulses(_PULSES, _IO, _J1),
+    ],
 )
 ULX3S_85F = replace(
     ULX3S_25F,

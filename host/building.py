@@ -15,13 +15,14 @@ from eded.boards.fitting import design_for, largest_config
 from eded.boards.flashing import REPORT
 from eded.errors import EdedError
 from eded.folders import temporary_in
+from eded.golden import Parameters
 from eded.golden import config as c
 from eded.hdl.standalone.system import Baked
 from eded.host.files import replacing
 from eded.host.model import Model
 from eded.host.outputs import Kind, check_outputs
 
-WINDOW_SECONDS = 2.0
+_WINDOW_NATS = 3  # evidence counts as forgotten once it has lost this much
 
 
 def plan(
@@ -32,24 +33,35 @@ def plan(
     speed: int | None = None,
     clock_mhz: float | None = None,
     baud: int | None = None,
-    window: float = WINDOW_SECONDS,
+    window: float | None = None,
     motion_field: bool = False,
 ) -> Design:
-    """The design for a model on a board. Its `estimate` says how much of the chip it needs."""
+    """The design for a model on a board. Its `estimate` says how much of the chip it needs.
+
+    `window` is the seconds for which a camera build remembers evidence, if not the model's own.
+    """
     chosen, baked = find_board(board), None
     if clock_mhz:
         chosen = replace(chosen, clock_mhz=clock_mhz, camera_mhz=clock_mhz)
     if mode == "camera":
-        hop = max(1, round(window * model.rate / c.FRAMES_PER_STEP / c.WINDOW_HOPS))
-        if hop > c.MAX_HOP:
-            raise EdedError(
-                f"--window {window:g}: too long; use {window * c.MAX_HOP / hop:.0f} or less"
-            )
         names = [str(label) for label in model.classes]
-        baked = Baked(model.config, model.parameters, names, model.rate, hop)
+        parameters = _remembering(model, window) if window else model.parameters
+        baked = Baked(model.config, parameters, names, model.rate)
     classes = len(model.classes)
     design = design_for(chosen, model.config, classes, mode, model=baked, speed=speed, baud=baud)
+    if baked:
+        try:
+            design.check_pace()
+        except ValueError as error:
+            raise EdedError(f"{chosen.name}: {error}") from error
     return replace(design, hardware=replace(design.hardware, motion_field=motion_field))
+
+
+def _remembering(model: Model, seconds: float) -> Parameters:
+    rule = model.parameters.rule
+    hops = seconds * model.rate / c.FRAMES_PER_STEP / rule.hop
+    leak = round(min(_WINDOW_NATS * c.NAT / hops, c.MAX_LEAK))
+    return replace(model.parameters, rule=replace(rule, leak=leak))
 
 
 def sized_for(board: str, classes: int, settings: dict[str, Any]) -> dict[str, Any]:

@@ -1,9 +1,9 @@
-"""Shows each label as a number for the LEDs and as a line of text."""
+"""Shows each event as a number for the LEDs, a line of text and a pulse."""
 
 from collections.abc import Sequence
 from itertools import accumulate
 
-from amaranth import Module, Mux, Signal
+from amaranth import Module, Signal
 from amaranth.lib import wiring
 from amaranth.lib.memory import Memory
 from amaranth.lib.wiring import In, Out
@@ -11,7 +11,6 @@ from amaranth.lib.wiring import In, Out
 from eded.hdl import streams
 from eded.hdl.plumbing import lookup, taken
 
-NO_MOTION = "-"
 MAX_NAME_BYTES = 40
 
 
@@ -22,16 +21,22 @@ def line(name: str) -> bytes:
 
 
 class Labels(wiring.Component):
-    """`number` is the class counted from 1, or 0 for no motion and after `clear`."""
+    """Acts on the results that have a label, and ignores the rest.
 
-    def __init__(self, names: Sequence[str]) -> None:
-        self.lines = [line(name) for name in [NO_MOTION, *names]]
+    i: results. o: a line of text for each event.
+    number: out, the last event's class counted from 1; 0 before any, and after `clear`.
+    pulses: out, a bit a class, high for `pulse_clocks` from its event.
+    """
+
+    def __init__(self, names: Sequence[str], pulse_clocks: int) -> None:
+        self.lines, self.pulse_clocks = list(map(line, names)), pulse_clocks
         super().__init__(
             {
                 "i": In(streams.RESULTS),
                 "o": Out(streams.BYTES),
                 "clear": In(1),
-                "number": Out(range(len(self.lines))),
+                "number": Out(range(len(names) + 1)),
+                "pulses": Out(len(names)),
             }
         )
 
@@ -40,18 +45,27 @@ class Labels(wiring.Component):
         text = b"".join(self.lines)
         m.submodules.text = memory = Memory(shape=8, depth=len(text), init=text)
         port = memory.read_port()
-        starts = list(accumulate(map(len, self.lines[:-1]), initial=0))
-        number, label = Signal.like(self.number), self.i.p.value[: streams.NO_LABEL.bit_length()]
-        m.d.comb += [
-            number.eq(Mux(label == streams.NO_LABEL, 0, label + 1)),
-            self.o.p.eq(port.data),
-        ]
-        start = lookup(m, number, starts)
+        m.d.comb += self.o.p.eq(port.data)
+        # These bits are all ones only in NO_LABEL.
+        label = self.i.p.value[: len(self.number)]
+        start = lookup(m, label, list(accumulate(map(len, self.lines[:-1]), initial=0)))
+
+        age = Signal(range(self.pulse_clocks))
+        m.d.sync += age.eq(age + 1)
+        # Counting up, all of a number's ones first appear together at that number.
+        with m.If((age & self.pulse_clocks - 1) == self.pulse_clocks - 1):
+            m.d.sync += self.pulses.eq(0)
+
         with m.FSM():
             with m.State("WAIT"):
                 m.d.comb += self.i.ready.eq(1)
-                with m.If(self.i.valid & (self.i.p.item == streams.Item.LABEL)):
-                    m.d.sync += [self.number.eq(number), port.addr.eq(start)]
+                with m.If(self.i.valid & (self.i.p.item == streams.Item.LABEL) & ~label.all()):
+                    m.d.sync += [
+                        self.number.eq(label + 1),
+                        self.pulses.eq(1 << label),
+                        age.eq(0),
+                        port.addr.eq(start),
+                    ]
                     m.next = "FETCH"
             with m.State("FETCH"):
                 m.next = "SEND"

@@ -10,7 +10,7 @@ from eded.hdl.plumbing import Counter, lookup
 
 XCLK_MHZ = (10, 48)
 _WRITE_ADDRESS = 0x42
-_CLOCKS_PER_LINE, _LINES = 2 * 784, 510
+CLOCKS_PER_LINE, _LINES = 2 * 784, 510
 _SCCB_HZ = 100_000  # the limit is 400 kHz
 _PAUSE_SECONDS = 0.002  # between writes; a soft reset takes 1 ms
 
@@ -19,7 +19,7 @@ def blank_lines(xclk_mhz: float, rate: Fraction) -> int:
     """The lines to add to each frame to slow the camera to `rate` frames a second."""
     if not XCLK_MHZ[0] <= xclk_mhz <= XCLK_MHZ[1]:
         raise ValueError("the camera needs a clock of {} to {} MHz".format(*XCLK_MHZ))
-    fastest = xclk_mhz * 1e6 / (_CLOCKS_PER_LINE * _LINES)
+    fastest = xclk_mhz * 1e6 / (CLOCKS_PER_LINE * _LINES)
     lines = round(_LINES * fastest / rate) - _LINES
     if not 0 <= lines <= 0xFFFF:
         slowest = fastest * _LINES / (_LINES + 0xFFFF)
@@ -28,6 +28,10 @@ def blank_lines(xclk_mhz: float, rate: Fraction) -> int:
             f"but the model needs {float(rate):.4g}; train with --rate {int(fastest)} or less"
         )
     return lines
+
+
+def frame_clocks(xclk_mhz: float, rate: Fraction) -> int:
+    return CLOCKS_PER_LINE * (_LINES + blank_lines(xclk_mhz, rate))
 
 
 def registers(blank_lines: int) -> list[tuple[int, int]]:

@@ -17,8 +17,9 @@ SCALED = data.StructLayout({"grey": c.PIXEL_BITS, "first": 1})
 class Scaler(wiring.Component):
     """Takes a sample at most every second clock. `first` marks a frame's first pixel.
 
-    Each pixel waits for the next, and the last for the news that the frame was whole. So a torn
-    frame is never completed, even if the damage shows only after the part that is used.
+    In the last row each pixel waits for the next, and the last for the news that the frame was
+    whole. So a torn frame is never completed, even if the damage shows only after the part that
+    is used. Other rows leave whole at once, to give the pipeline the time until the next.
     """
 
     def __init__(self, scaling: Scaling) -> None:
@@ -55,7 +56,8 @@ class Scaler(wiring.Component):
                 with m.If(column.is_last):
                     down.step()
         summed, waiting = free.flags(arrives & across.is_last & down.is_last, 1)[-1], Signal()
-        with m.If(summed | self.i.whole):
+        last_row = free.hold(free.delay(y == s.height * s.factor - 1, 2), summed)
+        with m.If(summed | self.i.whole | ~last_row):
             m.d.comb += self.valid.eq(waiting)
             m.d.sync += [waiting.eq(summed), first.eq(first & ~waiting)]
         # Start afresh with each frame, however the last one ended.

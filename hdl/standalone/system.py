@@ -18,23 +18,26 @@ from eded.hdl.standalone import flash
 from eded.hdl.standalone.feed import Feed
 from eded.hdl.standalone.labels import Labels
 
+PULSE_SECONDS = 0.02  # events are at least a step apart, which is longer
+
 
 @dataclass(frozen=True, eq=False)
 class Baked:
-    """A model, and the hop in steps between its labels."""
+    """A model, as a build holds it."""
 
     config: Config
     parameters: Parameters
     names: Sequence[str]
     rate: Fraction
-    hop: int
 
 
 class Standalone(wiring.Component):
-    """Labels the last four hops of camera video. The camera's XCLK must be this core's clock.
+    """Finds the events in a camera's video. The camera's XCLK must be this core's clock.
 
-    A torn frame, an overrun or a silent camera clears the label and empties the window, so that
-    no label is ever made from video with a hole in it.
+    A torn frame, an overrun or a silent camera clears `number` and starts a new stream, so that
+    no event is ever made from video with a hole in it.
+
+    camera, flash: their pins. o, number, pulses: the events, as `Labels` shows them.
     """
 
     def __init__(
@@ -44,11 +47,13 @@ class Standalone(wiring.Component):
             raise ValueError("a camera gives one pixel at a time, so the speed must be 1 or 2")
         self.model, self.from_flash = model, from_flash
         self.feed = Feed(Scaling.within(model.config), clock_mhz, model.rate)
-        self.pipeline = Pipeline(hardware, None if from_flash else model.parameters, sliding=True)
+        self.pipeline = Pipeline(hardware, None if from_flash else model.parameters, live=True)
+        self.labels = Labels(model.names, round(PULSE_SECONDS * clock_mhz * 1e6))
         members = {
             "camera": self.feed.signature.members["camera"],
             "o": Out(streams.BYTES),
             "number": Out(range(len(model.names) + 1)),
+            "pulses": Out(len(model.names)),
         }
         if from_flash:
             members["flash"] = Out(wiring.Signature(flash.PINS))
@@ -58,17 +63,18 @@ class Standalone(wiring.Component):
         m = Module()
         model, pipeline, scaling = self.model, self.pipeline, self.feed.scaling
         m.submodules.feed = feed = self.feed
-        m.submodules.labels = labels = Labels(model.names)
+        m.submodules.labels = labels = self.labels
         loaded, loading = self._load(m)
         m.submodules.pipeline = ResetInserter(~feed.running & ~loading)(pipeline)
 
-        classes = len(model.names)
-        settings = pack_settings(model.config, classes, scaling.width, scaling.height, model.hop)
+        shape = len(model.names), scaling.width, scaling.height
+        settings = pack_settings(model.config, *shape, model.parameters.rule.hop, stream=True)
         m.d.comb += [
             pipeline.settings.eq(settings),
             feed.enable.eq(loaded),
             labels.clear.eq(~feed.running),
             self.number.eq(labels.number),
+            self.pulses.eq(labels.pulses),
         ]
         wiring.connect(m, feed.camera, wiring.flipped(self.camera))
         wiring.connect(m, feed.o, pipeline.i)

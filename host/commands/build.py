@@ -8,7 +8,7 @@ import click
 
 from eded.boards import BOARDS
 from eded.hdl.hardware import GRADES
-from eded.host.building import WINDOW_SECONDS, build_into, plan
+from eded.host.building import build_into, plan
 from eded.host.commands import options
 from eded.host.commands.printing import say, say_json
 from eded.host.model import Model
@@ -21,13 +21,12 @@ _POSITIVE = click.FloatRange(0, 1000, min_open=True)
 @click.option("--board", required=True, help=f"{', '.join(BOARDS)}, or your own .py file.")
 @click.option("--output", "-o", type=options.PATH, help="The folder to build into.")
 @click.option("--link", type=click.Choice(["uart", "ft232h"]), help="To the host.  [default: uart]")
-@click.option("--camera", is_flag=True, help="Bake the model in, and label a camera with no host.")
+@click.option("--camera", is_flag=True, help="Bake the model in, and find events with no host.")
 @click.option(
     "--window",
     type=_POSITIVE,
-    default=WINDOW_SECONDS,
-    show_default=True,
-    help="Seconds of camera video behind each label.",
+    metavar="SECONDS",
+    help="How long a camera build remembers evidence.  [default: the model's]",
 )
 @click.option(
     "--motion-field", is_flag=True, help="Let the host have the motion field, for --flow eded."
@@ -61,6 +60,8 @@ def build(
         f"and {needed.brams} of {chip.brams} block RAMs.",
         error=not estimate,
     )
+    if design.model and len(design.model.names) > (pins := design.board.pulse_pins):
+        say(f"The board has pulse pins for only the first {pins} classes.", error=True)
     if estimate or output is None:
         return
     report = build_into(design, output, lambda step: say(f"{step}...", error=True))

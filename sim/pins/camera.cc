@@ -6,7 +6,8 @@ struct Bench : Board {
     Serial terminal;
     Flash flash;
     std::deque<uint64_t> changes;  // the clock << 16, the LEDs << 2, SDA << 1, and SCL
-    uint64_t slow_pins = 3;
+    std::deque<uint64_t> pulses;   // the clock << 32, and the first 32 pulse pins
+    uint64_t slow_pins = 3, pulse_pins = 0;
 
     // The first overload exists only if the design has a flash.
     template <class Top>
@@ -27,6 +28,8 @@ struct Bench : Board {
                            level(top.p_camera____scl);
             if (now != slow_pins)
                 changes.push_back(clocks << 16 | (slow_pins = now));
+            if (level(top.p_pulses) != pulse_pins)
+                pulses.push_back(clocks << 32 | (pulse_pins = level(top.p_pulses)));
         }
         commit(system);
         if (system)
@@ -44,6 +47,10 @@ EXPORT void fit(Bench *bench, double clocks_per_bit, const uint8_t *flash, size_
 
 EXPORT size_t changes(Bench *bench, uint64_t *into, size_t most) {
     return take(bench->changes, into, most);
+}
+
+EXPORT size_t pulses(Bench *bench, uint64_t *into, size_t most) {
+    return take(bench->pulses, into, most);
 }
 
 // A word a clock: data, then HREF, VSYNC, and whether PCLK rises. PCLK's edge comes before the

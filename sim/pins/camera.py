@@ -25,6 +25,7 @@ class CameraBench(Bench):
         self.clock_mhz, self.drift, self._random = clock_mhz, drift, random.Random(0)
         self.sensor = Ov7670()
         self.shown = [0]  # every pattern that the LEDs have had
+        self.pulses: list[tuple[int, int]] = []  # (clock, pattern) at each change of those pins
         wake = round(_FLASH_WAKE_MICROSECONDS * clock_mhz)
         self.call("fit", clock_mhz * 1e6 / baud, flash, len(flash), wake)
 
@@ -42,6 +43,7 @@ class CameraBench(Bench):
 
     def _play(self, words: np.ndarray, phase: int) -> None:
         self.call("play", words, len(words), phase)
+        self.pulses += [divmod(word, 1 << 32) for word in self.drain("pulses", np.uint64).tolist()]
         for change in self.drain("changes", np.uint64).tolist():
             seconds, leds = (change >> 16) / self.clock_mhz / 1e6, (change & 0xFFFF) >> 2
             self.sensor.listen(seconds, bool(change & 1), bool(change & 2))

@@ -1,5 +1,6 @@
 """The stand-alone top levels at their pins. A frame is 800,000 clocks, so the films are short."""
 
+import re
 from dataclasses import replace
 from fractions import Fraction
 from functools import cache
@@ -8,80 +9,170 @@ from itertools import groupby
 import numpy as np
 import pytest
 
+import eded
 from eded import golden
-from eded.boards import find_board
+from eded.boards import BOARDS, find_board
 from eded.errors import EdedError
 from eded.golden import config as c
-from eded.golden.scaler import Scaling, scale
-from eded.golden.window import hop_matches, recognise_windows, slide
+from eded.golden.scaler import SENSOR_HEIGHT, SENSOR_WIDTH, Scaling, scale
+from eded.hdl.standalone.budget import most_patches
 from eded.hdl.standalone.flash import MODEL_ADDRESS, flash_image
-from eded.host.building import plan
+from eded.hdl.standalone.ov7670 import frame_clocks
+from eded.hdl.standalone.system import PULSE_SECONDS
+from eded.host.building import plan, sized_for
+from eded.host.dataset import scan
 from eded.host.model import Model
 from eded.sim.pins.camera import CameraBench
 from tests import scenes
 from tests.boards.benches import MODEL
+from tests.sim.builds import EAGER
 
 NAMES = ("wave", "grüßen", "jump")
+RATE = Fraction(30)
 SET_UP = 2  # frames that pass before the first that counts
-FIRST_LABEL = c.MIN_FRAMES + (c.WINDOW_HOPS - 1) * c.FRAMES_PER_STEP  # frames
+FRAMES = c.MIN_FRAMES + 3 * c.FRAMES_PER_STEP  # for two events
 
 
-def film():
-    """A wandering block, with a grain that the scaler must average."""
-    clip = np.kron(scenes.moving(FIRST_LABEL + 2, 80, 106, seed=3), np.ones((1, 6, 6), np.uint8))
-    grain = scenes.noise(len(clip), 480, 640) & 7
-    return np.pad(clip, [(0, 0), (0, 0), (2, 2)]) ^ grain
+def model_of(config, frames, names=NAMES):
+    parameters = scenes.parameters(frames[: c.MIN_FRAMES], config, len(names), **EAGER)
+    return Model(config, parameters, names, RATE)
 
 
-PICTURES = film()
+def blank_model(config, names=NAMES):
+    return model_of(config, scenes.blank(c.MIN_FRAMES, 32, 32), names)
+
+
+def most_prototypes(board):
+    """As the refusal of a model with too many gives it."""
+    with pytest.raises(EdedError, match="would outrun it: a step needs") as refusal:
+        plan(blank_model(replace(find_board(board).config, prototypes=256)), board, "camera")
+    return int(re.search(r"--prototypes (\d+) or fewer", str(refusal.value))[1])
 
 
 @cache
-def build(board, prototypes):
-    """The design, its simulator, and the labels wanted. A slip in any match would change them."""
-    config = replace(find_board(board).config, prototypes=prototypes)
-    frames = [scale(picture, Scaling.within(config)) for picture in PICTURES]
-    parameters = scenes.parameters(frames, config)
-    # The first window ties the classes 1 and 2, with 0 a point behind.
-    first, _ = slide(hop_matches(frames, config, parameters.prototypes, 1))
-    scores = golden.classify(first, parameters).scores
-    bias = (parameters.bias - scores + [0, 1, 1]).astype(np.int32)
-    model = Model(config, replace(parameters, bias=bias), NAMES, Fraction(30))
-    design = plan(model, board, "camera", window=0.25)
-    results = recognise_windows(frames, config, model.parameters, design.model.hop)
-    return design, CameraBench.compile(design.top()), [result.label for result in results]
+def build(board):
+    """The design, its simulator, a film of noise, and its events. A slip would change those."""
+    config = find_board(board).config
+    count = most_prototypes(board) if board == "icebreaker" else 24
+    config, scaling = replace(config, prototypes=count), Scaling.within(config)
+    square = np.ones((1, scaling.factor, scaling.factor), np.uint8)
+    pictures = np.kron(scenes.noise(FRAMES, scaling.height, scaling.width), square)
+    pictures ^= scenes.noise(*pictures.shape, seed=1) & 7  # a grain that the scaler must average
+    frames = [scale(picture, scaling) for picture in pictures]
+    assert {len(step) for step in scenes.outputs(frames, config, "patches")} == {
+        most_patches(scaling)
+    }
+    model = model_of(config, frames)
+    # The first event ties the classes 1 and 2, with 0 a point behind.
+    _, first, _ = golden.detect(frames[: c.MIN_FRAMES + 2], config, model.parameters)
+    model.parameters.bias[:, -1] += [0, 1, 1] - first.scores
+    design = plan(model, board, "camera")
+    return design, CameraBench.compile(design.top()), pictures, events(model, frames)
+
+
+def events(model, frames):
+    """A camera's stream has no end, so the result for that is left out."""
+    *hops, _ = golden.detect(frames, model.config, model.parameters)
+    return [hop.label for hop in hops if hop.label is not None]
 
 
 def power_up(design, library, flash=b""):
     bench = CameraBench(library, design.clock_mhz, design.uart_baud, flash, drift=0.05)
     for _ in range(SET_UP):
-        bench.film(PICTURES[0])
+        bench.film(np.zeros((SENSOR_HEIGHT, SENSOR_WIDTH), np.uint8))
     return bench
 
 
-@pytest.mark.parametrize(
-    ("board", "prototypes", "factor"), [("ulx3s-25f", 24, 4), ("icebreaker", 256, 5)]
-)
-def test_labels_are_golden_until_a_frame_tears(board, prototypes, factor):
-    design, library, labels = build(board, prototypes)
-    assert Scaling.within(design.model.config).factor == factor
-    assert labels[0] == 1
+def text(names, labels):
+    return "".join(f"{names[label]}\r\n" for label in labels).encode()
+
+
+@pytest.mark.parametrize("board", ["ulx3s-25f", "icebreaker"])
+def test_events_are_golden_and_keep_pace_on_noise_until_a_frame_tears(board):
+    design, library, pictures, labels = build(board)
+    assert (len(labels), labels[0]) == (2, 1)
     bench = power_up(design, library, flash_image(b"", design.model.parameters))
-    for picture in [*PICTURES, PICTURES[0]]:
+    for picture in [*pictures, *pictures[:3]]:
         bench.film(picture)
-    # This frame would complete the next window, but has a line too many.
+    # This frame would complete the next event, but has a line too many.
     lines = bench.sensor.frame()
-    bench.film(PICTURES[1], lines[:200] + lines[199:])
+    bench.film(pictures[3], lines[:200] + lines[199:])
     assert bench.leds == 0
-    bench.film(PICTURES[2], lines[:250])
-    assert bench.get().decode() == "".join(f"{NAMES[label]}\r\n" for label in labels)
+    bench.film(pictures[4], lines[:250])
+    assert bench.get() == text(NAMES, labels)
     assert bench.shown == [0, *(label + 1 for label, _ in groupby(labels)), 0]
+
+    times, patterns = zip(*bench.pulses, strict=True)
+    assert patterns == (1 << labels[0], 0, 1 << labels[1], 0)
+    assert times[1] - times[0] == times[3] - times[2] == PULSE_SECONDS * design.clock_mhz * 1e6
+    # A backlog that grew from step to step would make the second event later than the first.
+    apart = 2 * c.FRAMES_PER_STEP * frame_clocks(design.clock_mhz, RATE)
+    assert times[2] - times[0] == pytest.approx(apart, abs=500)
+
+
+def test_a_real_clip_gives_the_golden_events_of_a_trained_model(real_data):
+    data = scan(real_data / "finger-gestures")
+    ways = ("left", "right", "up", "down")
+    swipes = [pair for pair in zip(data.clips, data.labels, strict=True) if pair[1] in ways]
+    clips, names = zip(*swipes[::2], strict=True)
+    settings = sized_for("icebreaker", len(set(names)), {})
+    model = eded.Recognizer(**settings, rate=10).fit(clips, names).model_
+    scaling = Scaling.within(model.config)
+
+    def filmed(clip):
+        """The clip in the middle of the camera's picture, up to the frame that raises its event."""
+        grown = np.kron(list(model.frames(clip)), np.ones((1, *[scaling.factor] * 2), np.uint8))
+        spare = np.subtract((len(grown), SENSOR_HEIGHT, SENSOR_WIDTH), grown.shape)[:, None] // 2
+        pictures = np.pad(grown, spare, mode="edge")
+        pictures = np.concatenate([pictures, pictures[[-1] * 2 * model.parameters.rule.gap]])
+        hops = golden.detect((scale(p, scaling) for p in pictures), model.config, model.parameters)
+        found = [count for count, hop in enumerate(list(hops)[:-1]) if hop.label is not None]
+        return pictures[: c.MIN_FRAMES + c.FRAMES_PER_STEP * found[0]] if found else ()
+
+    clip, name = swipes[1]  # not trained on
+    pictures = filmed(clip)
+    labels = events(model, [scale(picture, scaling) for picture in pictures])
+    assert [model.classes[label] for label in labels] == [name]
+    # The same frames in quicker succession, since blank lines would only cost time.
+    design = plan(replace(model, rate=RATE), "icebreaker", "camera")
+    bench = power_up(design, CameraBench.compile(design.top()), flash_image(b"", model.parameters))
+    for picture in [*pictures, pictures[-1]]:
+        bench.film(picture)
+    assert (bench.get(), bench.leds) == (text(model.classes, labels), labels[0] + 1)
+
+
+@pytest.mark.parametrize("board", BOARDS)
+def test_each_boards_own_model_keeps_pace_at_30_frames_a_second(board):
+    names = tuple(f"{number:040}" for number in range(16))
+    design = plan(blank_model(find_board(board).config, names), board, "camera")
+    assert all(load.share < 1 for load in design.loads())
+
+
+def test_one_prototype_more_than_the_refusal_allows_is_refused():
+    config = replace(find_board("icebreaker").config, prototypes=most_prototypes("icebreaker") + 1)
+    with pytest.raises(EdedError, match="--rate 29 or less"):
+        plan(blank_model(config), "icebreaker", "camera")
+
+
+@pytest.mark.parametrize(
+    ("speed", "width", "work"), [(1, 320, "a row of pixels"), (2, 640, "a row of cells")]
+)
+def test_a_frame_too_large_to_keep_pace_is_refused(speed, width, work):
+    model = blank_model(golden.Config(width, 480, prototypes=4, stabilise=False))
+    with pytest.raises(EdedError, match=f"{work} needs .* smaller --width"):
+        plan(model, "ulx3s-85f", "camera", speed=speed)
+
+
+@pytest.mark.parametrize(("window", "leak"), [(None, 128), (2, 205), (0.25, c.MAX_LEAK), (999, 0)])
+def test_the_window_sets_the_leak(window, leak):
+    design = plan(replace(MODEL, rate=RATE), "icebreaker", "camera", window=window)
+    assert design.model.parameters.rule == replace(MODEL.parameters.rule, leak=leak)
 
 
 @pytest.mark.parametrize("flipped", [0, 1])
 def test_only_an_intact_model_starts_the_camera(flipped):
-    """Nothing is labelled before the camera is set up, and that waits for the model's check."""
-    design, library, _ = build("icebreaker", 256)
+    """Nothing is found before the camera is set up, and that waits for the model's check."""
+    design, library, *_ = build("icebreaker")
     image = bytearray(flash_image(b"", design.model.parameters))
     image[MODEL_ADDRESS + 1000] ^= flipped
     bench = power_up(design, library, bytes(image))

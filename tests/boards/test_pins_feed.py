@@ -30,7 +30,8 @@ class FeedTop(Top):
     def __init__(self, stalls):
         self.feed, self.stalls = Feed(SCALING, CLOCK_MHZ, RATE), stalls
         camera, uart = self.feed.signature.members["camera"], {"tx": Out(1, init=1)}
-        super().__init__(CLOCK_MHZ, camera=camera, uart=Out(wiring.Signature(uart)), leds=Out(10))
+        outputs = {"uart": Out(wiring.Signature(uart)), "leds": Out(10), "pulses": Out(1)}
+        super().__init__(CLOCK_MHZ, camera=camera, **outputs)
 
     def elaborate(self, platform):
         m = self.start()
