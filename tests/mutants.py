@@ -19,6 +19,7 @@ HDL = ROOT / "hdl"
 SAMPLE_SECONDS = 30  # a sample starts no fault after this
 EDGES = "hdl/test_edges.py::test_edge_codes_are_golden[2]"
 MOTION = "hdl/test_motion.py::test_cell_codes_are_golden[2]"
+CLASSIFIER = "hdl/test_classifier.py"
 UART = "boards/test_pins_uart.py"
 LINK = "sim/test_faults.py"
 AXI = "hdl/test_axi.py::test_control"
@@ -27,15 +28,17 @@ SCALED = f"{FEED}::test_the_camera_is_set_up_and_its_frames_are_scaled"
 BAD_FLASH = "boards/test_pins_camera.py::test_only_an_intact_model_starts_the_camera[1]"
 # file in hdl/: (its text, the fault, the bench that must notice)
 FAULTS = {
+    "accumulator.py": ("(top >= floor)", "(top > floor)", CLASSIFIER),
     "alignment.py": ("(moved < size)", "(moved <= size)", "hdl/test_alignment.py"),
     "arithmetic.py": ("Mux(b > a, j, i)", "Mux(b >= a, j, i)", MOTION),
     "background.py": ("pixel < limit", "pixel <= limit", "hdl/test_background.py"),
     "bands.py": ("every >= c.MIN_CELL_PIXELS", "every >= c.MIN_CELL_PIXELS - 1", MOTION),
     "camera.py": ("agreed > best_gain", "agreed >= best_gain", "hdl/test_camera.py"),
-    "classifier.py": ("value > best", "value >= best", "hdl/test_classifier.py"),
+    "classifier.py": ("which.is_first | ~negative", "which.is_first | negative", CLASSIFIER),
     "core.py": ("(most - trim) // step - 1", "(most - trim) // step // 2 - 1", MOTION),
     "delay.py": ("have_before.eq(0)", "have_before.eq(1)", "hdl/test_delay.py"),
     "edges.py": ("strength > self", "strength >= self", EDGES),
+    "events.py": ("(paused | found) & ~stopped", "paused | found", "hdl/test_events.py"),
     "field.py": ("self.out.ready | self.i.p.end", "1", "hdl/test_field.py"),
     "lines.py": ("read.en.eq(belt.advance)", "read.en.eq(1)", "hdl/test_lines.py"),
     "matching.py": ("(similarity > 0)", "(similarity != 0)", "hdl/test_matching.py"),
@@ -46,17 +49,15 @@ FAULTS = {
     "plumbing.py": ("self.advance & when", "self.advance", EDGES),
     "pooling.py": (", second_frame.eq(0)]", "]", "hdl/test_pooling.py"),
     "settings.py": ("limit.bit_length()", "(limit - 1).bit_length()", "hdl/test_alignment.py"),
-    "window.py": ("seen + (seen != earlier)", "seen + 1", "hdl/test_window.py"),
     "axi/control.py": ("fits & same_shape", "fits", f"{AXI}[bad_settings_are_refused]"),
     "axi/lite.py": ("stored & ~mask | self.word", "self.word", f"{AXI}[registers_follow_the_map]"),
-    "axi/loader.py": ("c.SCORE_BITS // 8", "c.SCORE_BITS // 8 - 1", f"{AXI}[another_model_loads]"),
-    "axi/results.py": ("self.done | ~self.enable", "self.done",
+    "axi/loader.py": ("RULE_BYTES - 1", "RULE_BYTES - 5", f"{AXI}[another_model_loads]"),
+    "axi/results.py": ("Mux(hop_ends | ~self.enable", "Mux(hop_ends",
                        f"{AXI}[a_result_cut_short_does_not_spoil_the_next]"),
     "axi/top.py": ("events.overrun | events.done", "events.overrun",
                    f"{AXI}[a_clip_ends_only_where_asked]"),
     "axi/video.py": ("self.frames > self.length", "self.frames > self.length + 1",
                      f"{AXI}[a_clip_ends_only_where_asked]"),
-    "axi/windowing.py": ("hop.any()", "hop > 1", f"{AXI}[live_video_recovers_and_slides]"),
     "link/device.py": ("is_bad | is_good & running & ~starts & ~in_order", "is_bad", LINK),
     "link/framer.py": ("escaped.eq(self.o.ready)", "escaped.eq(1)", "hdl/test_link.py"),
     "link/ft232h.py": ("was_reading & can_read", "was_reading", "boards/test_pins_ft232h.py"),
@@ -76,6 +77,7 @@ FAULTS = {
     "standalone/system.py": ("enable.eq(loaded)", "enable.eq(~loading)", BAD_FLASH),
 }  # fmt: skip
 WITHOUT_LOGIC = {"hardware.py", "streams.py", "axi/registers.py", "link/protocol.py"}
+WITHOUT_LOGIC.add("standalone/budget.py")
 
 
 def cores():

@@ -4,6 +4,7 @@ import sys
 from pathlib import Path
 
 import pytest
+from amaranth.build import DiffPairs, Subsignal
 
 from eded.boards import BOARDS, find_board
 from eded.boards.build import write_sources
@@ -95,8 +96,13 @@ def test_a_size_that_was_asked_for_is_never_changed(gestures, tmp_path):
 @pytest.mark.parametrize(
     ("board", "mode", "pins"),
     [
-        ("icebreaker", "camera", 8 + 6 + 6 + 1 + 1 + 3),  # camera, flash, clock, TX, LEDs
-        ("tang-nano-9k", "camera", 8 + 6 + 1 + 1 + 3),
+        (
+            "icebreaker",
+            "camera",
+            8 + 6 + 6 + 1 + 1 + 3 + 2,
+        ),  # camera, flash, clock, TX, LEDs, pulses
+        ("tang-nano-9k", "camera", 8 + 6 + 1 + 1 + 3 + 5),
+        ("ulx3s-25f", "camera", 8 + 6 + 1 + 1 + 3 + 5),
         ("ulx3s-25f", "ft232h", 8 + 6 + 1 + 1),
     ],
 )
@@ -105,6 +111,28 @@ def test_every_port_has_a_pin_of_its_own(board, mode, pins, gestures, tmp_path):
     platform = write_sources(plan(Model.load(tmp_path / "m"), board, mode), tmp_path)
     sites = [site for _, site, _ in platform.iter_port_constraints_bits()]
     assert len(sites) == len(set(sites)) == pins
+
+
+@pytest.mark.parametrize("name", BOARDS)
+def test_no_pulse_pin_is_wired_to_anything_else(name):
+    board = find_board(name)
+    platform = board.platform()
+    platform.add_resources(board.resources)
+    sites = {True: [], False: []}
+
+    def collect(part, resource):
+        for io in part.ios:
+            if isinstance(io, Subsignal):
+                collect(io, resource)
+            else:
+                for pins in (io.p, io.n) if isinstance(io, DiffPairs) else (io,):
+                    sites[resource.name == "pulse"] += pins.map_names(platform._conn_pins, resource)
+
+    for resource in platform.resources.values():
+        # The Tang Nano's display connectors are to be left empty.
+        if name != "tang-nano-9k" or resource.name not in ("lcd", "hdmi"):
+            collect(resource, resource)
+    assert len(set(sites[True]) - set(sites[False])) == board.pulse_pins >= 2
 
 
 def test_a_users_board_is_one_file(model_path, tmp_path):
@@ -123,7 +151,7 @@ def test_a_users_board_is_one_file(model_path, tmp_path):
         (["--board", "icebreaker", "--clock", 24.1], ["PLL", "24.1"]),
         (["--board", "icebreaker", "--speed", 3], ["speed"]),
         (["--board", "ulx3s-85f", "--camera", "--speed", 4], ["speed"]),
-        (["--board", "icebreaker", "--camera", "--window", 500], ["--window"]),
+        (["--board", "icebreaker", "--camera", "--baud", 300], ["outrun", "--baud"]),
     ],
 )
 def test_an_impossible_build_gets_one_line_before_any_tool_runs(options, words, small_model):

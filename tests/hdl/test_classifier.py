@@ -63,7 +63,7 @@ def random_model(rng, classes, states, count, **rule):
 
 def random_hops(rng, hops, count):
     """Small enough for scores to come within the soft maximum's range, and often still."""
-    return rng.integers(0, 60, (hops, count)) * (rng.random((hops, 1)) < 0.7)
+    return rng.integers(0, c.NAT // 32, (hops, count)) * (rng.random((hops, 1)) < 0.7)
 
 
 @both_grades
@@ -103,7 +103,8 @@ def test_the_soft_maximum_is_golden_at_each_end_of_its_range(speed, tmp_path):
     core, edge = Classifier(small(speed)), c.SOFT_RANGE
     # The first hop scores 0, and the second scores the difference.
     parameters = model([[[0, 64, 1]], [[0, -64, -1]]], [[0], [0]], whole_clips=False)
-    differences = [0, 1, 4, 2047, 2048, 4096, edge - 4, edge - 3, edge, edge + 1, 8192, 16384]
+    differences = [0, 1, 4, c.NAT - 1, c.NAT, 2 * c.NAT, edge - 4, edge - 3, edge, edge + 1]
+    differences += [4 * c.NAT, 8 * c.NAT]
     clips = [[[1, 0, 0], [1, *divmod(difference, 64)]] for difference in differences]
     check(core, [case(core, parameters, clips)], tmp_path)
 
@@ -124,14 +125,16 @@ def test_a_stream_has_the_golden_scores_and_events(speed, tmp_path):
 
 
 def test_the_threshold_and_the_rise_are_judged_to_the_last_unit(tmp_path):
-    # Scores this far apart get nothing from the soft maximum, so the top just leaks.
-    core, weights, bias = Classifier(small()), [[[127, 1]], [[0, 0]]], [[-9000], [-99999]]
-    rule = dict(whole_clips=False, label_threshold=256, event_threshold=256, rest=1, leak=0)
-    clips = [[[72, 112 + more], [1, 0], [0, 0]] for more in (-1, 0)]
-    parameters = model(weights, bias, **rule)
+    core, threshold, bias = Classifier(small()), 256, -2 * c.SOFT_RANGE
+    rule = dict(label_threshold=threshold, event_threshold=threshold, rest=1, leak=0)
+    parameters = model([[[127, 1]], [[0, 0]]], [[bias], [4 * bias]], whole_clips=False, **rule)
+    far = threshold - c.SOFT_RANGE  # too far below to add anything
+    scripts = [(threshold - 1, far), (threshold, far + 3), (threshold, far + 4)]
+    clips = [[*(divmod(score - bias, 127) for score in scores), (0, 0)] for scores in scripts]
     assert [[hop.label for hop in follow(np.array(clip), parameters)] for clip in clips] == [
         [None, None, None],
         [None, 0, None],
+        [None, None, 0],
     ]
     check(core, [case(core, parameters, clips, stream) for stream in (False, True)], tmp_path)
 
