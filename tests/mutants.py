@@ -76,8 +76,13 @@ FAULTS = {
     "standalone/scaler.py": ("(x < s.width", "(x <= s.width", SCALED),
     "standalone/system.py": ("enable.eq(loaded)", "enable.eq(~loading)", BAD_FLASH),
 }  # fmt: skip
-WITHOUT_LOGIC = {"hardware.py", "streams.py", "axi/registers.py", "link/protocol.py"}
-WITHOUT_LOGIC.add("standalone/budget.py")
+WITHOUT_LOGIC = {
+    "hardware.py",
+    "streams.py",
+    "axi/registers.py",
+    "link/protocol.py",
+    "standalone/budget.py",
+}
 
 
 def cores():

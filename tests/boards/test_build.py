@@ -96,11 +96,8 @@ def test_a_size_that_was_asked_for_is_never_changed(gestures, tmp_path):
 @pytest.mark.parametrize(
     ("board", "mode", "pins"),
     [
-        (
-            "icebreaker",
-            "camera",
-            8 + 6 + 6 + 1 + 1 + 3 + 2,
-        ),  # camera, flash, clock, TX, LEDs, pulses
+        # The camera, flash, clock, TX, LEDs and pulses.
+        ("icebreaker", "camera", 8 + 6 + 6 + 1 + 1 + 3 + 2),
         ("tang-nano-9k", "camera", 8 + 6 + 1 + 1 + 3 + 5),
         ("ulx3s-25f", "camera", 8 + 6 + 1 + 1 + 3 + 5),
         ("ulx3s-25f", "ft232h", 8 + 6 + 1 + 1),
