@@ -64,30 +64,37 @@ class BlockSearch(Core):
         votes, voted = self._vote(m, kept, before, walking & part.is_last & (step.value == _BLOCK))
         movement, found = self._choose(m, votes, voted)
 
-        with m.If(self.o.ready):
-            m.d.sync += self.o.valid.eq(0)
+        # A cell's votes are ranked while the next is walked.
+        ranking, ranked, orientations = Signal(), Signal(), Signal.like(self.i.p.orientations)
         can_send = ~self.o.valid | self.o.ready
-        with m.If(taken(self.i)):
-            moved = self.i.p.busy & movement.any()
+        with m.If(can_send):
+            moved = ranked & movement.any()
             m.d.sync += [
-                self.o.valid.eq(1),
-                self.o.p.code.eq(Mux(moved, Cat(movement, self.i.p.orientations), 0)),
-                self.o.p.end.eq(self.i.p.end),
+                self.o.valid.eq(ranked),
+                self.o.p.code.eq(Mux(moved, Cat(movement, orientations), 0)),
+                self.o.p.end.eq(~ranked & self.i.p.end),
             ]
-            with m.If(~self.i.p.end):
-                at.step()
-                m.d.sync += self.read.band.eq(self.read.band + at.x.is_last)
+            with m.If(ranked):
+                m.d.sync += [ranking.eq(0), ranked.eq(0)]
+        with m.If(found):
+            m.d.sync += ranked.eq(1)
+        with m.If(taken(self.i) & ~self.i.p.end):
+            at.step()
+            m.d.sync += self.read.band.eq(self.read.band + at.x.is_last)
 
         bands_below = self.geometry(m).height[CELL_SHIFT:] - 2 - at.y.value
         ready = self.read.bands_ready
         with m.FSM():
             with m.State("NEXT"):
                 with m.If(self.i.p.end | ~self.i.p.busy):
-                    m.d.comb += self.i.ready.eq(can_send)
+                    with m.If(can_send & ~ranking):
+                        m.d.comb += self.i.ready.eq(1)
+                        m.d.sync += self.o.valid.eq(self.i.valid)
                 with m.Elif(self.i.valid):
                     m.next = "WAIT"
             with m.State("WAIT"):
-                with m.If((ready > REACH) | (ready > bands_below)):
+                # A walk cannot stop, so the last cell's code must have somewhere to go.
+                with m.If(((ready > REACH) | (ready > bands_below)) & ~(ranking & self.o.valid)):
                     m.next = "WALK"
             with m.State("WALK"):
                 m.d.comb += walking.eq(1)
@@ -96,14 +103,11 @@ class BlockSearch(Core):
                     group.step()
                     m.d.sync += group_top.eq(Mux(group.is_last, 0, group_top + rows))
                     with m.If(group.is_last):
-                        m.next = "DRAIN"
-            with m.State("DRAIN"):
-                with m.If(found):
-                    m.next = "SEND"
-            with m.State("SEND"):
-                m.d.comb += self.i.ready.eq(can_send)
-                with m.If(can_send):
-                    m.next = "NEXT"
+                        m.next = "TAKE"
+            with m.State("TAKE"):
+                m.d.comb += self.i.ready.eq(1)
+                m.d.sync += [ranking.eq(1), orientations.eq(self.i.p.orientations)]
+                m.next = "NEXT"
         return m
 
     def _fetch(

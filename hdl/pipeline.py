@@ -1,7 +1,7 @@
 """The recogniser: pixels in, results out."""
 
 from amaranth import Module
-from amaranth.lib import wiring
+from amaranth.lib import stream, wiring
 from amaranth.lib.wiring import In
 
 from eded.golden import config as c
@@ -61,20 +61,27 @@ class Pipeline(Core):
         positions = c.positions(hardware.width) * c.positions(hardware.height)
         outlet = FieldOutlet(hardware) if hardware.motion_field else None
         contrast, frugal = Contrast(hardware), hardware.grade.frugal
+
+        def skid(signature: stream.Signature) -> Skid | None:
+            """Only a fast clock needs its stalls registered."""
+            return None if frugal else Skid(signature)
+
         cores = {
             "aligner": self.aligner,
+            "aligned_skid": skid(streams.pairs(hardware.lanes)),
             "deflicker": self.deflicker,
             "contrast": contrast,
+            "contrast_skid": skid(streams.pairs(hardware.lanes)),
             "lines": None if frugal else Lines(hardware),
             "background": self.background,
-            "edge_skid": None if frugal else Skid(streams.edge_pairs(hardware.lanes)),
+            "edge_skid": skid(streams.edge_pairs(hardware.lanes)),
             "motion": self.motion,
             "outlet": outlet,
             "max_filter": self.max_filter,
             # A step's patches are matched while the next step queues here.
             "steps": Queue(streams.CODES, positions) if self.queued else None,
             "patches": self.patches,
-            "patch_skid": None if frugal else Skid(streams.PATCHES),
+            "patch_skid": skid(streams.PATCHES),
             "matcher": self.matcher,
             "classifier": self.classifier,
         }
