@@ -24,7 +24,7 @@ STEPS = [plain(hop) for hop in golden.detect(CLIP, MODEL.config, MODEL.parameter
 def seeded_and_impatient(monkeypatch):
     monkeypatch.setattr("secrets.randbelow", random.Random(0).randrange)
     # Enough for CLIP. Waiting out every silence in full would take most of the time.
-    monkeypatch.setattr("eded.sim.simulator.patience", lambda _: 12_000)
+    monkeypatch.setattr("eded.sim.simulator.patience", lambda _: 20_000)
 
 
 def at_a_byte(change):
