@@ -20,10 +20,14 @@ from eded.host.video import Clip
 
 @dataclass(frozen=True)
 class Prediction:
-    """A clip's class, or None if nothing moved, and every class's score."""
+    """A clip's class or None, and every class's score.
+
+    A clip without a class shows no motion, unless it is `unknown`: like nothing that was learned.
+    """
 
     label: Label | None
     scores: dict[Label, float]
+    unknown: bool = False
 
 
 @dataclass(frozen=True)
@@ -53,7 +57,10 @@ class Runner:
                     yield outcome
                 else:
                     scores = dict(zip(model.classes, outcome.scores.tolist(), strict=True))
-                    yield Prediction(model.label(outcome), scores)
+                    unknown = (
+                        model.rejects_noise and outcome.label is None and outcome.matches.any()
+                    )
+                    yield Prediction(model.label(outcome), scores, bool(unknown))
 
     def detect(self, video: Clip) -> Iterator[Event]:
         from eded.host.detection.detector import detect  # labelling should not wait for its kernels

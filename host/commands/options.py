@@ -12,7 +12,7 @@ from typing import Any, get_args
 import click
 
 from eded.golden import config as c
-from eded.golden.config import Config
+from eded.golden.config import DEFAULT, Config
 from eded.host.backends import BACKENDS, DEFAULT_BACKEND
 from eded.host.frames import parse_rate
 from eded.host.methods import DEFAULT_METHOD, METHODS, Method, create, parameter_names
@@ -110,7 +110,7 @@ def _setting(name: str, text: str, **how: Any) -> Callable[..., Any]:
             raise click.BadParameter(str(error)) from error
         return value
 
-    flag, default = "--" + name.replace("_", "-"), getattr(Config, name)
+    flag, default = "--" + name.replace("_", "-"), getattr(DEFAULT, name)
     if isinstance(default, bool):
         flag, default = f"{flag}/--no{flag[1:]}", "on" if default else "off"
     elif isinstance(default, int):
@@ -132,6 +132,9 @@ _TRAINING: list[Callable[..., Any]] = [
     _setting("height", "Largest working height."),
     _setting("background", "How still edges go.", type=click.Choice(get_args(c.Background))),
     _setting("stabilise", "Remove the camera's shift."),
+    _setting("states", "Phases of an action, which must come in order."),
+    _setting("adapt", "Lower the thresholds in dim or flat pictures."),
+    _setting("deflicker", "Remove flicker and rolling bands."),
     _setting("edge_threshold", "Least strength of an edge."),
     _setting("change_threshold", "Least change of a moving pixel."),
     _setting("min_patch_bits", "Least motion in a patch."),
@@ -142,6 +145,12 @@ _TRAINING: list[Callable[..., Any]] = [
         help="The model's frames a second.  [default: that of the clips]",
     ),
     click.option(
+        "--false-alarms-per-hour",
+        type=float,
+        metavar="N",
+        help="How many events may come when nobody makes a gesture.  [default: 1]",
+    ),
+    click.option(
         "--mirror/--no-mirror",
         default=None,
         help="Train on mirrored clips too.  [default: where the clips show that it helps]",
@@ -149,7 +158,7 @@ _TRAINING: list[Callable[..., Any]] = [
     click.option(
         "--augment/--no-augment",
         default=None,
-        help="Train on rescaled, faster and shaken copies too.  [default: on]",
+        help="Train on resized, retimed, turned and shaken copies too.  [default: on]",
     ),
     click.option("--words", type=int, help="The size of a codebook.  [default: by method]"),
     *(option for method in METHODS[1:] for option in _of_method(method)),
@@ -182,7 +191,8 @@ def estimator(method: str, board: str | None, classes: int, **settings: Any) -> 
             raise click.UsageError("--method actoms has no --features")
         from eded.host.features.patches import PatchFeatures
 
-        front = {field.name for field in fields(Config)}.intersection(given) - {"prototypes"}
+        front = {field.name for field in fields(Config)}.intersection(given)
+        front -= {"prototypes", "states"}
         given["features"] = PatchFeatures(Config(**{name: given.pop(name) for name in front}))
     if foreign := sorted(set(given) - accepted):
         raise click.UsageError(f"--method {method} has no --{foreign[0].replace('_', '-')}")

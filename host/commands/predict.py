@@ -60,6 +60,7 @@ def predict(
                 label = None if is_none(outcome.label) else outcome.label
                 say_json(video=str(clip), label=label, scores=outcome.scores)
             else:
-                say(f"{clip}: {'no motion' if outcome.label is None else outcome.label}")
+                nothing = "no known action" if outcome.unknown else "no motion"
+                say(f"{clip}: {nothing if outcome.label is None else outcome.label}")
     if failed:
         raise click.exceptions.Exit(1)

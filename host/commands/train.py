@@ -1,7 +1,8 @@
 """`eded train`"""
 
+from dataclasses import asdict
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -11,6 +12,9 @@ from eded.host.detection.segments import files_in, read_data
 from eded.host.labels import require_classes
 from eded.host.methods import takes_stills
 from eded.host.outputs import Kind, check_outputs
+
+if TYPE_CHECKING:
+    from eded.host.methods.default.alarms import Calibration
 
 
 @click.command()
@@ -31,10 +35,37 @@ def train(data: Path, output: Path, as_json: bool, **settings: Any) -> None:
     method.fit(clips, labels)
     method.save(output)
     classes, handed = method.classes_.tolist(), method.handed_.tolist()
+    calibration = getattr(method, "calibration_", None)  # only the default method has one
     if as_json:
-        say_json(model=str(output), clips=len(clips), classes=classes, handed=handed)
+        more = {"calibration": _as_json(calibration)} if calibration else {}
+        say_json(model=str(output), clips=len(clips), classes=classes, handed=handed, **more)
         return
     say(f"{output}: {len(classes)} classes from {len(clips)} clips: {', '.join(classes)}")
     if handed and settings["mirror"] is None and settings["method"] != "interaction":
         which = "every class" if handed == classes else ", ".join(handed)
         say(f"Left and right matter for {which}. If they should not, add --mirror.")
+    if calibration:
+        for line in _in_words(calibration):
+            say(line)
+
+
+def _as_json(calibration: "Calibration") -> dict[str, object]:
+    return {**asdict(calibration), "measured": calibration.is_measured}
+
+
+def _in_words(calibration: "Calibration") -> list[str]:
+    lines = [
+        f"False alarms are set to {calibration.false_alarms_per_hour:g} an hour, which misses "
+        f"{calibration.missed:.0%} of the training actions, and more of a stranger's."
+    ]
+    if calibration.hours:
+        lines.append(
+            f"False alarms in {60 * calibration.hours:.1f} minutes of `none` that were held out: "
+            f"{calibration.false_alarms}."
+        )
+    if not calibration.is_measured:
+        lines.append(
+            "There is too little footage to tell the true rate, which may be far higher. "
+            f"Telling it takes {calibration.hours_needed:.2g} hours of the room in a class `none`."
+        )
+    return lines

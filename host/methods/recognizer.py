@@ -4,6 +4,7 @@ import os
 from collections.abc import Generator, Iterable, Iterator, Sequence
 from dataclasses import asdict, fields, replace
 from fractions import Fraction
+from numbers import Real
 from typing import TYPE_CHECKING, Any, Literal, Self
 
 import numpy as np
@@ -22,6 +23,7 @@ from eded.host.labels import encode_labels, is_none
 from eded.host.methods.base import ClipClassifier, Clips, clips_to_learn
 from eded.host.methods.candidates import fullest_patch
 from eded.host.methods.default.learning import learn
+from eded.host.methods.default.sensitivity import SENSITIVITY, too_faint
 from eded.host.methods.described import DescribedClip, describe, in_runs, source_of
 from eded.host.methods.mirroring import find_handed
 from eded.host.model import METHOD, Model
@@ -37,7 +39,8 @@ _LOWEST_RATE = 8  # frames a second; below it, an action of a second would hardl
 class Recognizer(ClipClassifier):
     """Learns actions from clips, each a path or a uint8 array `[frame, y, x]`.
 
-    The parameters up to `portrait` are those of `Config`.
+    The parameters up to `portrait` are those of `Config`. The two thresholds and
+    `min_patch_bits`, if None, are the usual ones, or half of them if an action is too faint.
 
     rate: the model's frames a second. None takes it from the training clips.
     false_alarms_per_hour: how many events the footage of the class `none` may raise.
@@ -63,9 +66,9 @@ class Recognizer(ClipClassifier):
         prototypes: int = DEFAULT.prototypes,
         background: Background = DEFAULT.background,
         stabilise: bool = DEFAULT.stabilise,
-        edge_threshold: int = DEFAULT.edge_threshold,
-        change_threshold: int = DEFAULT.change_threshold,
-        min_patch_bits: int = DEFAULT.min_patch_bits,
+        edge_threshold: int | None = None,
+        change_threshold: int | None = None,
+        min_patch_bits: int | None = None,
         states: int = DEFAULT.states,
         adapt: bool = DEFAULT.adapt,
         deflicker: bool = DEFAULT.deflicker,
@@ -117,15 +120,21 @@ class Recognizer(ClipClassifier):
     def check_parameters(self) -> None:
         super().check_parameters()
         self._config()
+        if not (isinstance(rate := self.false_alarms_per_hour, Real) and 0 < rate < np.inf):
+            raise ValueError(f"false_alarms_per_hour must be a number above 0, not {rate!r}")
 
     def prepare(self, clips: Clips) -> list[DescribedClip]:
         """Read clips once, for many calls of `fit` and `predict`. Nothing is learned from them."""
         return self._describe(self._listed(clips), self._config(), self._rate(), self.augment)[0]
 
     def fit(self, clips: Clips, labels: Iterable[int | str]) -> Self:
+        self.check_parameters()
         config, mirror, listed = self._config(), self._mirror(), self._listed(clips)
         classes, targets = encode_labels(labels, len(listed))
         described, rate = self._describe(listed, config, self._rate(), self.augment)
+        if too_faint(described, classes, targets, config, finer := self._config(finer=True), rate):
+            config = finer
+            self._describe(described, config, rate, self.augment)
         steps = [clip.steps(config, rate) for clip in described]
         fullest = np.array([fullest_patch(clip) for clip in steps])
         # Noise is worth learning only as `none`.
@@ -197,8 +206,11 @@ class Recognizer(ClipClassifier):
         check_is_fitted(self)
         return Runner(self.model_, self.backend, self.jobs, self.verbose)
 
-    def _config(self) -> Config:
+    def _config(self, *, finer: bool = False) -> Config:
         values = {field.name: getattr(self, field.name) for field in fields(Config)}
+        for name in SENSITIVITY:
+            if values[name] is None:
+                values[name] = getattr(DEFAULT, name) >> finer
         # A parameter grid often holds NumPy's scalars.
         return Config(**{name: np.asarray(value).item() for name, value in values.items()})
 

@@ -86,8 +86,8 @@ def hand_held(count: int, rate: float, random: np.random.Generator) -> np.ndarra
 def banded(frames: np.ndarray, random: np.random.Generator) -> np.ndarray:
     """The frames under bands that roll, as a rolling shutter sees mains lighting."""
     count, height, _ = frames.shape
-    phase = np.arange(height) * 2 * np.pi / between((20, 200), random)
-    phase = phase + np.arange(count)[:, None] * random.uniform(-np.pi, np.pi)
+    rolled = np.arange(count)[:, None] * between((1, 30), random) * random.choice([-1, 1])
+    phase = (np.arange(height) + rolled) * 2 * np.pi / between((20, 120), random)
     gain = (1 + random.uniform(0.05, 0.2) * np.sin(phase)).astype(np.float32)
     return np.minimum(frames * gain[..., None], 255).astype(np.uint8)
 

@@ -1,6 +1,113 @@
+"""Choosing the least score of an event, from the rate of false alarms that the user will bear."""
+
+import math
+from bisect import bisect_left
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from eded.golden import Config, Parameters
+from eded.golden import config as c
+from eded.host.cpu.classifier import Follower
+from eded.host.cpu.matching import Matcher
+from eded.host.cpu.pipeline import step_matches
+from eded.host.methods.described import in_runs
+
+Copies = Sequence[np.ndarray]  # a clip's steps, then those of its copies
+
+_LEAST_FOOTAGE = 120  # seconds; less is all needed for learning
+_LONG_RECORDING = 60  # seconds
+_HELD_OUT = 4  # one part in this many
+_TELLING_ALARMS = 3  # a rate is known only from footage long enough to allow this many
+# Without such footage: the level in nats for one alarm an hour, and how it rises for e times fewer.
+_USUAL_LEVEL, _LEVEL_SLOPE = 2.0, 1.5
+_LEVELS = np.arange(-2, 20, 1 / 8)
+_PROBES = 128  # copies of the actions, on which misses are counted
+
+
+@dataclass(frozen=True)
 class Calibration:
-    pass
+    """What a model's event threshold rests on.
+
+    false_alarms_per_hour: what was asked for.
+    hours, false_alarms: the footage of `none` that was held out of training, and its events.
+    missed: the share of the training actions' copies that raise no event of their class. The model
+        has seen those, so it misses more of a stranger's.
+    """
+
+    false_alarms_per_hour: float
+    hours: float
+    false_alarms: int
+    missed: float
+
+    @property
+    def hours_needed(self) -> float:
+        """Of `none` in all, for the rate to be measured and not guessed."""
+        return _HELD_OUT * _TELLING_ALARMS / self.false_alarms_per_hour
+
+    @property
+    def is_measured(self) -> bool:
+        return self.hours * self.false_alarms_per_hour >= _TELLING_ALARMS
 
 
-def calibrate(p, n):
-    return p, None
+def hold_out(
+    clips: Sequence[Copies], idle: np.ndarray, steps_a_second: float
+) -> tuple[list[Copies], list[np.ndarray]]:
+    """The clips to learn from, and the steps that are set aside. `idle` flags clips of `none`.
+
+    That is the end of each long recording, and every fourth of the short ones.
+    """
+    learned, held = list(clips), []
+    places = np.flatnonzero(idle).tolist()
+    if sum(len(clips[place][0]) for place in places) >= _LEAST_FOOTAGE * steps_a_second:
+        for number, place in enumerate(places, start=1):
+            steps = clips[place][0]
+            if len(steps) >= _LONG_RECORDING * steps_a_second:
+                cut = len(steps) - len(steps) // _HELD_OUT
+                learned[place] = [steps[:cut]]  # its copies would show the rest
+                held.append(steps[cut:])
+            elif number % _HELD_OUT == 0:
+                learned[place] = []
+                held.append(steps)
+    return learned, held
+
+
+def calibrate(
+    parameters: Parameters,
+    config: Config,
+    actions: Sequence[tuple[np.ndarray, int]],
+    held_out: Sequence[np.ndarray],
+    steps_a_second: float,
+    false_alarms_per_hour: float,
+) -> tuple[Parameters, Calibration]:
+    """`actions` are steps with their class, and `held_out` the steps of unseen footage."""
+    matcher = Matcher(parameters.prototypes)
+
+    def matched(steps: np.ndarray) -> np.ndarray:
+        runs = step_matches(in_runs(steps), config.min_patch_bits, matcher)
+        return np.concatenate([np.empty((0, config.prototypes), np.int32), *runs])
+
+    def at(level: float) -> Parameters:
+        threshold = round(level * c.NAT / c.THRESHOLD_STEP) * c.THRESHOLD_STEP
+        return replace(parameters, rule=replace(parameters.rule, event_threshold=threshold))
+
+    footage = list(map(matched, held_out))
+
+    def alarms(level: float) -> int:
+        return sum(len(_events(matches, at(level))) for matches in footage)
+
+    hours = sum(map(len, held_out)) / steps_a_second / 3600
+    allowed = hours * false_alarms_per_hour
+    guess = _USUAL_LEVEL - _LEVEL_SLOPE * math.log(false_alarms_per_hour)
+    lowest = 0 if allowed >= _TELLING_ALARMS else bisect_left(_LEVELS[:-1], guess)
+    place = bisect_left(_LEVELS[:-1], True, lowest, key=lambda level: alarms(level) <= allowed)
+    chosen, probes = at(_LEVELS[place]), actions[:: -(-len(actions) // _PROBES)]
+    missed = np.mean([label not in _events(matched(steps), chosen) for steps, label in probes])
+    return chosen, Calibration(false_alarms_per_hour, hours, alarms(_LEVELS[place]), float(missed))
+
+
+def _events(matches: np.ndarray, parameters: Parameters) -> list[int]:
+    follower = Follower(parameters)
+    results = [*follower.steps(matches), follower.end()]
+    return [result.label for result in results if result and result.label is not None]

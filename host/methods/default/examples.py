@@ -6,10 +6,14 @@ from typing import Self
 
 import numpy as np
 
-from eded.golden.patches import mirror_patches
+from eded.golden.config import PATCH_CODES
+from eded.golden.motion import mirror_codes
+from eded.golden.patches import PATCH_SHAPE
 from eded.host.cpu.patches import cut_patches, patch_bits
 
 _RIGHT_OR_DOWN, _LEFT_OR_UP, _EDGES = 0o0707, 0o7070, 0xF000
+_PLACES = np.arange(PATCH_CODES).reshape(PATCH_SHAPE)
+_MIRRORED, _BACKWARDS = _PLACES[:, ::-1].ravel(), _PLACES[..., ::-1].ravel()
 _MOST_PATCHES = 64  # of a step are kept for learning; a noisy picture has hundreds
 
 
@@ -57,14 +61,13 @@ class Motion:
             kept = (random.random(len(chosen), np.float32) < 0.5).nonzero()[0]
             chosen, starts = chosen[kept], kept.searchsorted(starts)
         patches, counts = cut_patches(self.steps, chosen), starts[1:] - starts[:-1]
+        flat = patches.reshape(len(patches), PATCH_CODES)
         if self.mirrored:
-            patches = mirror_patches(patches)
+            flat = mirror_codes(flat.take(_MIRRORED, axis=1))
         if self.backwards:
-            patches, counts = patches[::-1, ..., ::-1].copy(), counts[::-1]
-            patches = (
-                patches & _EDGES | (patches & _RIGHT_OR_DOWN) << 3 | (patches & _LEFT_OR_UP) >> 3
-            )
-        return patches, counts
+            flat, counts = flat[::-1].take(_BACKWARDS, axis=1), counts[::-1]
+            flat = flat & _EDGES | (flat & _RIGHT_OR_DOWN) << 3 | (flat & _LEFT_OR_UP) >> 3
+        return flat.reshape(patches.shape), counts
 
 
 @dataclass(frozen=True, eq=False)

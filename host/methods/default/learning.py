@@ -6,9 +6,10 @@ from dataclasses import replace
 import numpy as np
 
 from eded.golden import Config, Parameters
+from eded.golden.config import FRAMES_PER_STEP
 from eded.golden.patches import bits_set
 from eded.host.blas import one_blas_thread
-from eded.host.methods.default.alarms import Calibration, calibrate
+from eded.host.methods.default.alarms import Calibration, calibrate, hold_out
 from eded.host.methods.default.examples import Motion
 from eded.host.methods.default.negatives import generated
 from eded.host.methods.default.network import Network
@@ -18,10 +19,11 @@ from eded.host.progress import track
 from eded.host.threads import stop_if_abandoned
 
 _FULL_PATCH = 72  # bits; emptier ones match almost anything
-_BATCHES = (120, 900)  # the fewest and the most
+_BATCHES = (250, 900)  # the fewest and the most
 _BATCHES_A_CLIP = 2
 _ALIGNED_SHARE, _REVIEW_SHARE = 0.3, 0.4  # of the batches
 _MINING_ROUNDS = 5
+_PROBED_COPIES = 5  # the clip, and copies that are only mildly altered
 
 
 def learn(
@@ -43,13 +45,15 @@ def learn(
     def motions(steps: Sequence[np.ndarray]) -> list[Motion]:
         return list(filter(len, (Motion.of(own, config.min_patch_bits) for own in steps)))
 
-    copies = list(map(motions, clips))
+    steps_a_second = rate / FRAMES_PER_STEP
+    learned, held_out = hold_out(clips, none[targets], steps_a_second)
+    copies = list(map(motions, learned))
     by_class = [
         [own for own, target in zip(copies, targets, strict=True) if target == label and own]
         for label in range(len(none))
     ]
-    actions = [(own[0], label) for label in np.flatnonzero(~none) for own in by_class[label]]
-    rule = timed_rule([motion for motion, _ in actions], none, rate)
+    actions = [(own, label) for label in np.flatnonzero(~none).tolist() for own in by_class[label]]
+    rule = timed_rule([own[0] for own, _ in actions], none, steps_a_second)
     footage = [
         motion for label in np.flatnonzero(none) for own in by_class[label] for motion in own
     ]
@@ -73,7 +77,8 @@ def learn(
 
     rule = replace(rule, opposites=tuple(syllabus.opposites))
     parameters = Parameters(network.prototypes(), *network.quantised(), rule)
-    return calibrate(parameters, false_alarms_per_hour)
+    probes = [(motion.steps, label) for own, label in actions for motion in own[:_PROBED_COPIES]]
+    return calibrate(parameters, config, probes, held_out, steps_a_second, false_alarms_per_hour)
 
 
 def _first_prototypes(

@@ -13,18 +13,26 @@ from eded.host.threads import in_threads
 
 Random = np.random.Generator
 
-_FRAMES = 33
+_FRAMES = 41
 _RATE = 25.0
 _EACH_DISTURBANCE = 12
-_WANDERERS = 96
+_WANDERING = 96
 
 
 @lru_cache(maxsize=4)
 def generated(config: Config, jobs: int | None) -> tuple[list[np.ndarray], list[np.ndarray]]:
     """The steps of disturbed still scenes, and those of scenes in which something wanders."""
-    kinds = [_noisy, _with_clock, _relit, _jolted, _banded] * _EACH_DISTURBANCE
+    kinds = [
+        _noisy,
+        _with_clock,
+        _with_clock,
+        _with_clock,
+        _relit,
+        _jolted,
+        _banded,
+    ] * _EACH_DISTURBANCE
     still = len(kinds)
-    kinds += [_with_limbs] * _WANDERERS
+    kinds += [_with_limbs] * _WANDERING
 
     def film(numbered: tuple[int, Callable[[np.ndarray, Random], np.ndarray]]) -> np.ndarray:
         number, kind = numbered
@@ -68,16 +76,22 @@ def _noisy(room: np.ndarray, random: Random) -> np.ndarray:
 def _with_clock(room: np.ndarray, random: Random) -> np.ndarray:
     """Digits that count, drawn large and reduced as a camera's picture would be."""
     height, width = room.shape
-    zoom, ink = between((0.3, 2.2), random), random.choice([0, 255, 255])
-    font, thickness = random.choice([0, 1, 2]), random.integers(1, 5)
-    corner = random.integers([0, height // 4], [2 * width, 3 * height]).tolist()
-    ticks = random.integers(10**6) + np.arange(_FRAMES) * between((0.1, 40), random)
+    zoom, ink = between((0.5, 2.2), random), random.choice([0, 255, 255])
+    font, thickness, outline = random.choice([0, 1, 2]), random.integers(1, 5), random.integers(4)
+    corner = random.integers([0, height // 4], [width, 3 * height]).tolist()
+    ticks = random.integers(10**6) + np.arange(_FRAMES) * between((0.2, 1000), random)
     frames = []
     for tick in ticks.astype(int).tolist():
         large = np.zeros((3 * height, 3 * width), np.uint8)
         cv2.putText(large, f"{tick % 10**6:06}", corner, font, zoom, 255, thickness)
-        cover = cv2.resize(large, (width, height), interpolation=cv2.INTER_AREA) / np.float32(255)
-        frames.append(room + cover * (np.float32(ink) - room))
+        edged = cv2.dilate(large, np.ones((2 * outline + 1,) * 2, np.uint8))
+        frame = room
+        for mask, level in [(edged, 255 - ink), (large, ink)][outline == 0 :]:
+            cover = cv2.resize(mask, (width, height), interpolation=cv2.INTER_AREA) / np.float32(
+                255
+            )
+            frame = frame + cover * (np.float32(level) - frame)
+        frames.append(frame)
     return _grey(np.array(frames))
 
 
@@ -115,6 +129,9 @@ def _with_limbs(room: np.ndarray, random: Random) -> np.ndarray:
     size = height * between((0.08, 0.5), random)
     centre = random.uniform(0.2, 0.8, 2) * [width, height]
     centre = centre + wander(2, between((0.3, 3), random)) * [1, random.uniform(0, 1)]
+    if random.random() < 0.5:  # passing by
+        heading = random.normal(0, 1, 2) * [1, 0.3]
+        centre += (time - _FRAMES / 2) * between((0.5, 6), random) * heading / np.hypot(*heading)
     lean = random.normal(np.pi / 2, 0.4) + wander(1, 0.03)
     half = size / 2 * np.hstack([np.cos(lean), np.sin(lean)])
     bones = [(centre - half, centre + half, size * random.uniform(0.3, 0.8))]

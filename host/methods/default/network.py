@@ -14,10 +14,12 @@ Loss = Callable[[np.ndarray], np.ndarray]  # from scores [example, class] to the
 
 _FIRST_LEANING, _MOST_LEANING = 0.2, 0.5
 _BIT_RATE, _WEIGHT_RATE, _BIAS_RATE = 0.03, 0.01, 0.03
-_WEIGHT_DECAY = 0.02
+_LEVEL_RATE = 0.5
+_WEIGHT_DECAY = 0.01
 _DROPOUT = 0.3
+_LOUDEST = 1.0
 _AVERAGING = 0.1  # the share of each batch in the running means
-_LEAST_SPREAD = 4.0  # a prototype that barely varies must not need a weight beyond 8 bits
+_LEAST_SPREAD = 4.0
 _TOP_WEIGHT = (1 << c.WEIGHT_BITS - 1) - 1
 
 
@@ -60,14 +62,24 @@ class Network:
         return chain_scores(evidence.reshape(-1, *self._shape), batch.starts)[0]
 
     def learn(
-        self, batch: Batch, loss: Loss, pace: float, aligned: bool, random: np.random.Generator
+        self,
+        batch: Batch,
+        clips: int,
+        loss: Loss,
+        pace: float,
+        aligned: bool,
+        random: np.random.Generator,
     ) -> None:
-        """One step of descent. If `aligned`, each state is held to its own part of the motion."""
+        """One step of descent. If `aligned`, each state is held to its own part of the motion.
+
+        The first `clips` examples are the user's, and they alone set the scale of the features.
+        """
         matches, winners = Matcher(self.prototypes()).by_step(batch.patches, batch.step_starts)
         features = _centred(matches)
-        mean = _column_means(features)
+        own = features[: batch.starts[clips]]
+        mean = _column_means(own)
         features -= mean
-        spread = np.sqrt(_column_means(features * features) + _LEAST_SPREAD**2)
+        spread = np.sqrt(_column_means(own * own) + _LEAST_SPREAD**2)
         features /= spread
         latest = np.array([mean, spread])
         earlier = latest if self._statistics is None else self._statistics
@@ -80,11 +92,14 @@ class Network:
         evidence = (inputs @ self._weights + self._bias).reshape(-1, *self._shape)
         scores, shares = (_aligned_scores if aligned else _chained_scores)(evidence, batch)
 
-        of_evidence = (loss(scores).repeat(lengths, axis=0)[:, None] * shares).reshape(
-            len(kept), -1
-        )
+        # A picture full of noise must not outweigh a small gesture.
+        power = np.add.reduceat(np.einsum("ij,ij->i", features, features), batch.starts[:-1])
+        damping = np.minimum(1, _LOUDEST * np.sqrt(lengths * len(mean) / (power + 1)), dtype="f4")
+        of_scores = loss(scores) * damping[:, None]
+        of_evidence = (of_scores.repeat(lengths, axis=0)[:, None] * shares).reshape(len(kept), -1)
         of_features = of_evidence @ self._weights.T * kept
-        of_features -= _column_means(of_features) + features * _column_means(of_features * features)
+        of_own, share = of_features[: len(own)], np.float32(len(kept) / len(own))
+        of_own -= share * (_column_means(of_features) + own * _column_means(of_features * features))
         of_matches = _centred(of_features / spread) * (matches > 0)
         gradients = (
             bit_gradients(batch, winners, of_matches),
@@ -94,7 +109,11 @@ class Network:
         rates = _BIT_RATE, _WEIGHT_RATE, _BIAS_RATE
         for optimiser, gradient, rate in zip(self._optimisers, gradients, rates, strict=True):
             optimiser.step(gradient, rate * pace)
+        # Adam would take hundreds of steps to move all scores to the level of silence.
+        self._bias -= np.float32(_LEVEL_RATE * pace * of_scores.sum())
         self._weights *= 1 - _WEIGHT_DECAY * pace
+        most = spread[:, None] * np.float32(_TOP_WEIGHT / c.NAT)  # what 8 bits can hold
+        np.clip(self._weights, -most, most, out=self._weights)
         np.clip(self._leanings, -_MOST_LEANING, _MOST_LEANING, out=self._leanings)
 
 

@@ -1,6 +1,6 @@
 """What each batch holds, and what the scores should be."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import TypeVar
 
@@ -16,10 +16,11 @@ LABEL_LEVEL = -7.0  # nats; a clip that scores less gets no label
 MOST_STEPS = 128  # of a longer clip are learned at a time
 
 _CLIPS = 32  # in a batch, beside these:
-_DISTURBED, _WANDERERS, _NEAR_MISSES, _FOOTAGE = 2, 4, 4, 8
+_DISTURBED, _WANDERERS, _NEAR_MISSES, _FOOTAGE = 4, 4, 4, 8
+_SILENT_LEVEL = 0.0
 _DISTURBED_LEVEL = LABEL_LEVEL - 2
-_NEGATIVE_WEIGHT = 1.0
-_SMOOTHING = 0.1
+_NEGATIVE_WEIGHT, _RIVAL_WEIGHT, _OWN_WEIGHT, _MARGIN = 0.5, 0.3, 0.5, 3.0
+_SMOOTHING = 0.0
 _PROBES = 8  # clips of a class that show what its halves and its reverse look like
 _ALIKE = 0.6  # a share of the real clips' lead over the other classes
 _CHUNK = 64  # examples scored at once
@@ -47,41 +48,36 @@ class Syllabus:
     def __init__(self, material: Material, span: int, random: np.random.Generator) -> None:
         self._material, self._random = material, random
         self._taught = [label for label, clips in enumerate(material.clips) if clips]
-        self._windows = [
+        self._footage = _Negatives(
             motion[start : start + span]
             for motion in material.footage
             for start in range(0, max(1, len(motion) - span // 2), max(1, span // 2))
-        ]
-        self._alarming = np.ones(len(self._windows))
+        )
+        self._disturbed, self._wanderers = (
+            _Negatives(turned for motion in source for turned in (motion, motion.mirror()))
+            for source in (material.disturbed, material.wanderers)
+        )
         self._near_misses: list[tuple[int, str]] = []
         self.opposites = list(range(len(material.clips)))
 
     @property
     def windows(self) -> int:
-        return len(self._windows)
+        return len(self._footage.motions)
 
-    def draw(self) -> tuple[Batch, Loss]:
-        material, random = self._material, self._random
+    def draw(self) -> tuple[Batch, int, Loss]:
+        random = self._random
         labels = random.choice(self._taught, _CLIPS)
         examples = [[self.clip(label)] for label in labels.tolist()]
         levels = [0.0] * _CLIPS
-        for source, count, level in [
-            (material.disturbed, _DISTURBED, _DISTURBED_LEVEL),
-            (material.wanderers, _WANDERERS, 0.0),
-        ]:
-            for _ in range(count if source else 0):
-                examples.append([self._turned(self._one_of(source))])
-                levels.append(level)
+        for source, count, level in self._negatives():
+            drawn = source.draw(count, random)
+            examples += [[motion] for motion in drawn]
+            levels += [level] * len(drawn)
         for _ in range(_NEAR_MISSES if self._near_misses else 0):
             label, kind = self._one_of(self._near_misses)
             examples.append([_PARTS[kind](self.clip(label))])
             levels.append(0.0)
-        if self._windows:
-            odds = self._alarming / self._alarming.sum()
-            for place in random.choice(len(odds), _FOOTAGE, p=odds).tolist():
-                examples.append([self._windows[place]])
-                levels.append(0.0)
-        return Batch.of(examples, random), lambda scores: self._loss(scores, labels, levels)
+        return Batch.of(examples, random), _CLIPS, lambda scores: self._loss(scores, labels, levels)
 
     def clip(self, label: int) -> Motion:
         """A copy of one of a class's clips."""
@@ -98,43 +94,74 @@ class Syllabus:
         Half a wave is a wave, and a swipe played backwards is the opposite swipe.
         """
         actions = ~self._material.none
-        for label in filter(actions.__getitem__, self._taught):
+        labels = list(filter(actions.__getitem__, self._taught))
+        likeness = {kind: np.full((len(actions),) * 2, -np.inf) for kind in _PARTS}
+        for label in labels:
             probes = [self.clip(label) for _ in range(_PROBES)]
-            usual = _leads(network, probes)[label]
+            usual = max(_leads(network, probes)[label], 1)
             for kind, part in _PARTS.items():
-                leads = np.where(actions, _leads(network, list(map(part, probes))), -np.inf)
-                if leads.max() < _ALIKE * usual:
+                leads = _leads(network, list(map(part, probes)))
+                likeness[kind][label, actions] = leads[actions] / usual
+        nearest = likeness["reverse"].argmax(axis=1)
+        for label in labels:
+            for kind, table in likeness.items():
+                # Two actions that are each other's reverse need not look so much alike.
+                mutual = kind == "reverse" and nearest[nearest[label]] == label != nearest[label]
+                if table[label].max() < _ALIKE / (1 + mutual):
                     self._near_misses.append((label, kind))
                 elif kind == "reverse":
-                    self.opposites[label] = int(leads.argmax())
+                    self.opposites[label] = int(nearest[label])
 
     def mine(self, network: Network) -> None:
-        """From now on, draw mostly the footage that comes nearest to raising an alarm."""
-        for start in range(0, len(self._windows), _CHUNK):
-            scores = network.scores(Batch.of([[w] for w in self._windows[start : start + _CHUNK]]))
-            top = scores[:, ~self._material.none].max(axis=1)
-            self._alarming[start : start + _CHUNK] = expit(top + 2) + 0.02
+        """From now on, draw mostly the negatives that come nearest to raising an alarm."""
+        for source, _, level in self._negatives():
+            source.mine(network, ~self._material.none, level)
+
+    def _negatives(self) -> list[tuple["_Negatives", int, float]]:
+        """Each source, with its examples in a batch and the level that they must stay below."""
+        return [
+            (self._disturbed, _DISTURBED, _DISTURBED_LEVEL),
+            (self._wanderers, _WANDERERS, _SILENT_LEVEL),
+            (self._footage, _FOOTAGE, _SILENT_LEVEL),
+        ]
 
     def _loss(self, scores: np.ndarray, labels: np.ndarray, levels: list[float]) -> np.ndarray:
-        """Cross-entropy, in which keeping silent competes with the classes at a fixed level."""
+        """The right class must beat the others and silence, and silence must beat wrong actions."""
         none, count = self._material.none, len(labels)
-        silence = np.array(levels, np.float32)[:, None]
-        gradient = np.zeros_like(scores)
-        gradient[:count] = softmax(np.hstack([scores[:count], silence[:count]]), axis=1)[:, :-1]
-        gradient[:count] -= _SMOOTHING / len(none)
-        gradient[np.arange(count), labels] -= 1 - _SMOOTHING
-        silent = np.append(none[labels], np.ones(len(scores) - count, bool))
-        rivals = np.hstack([np.where(none, -np.inf, scores[silent]), silence[silent]])
-        gradient[silent] += _NEGATIVE_WEIGHT * softmax(rivals, axis=1)[:, :-1]
+        right = np.arange(count), labels
+        rivals = np.column_stack([np.where(none, -np.inf, scores), np.float32(levels)])
+        rivals[right] = -np.inf
+        gradient = softmax(rivals, axis=1)[:, :-1]
+        gradient[:count] *= _RIVAL_WEIGHT
+        gradient[count:] *= _NEGATIVE_WEIGHT
+        gradient[:count] += softmax(scores[:count], axis=1) - _SMOOTHING / len(none)
+        gradient[right] -= (
+            1 - _SMOOTHING + _OWN_WEIGHT * expit(_MARGIN - 3 * none[labels] - scores[right])
+        )
         return gradient / count
-
-    def _turned(self, motion: Motion) -> Motion:
-        mirrored, backwards = self._random.random(2) < 0.5
-        motion = motion.mirror() if mirrored else motion
-        return motion.reverse() if backwards else motion
 
     def _one_of(self, items: Sequence[T]) -> T:
         return items[int(self._random.random() * len(items))]
+
+
+class _Negatives:
+    """Motion that must raise no event, drawn the more often the nearer it has come to one."""
+
+    def __init__(self, motions: Iterable[Motion]) -> None:
+        self.motions = list(motions)
+        self._odds = np.ones(len(self.motions))
+
+    def draw(self, count: int, random: np.random.Generator) -> list[Motion]:
+        if not self.motions:
+            return []
+        places = random.choice(len(self._odds), count, p=self._odds / self._odds.sum())
+        return [self.motions[place] for place in places.tolist()]
+
+    def mine(self, network: Network, actions: np.ndarray, level: float) -> None:
+        for start in range(0, len(self.motions), _CHUNK):
+            batch = Batch.of([[motion] for motion in self.motions[start : start + _CHUNK]])
+            top = network.scores(batch)[:, actions].max(axis=1)
+            self._odds[start : start + _CHUNK] = expit(top - level + 2) + 0.02
 
 
 _PARTS = {

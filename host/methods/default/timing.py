@@ -10,15 +10,14 @@ from eded.host.methods.default.examples import Motion
 from eded.host.methods.default.syllabus import LABEL_LEVEL
 
 _REST = 0.13  # seconds
-_GAP = (0.6, 1.5)  # seconds, the least and the most
+_GAP = (0.8, 1.5)  # seconds, the least and the most
 _USUAL = 0.75  # the quantile of the clips that the times allow for
 _PAUSE = 1.5  # lengths of an action
 _FORGETTING = 1.5  # nats in the length of an action
 
 
-def timed_rule(actions: Sequence[Motion], none: np.ndarray, rate: float) -> Rule:
+def timed_rule(actions: Sequence[Motion], none: np.ndarray, steps_a_second: float) -> Rule:
     """`none` flags the classes that stand for no action."""
-    steps_a_second = rate / c.FRAMES_PER_STEP
     length = float(np.quantile([len(motion) for motion in actions], _USUAL))
     held = np.quantile([np.diff(motion.times).max(initial=1) for motion in actions], _USUAL)
     gap = np.clip(held + 1, *np.multiply(_GAP, steps_a_second))

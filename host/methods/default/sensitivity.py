@@ -1,0 +1,44 @@
+"""Whether an action is so small, like the tap of a finger, that it needs lower thresholds."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from fractions import Fraction
+
+import numpy as np
+
+from eded.golden import Config
+from eded.golden import config as c
+from eded.host.cpu.patches import patch_bits
+from eded.host.labels import Label, is_none
+from eded.host.methods.described import DescribedClip
+
+SENSITIVITY = ("edge_threshold", "change_threshold", "min_patch_bits")
+
+_SHARE = 0.25  # of a class's clips
+
+
+def too_faint(
+    clips: Sequence[DescribedClip],
+    classes: Sequence[Label],
+    targets: np.ndarray,
+    usual: Config,
+    finer: Config,
+    rate: Fraction,
+) -> bool:
+    """True if many clips of some action hardly fill a patch, and it is not mere noise."""
+    # With the usual size of patch, since a smaller one would waive the check for noise.
+    checked = replace(finer, min_patch_bits=usual.min_patch_bits)
+
+    def is_faint(clip: DescribedClip) -> bool:
+        fullest = patch_bits(clip.steps(usual, rate)).max(axis=(1, 2), initial=0)
+        return np.count_nonzero(fullest >= usual.min_patch_bits) < min(c.PATCH_STEPS, len(fullest))
+
+    actions = (
+        [clips[index] for index in np.flatnonzero(targets == target)]
+        for target, label in enumerate(classes)
+        if not is_none(label)
+    )
+    return usual != finer and any(
+        np.mean(list(map(is_faint, own))) >= _SHARE and any(x.moves(checked, rate) for x in own)
+        for own in actions
+    )
