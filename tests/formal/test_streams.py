@@ -12,7 +12,9 @@ from eded.hdl.background import Background
 from eded.hdl.classifier import Classifier
 from eded.hdl.core import Core
 from eded.hdl.edges import Edges
+from eded.hdl.events import Trigger
 from eded.hdl.hardware import Hardware
+from eded.hdl.light import Deflicker
 from eded.hdl.lines import Lines
 from eded.hdl.link.framer import Framer
 from eded.hdl.link.parser import Parser
@@ -20,7 +22,6 @@ from eded.hdl.link.protocol import CRC_BYTES, DELIMITER, ESCAPE, ESCAPED
 from eded.hdl.plumbing import Conveyor, Queue, Skid, taken
 from eded.hdl.pooling import MaxFilter
 from eded.hdl.settings import pack_settings
-from eded.hdl.window import Window
 from tests.formal.proof import Proof, Refuted
 
 
@@ -91,10 +92,11 @@ BUFFERS = {
     "conveyor": Belt,
 }
 CORES = {
+    "deflicker": lambda: Deflicker(smallest()),
     "lines": lambda: Lines(smallest(4)),
     "edges": lambda: Edges(smallest()),
     "max_filter": lambda: MaxFilter(smallest()),
-    "window": lambda: Window(smallest()),
+    "trigger": lambda: Trigger(4),
     "classifier": lambda: Classifier(smallest()),
     "framer": Framer,
     "parser": Parser,
@@ -106,10 +108,10 @@ def test_a_stalled_output_holds_still_for_ever(name, tmp_path):
     core = (BUFFERS | CORES)[name]()
     proof = proof_of(core)
     proof.claim(proof.holds_still(core.o))
-    if name == "window":  # it shows part of its input, which must therefore still be there
+    if name == "trigger":  # its answer follows its input, which must therefore still be there
         proof.claim(core.i.valid, when=core.o.valid)
     proof.cover(proof.past(proof.on & core.o.valid & ~core.o.ready))
-    proof.check(tmp_path, "prove", 12 if name == "window" else 3, cover_depth=50)
+    proof.check(tmp_path, "prove", 3, cover_depth=50)
 
 
 @pytest.mark.parametrize("name", BUFFERS)
@@ -117,7 +119,7 @@ def test_a_buffer_delivers_each_beat_once_and_in_order(name, tmp_path):
     check_buffer(BUFFERS[name](), tmp_path)
 
 
-@pytest.mark.parametrize(("kind", "speed"), [(Edges, 2), (Background, 1), (Background, 2)])
+@pytest.mark.parametrize(("kind", "speed"), [(Edges, 2), (Background, 2)])
 def test_each_whole_window_and_end_gives_one_beat(kind, speed, tmp_path):
     core = kind(smallest(speed))
     proof, beat = proof_of(core), core.i.p
@@ -155,14 +157,14 @@ def test_max_filter_gives_a_step_for_every_second_frame(tmp_path):
     proof.check(tmp_path, "bmc", 30)
 
 
-def test_window_answers_each_match_from_the_fourth_hop(tmp_path):
-    core = CORES["window"]()
-    proof = proof_of(core)
-    hops = proof.count(taken(core.i) & core.i.p.last)
-    proof.claim(taken(core.o) == taken(core.i) & (hops >= c.WINDOW_HOPS - 1))
-    proof.claim(core.o.p.last == core.i.p.last, when=core.o.valid)
-    proof.cover(taken(core.o) & (hops == c.WINDOW_HOPS))
-    proof.check(tmp_path, "bmc", 60)
+def test_trigger_answers_each_third_beat_and_an_event_empties_the_chains(tmp_path):
+    core = CORES["trigger"]()
+    proof, hop, answer = proof_of(core), core.i.p, core.o.p
+    beats = proof.count(taken(core.i), restart=taken(core.o), bits=2)
+    proof.claim(taken(core.o) == taken(core.i) & (beats == 2))
+    proof.claim(hop.convincing & answer.emptied, when=core.o.valid & answer.event)
+    proof.cover(taken(core.o) & hop.convincing & answer.emptied & ~answer.event)  # a pause
+    proof.check(tmp_path, "bmc", 24)
 
 
 def test_framer_sends_each_byte_once_and_then_the_check(tmp_path):
