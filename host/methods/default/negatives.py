@@ -86,7 +86,7 @@ def _with_clock(room: np.ndarray, random: Random) -> np.ndarray:
         cv2.putText(large, f"{tick % 10**6:06}", corner, font, zoom, 255, thickness)
         edged = cv2.dilate(large, np.ones((2 * outline + 1,) * 2, np.uint8))
         frame = room
-        for mask, level in [(edged, 255 - ink), (large, ink)][outline == 0 :]:
+        for mask, level in [(edged, 255 - ink)] * bool(outline) + [(large, ink)]:
             cover = cv2.resize(mask, (width, height), interpolation=cv2.INTER_AREA) / np.float32(
                 255
             )
