@@ -94,10 +94,10 @@ def banded(frames: np.ndarray, random: np.random.Generator) -> np.ndarray:
 
 _FAR = (0.45, 0.7)
 ALTERATIONS = (
-    *[Alteration()] * 5,
+    *[Alteration()] * 4,
     *[Alteration(shaken=True)] * 2,
     *[Alteration(zoom=_FAR)] * 2,
-    Alteration(slow_camera=True),
+    *[Alteration(slow_camera=True)] * 2,
     Alteration(quick=True),
     Alteration(banded=True),
 )

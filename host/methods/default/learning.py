@@ -19,7 +19,7 @@ from eded.host.progress import track
 from eded.host.threads import stop_if_abandoned
 
 _FULL_PATCH = 72  # bits; emptier ones match almost anything
-_BATCHES = (250, 900)  # the fewest and the most
+_BATCHES = (300, 900)  # the fewest and the most
 _BATCHES_A_CLIP = 2
 _ALIGNED_SHARE, _REVIEW_SHARE = 0.3, 0.4  # of the batches
 _MINING_ROUNDS = 5
@@ -62,7 +62,7 @@ def learn(
     syllabus = Syllabus(material, rule.pause, random)
 
     with one_blas_thread():
-        first = _first_prototypes(syllabus, np.flatnonzero(~none), config.prototypes, random)
+        first = np.array([_full_patch(own, random) for own in syllabus.models(config.prototypes)])
         network = Network(first, len(none), config.states)
         count = int(np.clip(_BATCHES_A_CLIP * len(clips) + syllabus.windows // 8, *_BATCHES))
         review = int(_REVIEW_SHARE * count)
@@ -81,15 +81,8 @@ def learn(
     return calibrate(parameters, config, probes, held_out, steps_a_second, false_alarms_per_hour)
 
 
-def _first_prototypes(
-    syllabus: Syllabus, labels: np.ndarray, count: int, random: np.random.Generator
-) -> np.ndarray:
-    """A well-filled patch of a clip, from each class in turn."""
-    drawn = []
-    for label in np.resize(labels, count).tolist():
-        motion = syllabus.clip(label)
-        start = random.integers(len(motion))
-        patches, _ = motion[max(0, start - 4) : start + 4].cut()
-        bits = bits_set(patches)
-        drawn.append(patches[random.choice(np.flatnonzero(bits >= min(_FULL_PATCH, bits.max())))])
-    return np.array(drawn)
+def _full_patch(motion: Motion, random: np.random.Generator) -> np.ndarray:
+    middle = random.integers(len(motion))
+    patches, _ = motion[max(0, middle - 4) : middle + 4].cut()
+    bits = bits_set(patches)
+    return patches[random.choice(np.flatnonzero(bits >= min(_FULL_PATCH, bits.max())))]

@@ -1,7 +1,8 @@
 """What each batch holds, and what the scores should be."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import cycle
 from typing import TypeVar
 
 import numpy as np
@@ -16,11 +17,13 @@ LABEL_LEVEL = -7.0  # nats; a clip that scores less gets no label
 MOST_STEPS = 128  # of a longer clip are learned at a time
 
 _CLIPS = 32  # in a batch, beside these:
-_DISTURBED, _WANDERERS, _NEAR_MISSES, _FOOTAGE = 4, 4, 4, 8
-_SILENT_LEVEL = 0.0
+_DISTURBED, _WANDERERS, _NEAR_MISSES, _FOOTAGE = 6, 4, 4, 8
 _DISTURBED_LEVEL = LABEL_LEVEL - 2
-_NEGATIVE_WEIGHT, _RIVAL_WEIGHT, _OWN_WEIGHT, _MARGIN = 0.5, 0.3, 0.5, 3.0
-_SMOOTHING = 0.0
+_MARGIN = 3.0  # nats by which an action should beat silence
+# Beside the loss for the choice among classes: that for a clip's own class being too low, for its
+# other classes being too high, and for any action on negatives and on disturbed still scenes.
+_OWN_WEIGHT, _RIVAL_WEIGHT, _NEGATIVE_WEIGHT, _DISTURBED_WEIGHT = 0.5, 0.3, 0.5, 1.0
+_NEGATIVE_EVERY = 4  # prototypes
 _PROBES = 8  # clips of a class that show what its halves and its reverse look like
 _ALIKE = 0.6  # a share of the real clips' lead over the other classes
 _CHUNK = 64  # examples scored at once
@@ -79,6 +82,14 @@ class Syllabus:
             levels.append(0.0)
         return Batch.of(examples, random), _CLIPS, lambda scores: self._loss(scores, labels, levels)
 
+    def models(self, count: int) -> Iterator[Motion]:
+        """Motion to take the first prototypes from: mostly the actions, but also what to ignore."""
+        actions = cycle([label for label in self._taught if not self._material.none[label]])
+        others = cycle([source for source, _, _ in self._negatives() if source.motions])
+        for number in range(1, count + 1):
+            source = None if number % _NEGATIVE_EVERY else next(others, None)
+            yield source.draw(1, self._random)[0] if source else self.clip(next(actions))
+
     def clip(self, label: int) -> Motion:
         """A copy of one of a class's clips."""
         motion = self._one_of(self._one_of(self._material.clips[label]))
@@ -121,23 +132,22 @@ class Syllabus:
         """Each source, with its examples in a batch and the level that they must stay below."""
         return [
             (self._disturbed, _DISTURBED, _DISTURBED_LEVEL),
-            (self._wanderers, _WANDERERS, _SILENT_LEVEL),
-            (self._footage, _FOOTAGE, _SILENT_LEVEL),
+            (self._wanderers, _WANDERERS, 0.0),
+            (self._footage, _FOOTAGE, 0.0),
         ]
 
     def _loss(self, scores: np.ndarray, labels: np.ndarray, levels: list[float]) -> np.ndarray:
         """The right class must beat the others and silence, and silence must beat wrong actions."""
         none, count = self._material.none, len(labels)
-        right = np.arange(count), labels
-        rivals = np.column_stack([np.where(none, -np.inf, scores), np.float32(levels)])
+        right, silence = (np.arange(count), labels), np.array(levels, np.float32)
+        rivals = np.column_stack([np.where(none, -np.inf, scores), silence])
         rivals[right] = -np.inf
-        gradient = softmax(rivals, axis=1)[:, :-1]
-        gradient[:count] *= _RIVAL_WEIGHT
-        gradient[count:] *= _NEGATIVE_WEIGHT
-        gradient[:count] += softmax(scores[:count], axis=1) - _SMOOTHING / len(none)
-        gradient[right] -= (
-            1 - _SMOOTHING + _OWN_WEIGHT * expit(_MARGIN - 3 * none[labels] - scores[right])
-        )
+        weights = np.where(silence < 0, _DISTURBED_WEIGHT, _NEGATIVE_WEIGHT).astype(np.float32)
+        weights[:count] = _RIVAL_WEIGHT
+        gradient = softmax(rivals, axis=1)[:, :-1] * weights[:, None]
+        gradient[:count] += softmax(scores[:count], axis=1)
+        wanted = np.where(none[labels], 0, _MARGIN)
+        gradient[right] -= 1 + _OWN_WEIGHT * expit(wanted - scores[right])
         return gradient / count
 
     def _one_of(self, items: Sequence[T]) -> T:
