@@ -1,17 +1,24 @@
 """Accuracy with default settings, on groups left out of training, for three seeds."""
 
+import argparse
+from collections.abc import Iterable
+from functools import partial
 from itertools import product
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
-from benchmarks.data import data_folder
-from benchmarks.scenes import faded, pasted, rescaled
+from benchmarks import scenes
+from benchmarks.data import board_settings, data_folder
 from eded import Recognizer
 from eded.host.dataset import scan
 from eded.host.evaluation import evaluate
 
 SEEDS = (0, 1, 2)
+GESTURE_SETS = ("utd-depth", "finger-gestures", "webcam-gestures", "signs")
+SETS = (*GESTURE_SETS, "ut-interaction", "jhmdb")
+FOLDS = {"signs": 4, "jhmdb": 5}  # the others leave out one group at a time
 
 
 def report(title: str, accuracies: list[float]) -> None:
@@ -19,57 +26,77 @@ def report(title: str, accuracies: list[float]) -> None:
     print(f"{title:50} {np.mean(accuracies):6.1%}  ({each})", flush=True)
 
 
-def by_group(folder: Path, folds: int | None = None) -> list[float]:
-    data = scan(folder)
-    return [
-        evaluate(Recognizer(seed=seed), data, by_group=True, folds=folds).accuracy for seed in SEEDS
-    ]
+def by_group(folder: Path, seeds: Iterable[int] = SEEDS, **settings: Any) -> list[float]:
+    data, folds = scan(folder), FOLDS.get(folder.name)
+    recognizers = (Recognizer(seed=seed, **settings) for seed in seeds)
+    return [evaluate(each, data, by_group=True, folds=folds).accuracy for each in recognizers]
 
 
-def altered_actors(root: Path, seeds: tuple[int, ...]) -> dict[str, list[float]]:
+def altered_actors(
+    root: Path, seeds: tuple[int, ...], only: Iterable[str] = (), **settings: Any
+) -> dict[str, list[float]]:
     """Train on plain Weizmann without an actor, and score that actor's clips, altered each way."""
     data, masks = scan(root / "weizmann"), root / "weizmann-masks.npz"
     labels, groups = np.array(data.labels), np.array(data.groups)
-    scenes = {
+    pasted, rescaled = (partial(way, data.clips, masks) for way in (scenes.pasted, scenes.rescaled))
+    altered = {
         "plain": data.clips,
-        "over photographs": pasted(data.clips, masks, moving=False),
-        "over photographs, panning and shaking": pasted(data.clips, masks, moving=True),
-        "30% smaller": rescaled(data.clips, masks, 0.7),
-        "30% larger": rescaled(data.clips, masks, 1.3),
-        "half the contrast": faded(data.clips),
+        "over photographs": pasted(moving=False),
+        "over photographs, panning and shaking": pasted(moving=True),
+        "in its own scene, swaying and rolling": scenes.swayed(data.clips),
+        "half the size": rescaled(0.5),
+        "30% smaller": rescaled(0.7),
+        "30% larger": rescaled(1.3),
+        "half the contrast": scenes.faded(data.clips),
+        "a quarter of the brightness": scenes.dimmed(data.clips),
+        "8 to 12 frames a second": scenes.slowed(data.clips),
+        "bands of 15%": scenes.banded(data.clips),
+        "portrait": scenes.upright(data.clips),
     }
-    reader = Recognizer(augment=False)
-    tests = {name: np.array(reader.prepare(clips)) for name, clips in scenes.items()}
+    reader = Recognizer(augment=False, **settings)
+    tests = {name: np.array(reader.prepare(altered[name])) for name in only or altered}
+    clips = np.array(Recognizer(**settings).prepare(data.clips))
     right = {name: np.zeros(len(seeds)) for name in tests}
     for (place, seed), actor in product(enumerate(seeds), set(groups)):
         own = groups == actor
-        recognizer = Recognizer(seed=seed).fit(tests["plain"][~own], labels[~own])
-        for name, clips in tests.items():
-            right[name][place] += np.sum(recognizer.predict(clips[own]) == labels[own])
+        recognizer = Recognizer(seed=seed, **settings).fit(clips[~own], labels[~own])
+        for name, shown in tests.items():
+            right[name][place] += np.sum(recognizer.predict(shown[own]) == labels[own])
     return {name: (counts / len(labels)).tolist() for name, counts in right.items()}
 
 
-def few_actors(root: Path, count: int) -> list[float]:
-    """Train on each run of `count` Weizmann actors in turn, and score the others."""
-    data = scan(root / "weizmann")
-    labels, actors = np.array(data.labels), sorted(set(data.groups))
-    clips = np.array(Recognizer().prepare(data.clips))
+def one_person(folder: Path, seeds: Iterable[int], **settings: Any) -> list[float]:
+    """Train on each person in turn, and score the others."""
+    data = scan(folder)
+    labels, groups = np.array(data.labels), np.array(data.groups)
+    clips = np.array(Recognizer(**settings).prepare(data.clips))
 
-    def score(seed: int, first: int) -> float:
-        own = np.isin(data.groups, np.roll(actors, -first)[:count])
-        return Recognizer(seed=seed).fit(clips[own], labels[own]).score(clips[~own], labels[~own])
+    def score(seed: int, own: np.ndarray) -> float:
+        recognizer = Recognizer(seed=seed, **settings).fit(clips[own], labels[own])
+        return recognizer.score(clips[~own], labels[~own])
 
-    return [float(np.mean([score(seed, first) for first in range(len(actors))])) for seed in SEEDS]
+    people = [groups == person for person in sorted(set(groups))]
+    return [float(np.mean([score(seed, own) for own in people])) for seed in seeds]
 
 
 def main() -> None:
-    root = data_folder(__doc__)
-    for name, accuracies in altered_actors(root, SEEDS).items():
-        report(f"Weizmann, {name}", accuracies)
-    for count in (1, 2, 3):
-        report(f"  training clips a class: {count}", few_actors(root, count))
-    report("UT-Interaction, one scene left out", by_group(root / "ut-interaction"))
-    report("J-HMDB, 5 folds by source video", by_group(root / "jhmdb", folds=5))
+    parts = (*SETS, "one-person", "weizmann")
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--only", choices=parts, nargs="+")
+    parser.add_argument("--board", help="use this board's model")
+    parser.add_argument("--mirror", action=argparse.BooleanOptionalAction, default="auto")
+    parser.add_argument("--seeds", type=int, default=len(SEEDS))
+    root, given = data_folder(parser), parser.parse_args()
+    settings = {"mirror": given.mirror, **board_settings(given.board)}
+    seeds = tuple(range(given.seeds))
+    for part in given.only or parts:
+        if part == "weizmann":
+            for name, accuracies in altered_actors(root, seeds, **settings).items():
+                report(f"weizmann, {name}", accuracies)
+        elif part == "one-person":
+            report("utd-depth, trained on one", one_person(root / "utd-depth", seeds, **settings))
+        else:
+            report(part, by_group(root / part, seeds, **settings))
 
 
 if __name__ == "__main__":

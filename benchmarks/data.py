@@ -3,6 +3,7 @@
 import argparse
 import os
 from pathlib import Path
+from typing import Any
 
 
 def data_folder(about: str | argparse.ArgumentParser | None) -> Path:
@@ -20,3 +21,10 @@ def data_folder(about: str | argparse.ArgumentParser | None) -> Path:
     if folder is None:
         parser.error("give the data folder, or set EDED_DATA")
     return folder
+
+
+def board_settings(board: str | None) -> dict[str, Any]:
+    """What `eded train --board` gives the recogniser, for a model of 16 classes."""
+    from eded.host.building import sized_for
+
+    return sized_for(board, 16, {}) if board else {}

@@ -1,12 +1,14 @@
-"""Weizmann's actors pasted over photographs, seen by a still or a hand-held camera."""
+"""Weizmann's actors in other scenes, and through worse cameras."""
 
 from collections.abc import Iterator
 from fractions import Fraction
+from itertools import cycle
 from pathlib import Path
 
 import cv2
 import numpy as np
 import skimage.data
+from scipy.ndimage import gaussian_filter1d
 from sklearn.datasets import load_sample_images
 
 from eded.host.video import read_frames
@@ -54,7 +56,50 @@ def rescaled(clips: list[Path], masks: Path, zoom: float) -> Iterator[np.ndarray
 
 def faded(clips: list[Path]) -> Iterator[np.ndarray]:
     """Each clip at half its contrast."""
-    return (np.array(list(read_frames(clip, Fraction(25)))) // 2 + 64 for clip in clips)
+    return (frames // 2 + 64 for frames in _decoded(clips))
+
+
+def dimmed(clips: list[Path]) -> Iterator[np.ndarray]:
+    return (frames // 4 for frames in _decoded(clips))
+
+
+def upright(clips: list[Path]) -> Iterator[np.ndarray]:
+    """Padded above and below, to 9 by 16."""
+    return (np.pad(frames, [(0, 0), (88, 88), (0, 0)]) for frames in _decoded(clips))
+
+
+def slowed(clips: list[Path]) -> Iterator[np.ndarray]:
+    """As cameras of 8, 10 and 12 frames a second would give them, in turn."""
+    for frames, rate in zip(_decoded(clips), cycle([8, 10, 12])):
+        taken = np.rint(np.rint(np.arange(len(frames)) * rate / 25) * 25 / rate).astype(int)
+        yield frames[taken.clip(0, len(frames) - 1)]
+
+
+def banded(clips: list[Path]) -> Iterator[np.ndarray]:
+    """Under bands of ±15%, of any width and speed."""
+    random = np.random.default_rng(0)
+    for frames in _decoded(clips):
+        time, row = np.ogrid[: len(frames), : frames.shape[1]]
+        phase = row * 2 * np.pi / random.uniform(30, 100) + time * random.uniform(0.3, 2.5)
+        yield (frames * (1 + 0.15 * np.sin(phase))[..., None]).clip(0, 255).astype(np.uint8)
+
+
+def swayed(clips: list[Path]) -> Iterator[np.ndarray]:
+    """Another kind of moving camera: one that drifts smoothly, and rolls and zooms a little."""
+    random = np.random.default_rng(0)
+    for frames in _decoded(clips):
+        speeds = gaussian_filter1d(random.normal(0, [1.5, 1, 0.25, 0.003], (len(frames), 4)), 2, 0)
+        path = speeds.cumsum(axis=0) - speeds.cumsum(axis=0).mean(axis=0)
+        size, shots = frames.shape[:0:-1], []
+        for frame, (x, y, roll, zoom) in zip(frames, path, strict=True):
+            view = cv2.getRotationMatrix2D((size[0] / 2, size[1] / 2), roll, 1 + zoom)
+            view[:, 2] += x, y
+            shots.append(cv2.warpAffine(frame, view, size, borderMode=cv2.BORDER_REFLECT))
+        yield np.array(shots)
+
+
+def _decoded(clips: list[Path]) -> Iterator[np.ndarray]:
+    return (np.array(list(read_frames(clip, Fraction(25)))) for clip in clips)
 
 
 def photographs() -> list[np.ndarray]:

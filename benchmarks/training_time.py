@@ -1,65 +1,53 @@
-"""The time of `eded train` on all of Weizmann, start-up aside, beside the time to decode it."""
+"""The time and memory of `eded train` from files, start-up included and with nothing cached."""
 
-import io
+import argparse
+import os
+import subprocess
+import sys
 import tempfile
 import time
-from collections import deque
-from collections.abc import Callable
-from contextlib import redirect_stdout
-from fractions import Fraction
-from functools import partial
 from pathlib import Path
 
-import av
-
 from benchmarks.data import data_folder
-from eded.host.cache import scratch_cache
-from eded.host.commands import main as eded
 from eded.host.dataset import scan
-from eded.host.threads import thread_count
-from eded.host.video import read_frames
 
-ROUNDS = 7
+ROUNDS = 3
 
 
-def decode(clips: list[Path]) -> None:
-    for clip in clips:
-        with av.open(str(clip)) as container:
-            container.streams.video[0].codec_context.thread_count = 1
-            deque(container.decode(video=0), maxlen=0)
+def train(data: Path) -> tuple[float, float]:
+    """Seconds, and the peak of memory in GB."""
+    with tempfile.TemporaryDirectory() as folder:
+        command = [sys.executable, "-m", "eded", "train", data, "-o", f"{folder}/model.eded"]
+        start = time.perf_counter()
+        environment = os.environ | {"EDED_CACHE": folder}
+        process = subprocess.Popen(command, env=environment, stdout=subprocess.DEVNULL)
+        _, status, usage = os.wait4(process.pid, 0)
+        if status:
+            raise SystemExit(f"{data}: training failed")
+        return time.perf_counter() - start, usage.ru_maxrss / 1e6
 
 
-def decode_to_grey(clips: list[Path]) -> None:
-    for clip in clips:
-        deque(read_frames(clip, Fraction(25)), maxlen=0)
-
-
-def train(data: Path, options: str) -> None:
-    with tempfile.TemporaryDirectory() as folder, scratch_cache(), redirect_stdout(io.StringIO()):
-        if eded(["train", str(data), "-o", f"{folder}/m", *options.split()], standalone_mode=False):
-            raise SystemExit(1)
+def tenfold(data: Path, folder: Path) -> Path:
+    """Ten copies of each clip. A few more bytes keep the cache from knowing them for one."""
+    for clip in scan(data).clips:
+        (own := folder / clip.parent.name).mkdir(exist_ok=True)
+        for number in range(10):
+            padding = (8 + number).to_bytes(4) + b"free" + bytes(number)
+            (own / f"{clip.stem}_{number}.mp4").write_bytes(clip.read_bytes() + padding)
+    return folder
 
 
 def main() -> None:
-    data = data_folder(__doc__) / "weizmann"
-    clips = scan(data).clips
-    contenders: dict[str, Callable[[], None]] = {
-        "bare PyAV loop, 1 thread": partial(decode, clips),
-        "decoding to grey, 1 thread": partial(decode_to_grey, clips),
-    }
-    for jobs in sorted({1, thread_count(None)}):
-        for options in (f"--jobs {jobs}", f"--jobs {jobs} --no-augment"):
-            contenders[f"eded train {options}"] = partial(train, data, options)
-    times: dict[str, list[float]] = {name: [] for name in contenders}
-    for _ in range(ROUNDS):  # the first pays for start-up, so the best leaves it out
-        for name, work in contenders.items():
-            start = time.perf_counter()
-            work()
-            times[name].append(time.perf_counter() - start)
-    best = {name: min(seconds) for name, seconds in times.items()}
-    bare, grey, *_ = best.values()
-    for name, took in best.items():
-        print(f"{name:34} {took:6.3f} s  {took / bare:5.2f}× bare  {took / grey:5.2f}× grey")
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--tenfold", action="store_true", help="also on ten times utd-depth")
+    root, given = data_folder(parser), parser.parse_args()
+    for name in ("weizmann", "utd-depth"):
+        seconds, memory = min(train(root / name) for _ in range(ROUNDS))
+        print(f"{name}: {seconds:.1f} s, {memory:.2f} GB", flush=True)
+    if given.tenfold:
+        with tempfile.TemporaryDirectory() as folder:
+            seconds, memory = train(tenfold(root / "utd-depth", Path(folder)))
+        print(f"ten times utd-depth: {seconds:.1f} s, {memory:.2f} GB")
 
 
 if __name__ == "__main__":

@@ -19,6 +19,7 @@ from eded.golden import Parameters
 from eded.golden import config as c
 from eded.hdl.standalone.system import Baked
 from eded.host.files import replacing
+from eded.host.methods.default import SENSITIVITY
 from eded.host.model import Model
 from eded.host.outputs import Kind, check_outputs
 
@@ -73,7 +74,10 @@ def sized_for(board: str, classes: int, settings: dict[str, Any]) -> dict[str, A
         design_for(chosen, config, classes)
     else:
         config = largest_config(chosen, classes, config)
-    return settings | asdict(config)
+    # Thresholds do not depend on the board, so training may still choose them.
+    return {
+        name: size for name, size in asdict(config).items() if name not in SENSITIVITY
+    } | settings
 
 
 def build_into(

@@ -13,7 +13,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from eded.errors import EdedError
 from eded.golden import DEFAULT, Config, Result
-from eded.golden.config import NAT, Background
+from eded.golden.config import MAX_PROTOTYPES, NAT, Background, check_range
 from eded.host.archive import Archive
 from eded.host.backends import DEFAULT_BACKEND
 from eded.host.backends.cpu import CpuBackend
@@ -22,8 +22,9 @@ from eded.host.detection.events import Event
 from eded.host.labels import encode_labels, is_none
 from eded.host.methods.base import ClipClassifier, Clips, clips_to_learn
 from eded.host.methods.candidates import fullest_patch
+from eded.host.methods.default import SENSITIVITY
 from eded.host.methods.default.learning import learn
-from eded.host.methods.default.sensitivity import SENSITIVITY, too_faint
+from eded.host.methods.default.sensitivity import too_faint
 from eded.host.methods.described import DescribedClip, describe, in_runs, source_of
 from eded.host.methods.mirroring import find_handed
 from eded.host.model import METHOD, Model
@@ -119,7 +120,8 @@ class Recognizer(ClipClassifier):
 
     def check_parameters(self) -> None:
         super().check_parameters()
-        self._config()
+        config = self._config()
+        check_range("prototypes", config.prototypes, 1, MAX_PROTOTYPES // config.states)
         if not (isinstance(rate := self.false_alarms_per_hour, Real) and 0 < rate < np.inf):
             raise ValueError(f"false_alarms_per_hour must be a number above 0, not {rate!r}")
 

@@ -12,8 +12,6 @@ from eded.host.cpu.patches import patch_bits
 from eded.host.labels import Label, is_none
 from eded.host.methods.described import DescribedClip
 
-SENSITIVITY = ("edge_threshold", "change_threshold", "min_patch_bits")
-
 _SHARE = 0.25  # of a class's clips
 
 
