@@ -16,6 +16,7 @@ from eded.hdl.hardware import Hardware
 from eded.hdl.standalone.system import Baked
 
 _PROTOTYPE_STEP = 32
+_ROOMY_LUTS = 0.9  # of the chip; room for other models is not worth a failed route
 _LIMITS = "width", "height", "prototypes", "states", "stabilise", "portrait"
 _CAMERA_SPEED = 2  # a camera gives under one pixel a clock
 
@@ -40,10 +41,14 @@ def design_for(
         raise EdedError(f"{board.name}: its LEDs can show {most} classes, not {classes}")
     try:
         board.check_clock(board.camera_mhz if mode == "camera" else board.clock_mhz)
-        for hardware in _candidates(board, config, classes, mode, speed):
+        *roomy, snug = _candidates(board, config, classes, mode, speed)
+        for hardware in roomy:
             design = Design(board, hardware, mode, model, baud)
-            if not design.excess():
+            if not design.excess() and design.estimate.luts <= _ROOMY_LUTS * board.chip.luts:
                 return design
+        design = Design(board, snug, mode, model, baud)
+        if not design.excess():
+            return design
     except ValueError as error:
         raise EdedError(f"{board.name}: {error}") from error
     if speed and speed > board.speed:

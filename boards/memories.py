@@ -56,7 +56,7 @@ def place(memories: Sequence[Memory], chip: Chip) -> list[Placement]:
     movable = [index for index, placement in enumerate(placements) if placement.brams]
     for index in sorted(movable, key=lambda index: in_luts[index].luts / placements[index].brams):
         tiny = in_luts[index].luts < 64
-        if tiny or (excess > 0 and in_luts[index].luts < chip.luts // 16):
+        if tiny or (excess > 0 and in_luts[index].luts < chip.luts // 6):
             excess -= placements[index].brams
             placements[index] = in_luts[index]
     return placements

@@ -1,6 +1,7 @@
 import json
 import os
 import sys
+from dataclasses import asdict
 from pathlib import Path
 
 import pytest
@@ -8,6 +9,8 @@ from amaranth.build import DiffPairs, Subsignal
 
 from eded.boards import BOARDS, find_board
 from eded.boards.build import write_sources
+from eded.boards.fitting import design_for
+from eded.golden import DEFAULT, Config
 from eded.host.building import plan, sized_for
 from eded.host.model import Model
 from eded.host.outputs import Kind, check_outputs
@@ -84,8 +87,24 @@ def test_a_model_trained_for_a_board_fits_it_with_or_without_a_camera(board, ges
 
 
 def test_many_classes_leave_room_for_fewer_prototypes():
-    few, many = (sized_for("ulx3s-25f", classes, {})["prototypes"] for classes in (10, 100))
-    assert few == 512 > many
+    few, many = (sized_for("ulx3s-25f", classes, {})["prototypes"] for classes in (10, 60))
+    assert few == DEFAULT.prototypes > many
+
+
+def test_the_default_model_of_27_classes_fits_the_smaller_ecp5():
+    assert sized_for("ulx3s-25f", 27, {}) == asdict(DEFAULT)
+
+
+@pytest.mark.parametrize(
+    ("board", "config"),
+    [
+        ("icebreaker", Config(128, 96, 256, stabilise=False)),
+        ("tang-nano-9k", Config(128, 96, 192, stabilise=False)),
+        ("ulx3s-25f", Config()),
+    ],
+)
+def test_a_format_1_model_still_fits_the_board_that_it_was_trained_for(board, config):
+    assert not design_for(find_board(board), config, 16).hardware.shortfalls(config, 16)
 
 
 def test_a_size_that_was_asked_for_is_never_changed(gestures, tmp_path):
