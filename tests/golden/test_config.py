@@ -1,3 +1,4 @@
+import numpy as np
 import pytest
 
 from eded.golden import Config
@@ -11,6 +12,10 @@ REFUSED = {
     "min_patch_bits": [0, 256],
     "background": ["EDED", None],
     "stabilise": [1, "no"],
+    "states": [0, 5],
+    "adapt": [1],
+    "deflicker": [None],
+    "portrait": ["yes"],
 }
 
 
@@ -34,3 +39,22 @@ def test_a_bad_setting_is_refused_by_name(name):
 )
 def test_a_picture_is_fitted_in_about_its_own_shape(picture, working):
     assert Config().fit_frame(*picture) == working
+
+
+@pytest.mark.parametrize(
+    ("picture", "working"),
+    [((480, 640), (120, 160)), ((1080, 1920), (88, 160)), ((1920, 1080), (160, 88))],
+)
+def test_with_portrait_an_upright_picture_has_the_frame_on_its_side(picture, working):
+    assert Config(portrait=True).fit_frame(*picture) == working
+
+
+def test_with_portrait_any_picture_fits_the_frame_one_way_or_the_other():
+    rng = np.random.default_rng(0)
+    for width, height in rng.integers(4, 40, (20, 2)) * 8:
+        config = Config(int(width), int(height), portrait=True)
+        for picture in rng.integers(1, 3000, (20, 2)):
+            fitted = config.fit_frame(*picture)
+            assert min(fitted) <= min(width, height)
+            assert max(fitted) <= max(width, height)
+            assert config.fit_frame(*picture[::-1]) == fitted[::-1]
