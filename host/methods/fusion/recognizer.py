@@ -13,14 +13,15 @@ from scipy.special import softmax
 from sklearn.base import clone
 
 from eded.errors import EdedError, EdedWarning
+from eded.golden.config import check_range
 from eded.host import methods as registry
-from eded.host.archive import Archive, check_floats
+from eded.host.archive import FORMAT, Archive, check_floats
 from eded.host.cache import Recipe
-from eded.host.methods.base import ProbableClassifier
 from eded.host.methods.described import DescribedClip
 from eded.host.methods.folds import held_out_folds
 from eded.host.methods.fusion.weights import fit_weights
 from eded.host.methods.hosted import HostedClassifier, Lesson
+from eded.host.model import Model
 
 _LEAST_PROBABILITY = 1e-6  # one method's certainty must not overrule all the others
 
@@ -32,12 +33,14 @@ class Member:
     method: str
     settings: dict[str, Any]
     arrays: dict[str, np.ndarray]
+    version: int = 1  # its own format, which it keeps when saved again; format 1 did not state it
 
     @cached_property
     def estimator(self) -> Any:
         if self.method == FusionRecognizer.method:
             raise ValueError("a fusion cannot hold another")
-        archive = Archive(self.method, self.settings, self.arrays)
+        check_range("the format of a part", self.version, 1, FORMAT)
+        archive = Archive(self.method, self.settings, self.arrays, self.version)
         try:
             return registry.from_archive(archive, self.method, jobs=1)
         except EdedError as error:
@@ -139,7 +142,7 @@ class FusionRecognizer(HostedClassifier[FusionModel]):
             weights = fit_weights(np.array([np.concatenate(own) for own in evidence]), targets)
         archives = (member.to_archive() for member in members)
         stored = (
-            Member(one.method, dict(one.settings), dict(sorted(one.arrays.items())))
+            Member(one.method, dict(one.settings), dict(sorted(one.arrays.items())), one.version)
             for one in archives
         )
         return FusionModel(tuple(stored), weights)
@@ -190,8 +193,8 @@ def _scored_afresh(member: Any, lesson: Lesson, held: np.ndarray) -> np.ndarray:
         return _fit(clone(member).set_params(verbose=False), rest).confidences(clips[held].tolist())
 
 
-def _evidence(member: object, confidences: np.ndarray) -> np.ndarray:
-    """On a scale that adds: the default method's confidences are linear scores already."""
-    if isinstance(member, ProbableClassifier):
-        return np.log(confidences + _LEAST_PROBABILITY)
-    return confidences
+def _evidence(member: Any, confidences: np.ndarray) -> np.ndarray:
+    """On a scale that adds. A default model of format 1 gives linear scores, which are on one."""
+    if isinstance(member.model_, Model) and member.model_.parameters.rule.whole_clips:
+        return confidences
+    return np.log(confidences + _LEAST_PROBABILITY)

@@ -55,6 +55,12 @@ def test_a_model_of_format_1_predicts_as_it_did():
     np.testing.assert_allclose(scores.diagonal(), [0.985, 0.672, 0.968, 0.984, 0.963], atol=0.02)
 
 
+def test_a_model_of_format_1_can_be_saved_again(tmp_path):
+    model, clips = eded.load(Path(__file__).with_name("format-1.eded")), [gesture_clip("wave", 77)]
+    model.save(tmp_path / "again.eded")
+    np.testing.assert_equal(eded.load(tmp_path / "again.eded").scores(clips), model.scores(clips))
+
+
 def test_compare_agrees_with_evaluate_and_train(gestures, model_path, empty_cache):
     lines = records("compare", gestures, "--methods", "eded, Actoms", "--groups", "prefix")
     assert not list(empty_cache.iterdir())
