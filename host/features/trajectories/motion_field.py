@@ -37,7 +37,7 @@ def eded_flows(
 def _blank_model(config: Config) -> Model:
     """A backend wants a model, though the motion field does not depend on it."""
     prototypes = np.zeros((1, *PATCH_SHAPE), np.uint16)
-    parameters = Parameters(prototypes, np.zeros((2, 1), np.int8), np.zeros(2, np.int32))
+    parameters = Parameters(prototypes, np.zeros((2, 1, 1), np.int8), np.zeros((2, 1), np.int32))
     return Model(config, parameters, (0, 1), Fraction(25))
 
 
