@@ -118,9 +118,16 @@ def test_format_1_still_opens_and_gives_its_scores():
     )
 
 
-def test_saving_a_loaded_model_gives_the_same_bytes(tmp_path):
-    eded.load(FORMAT_1).save(tmp_path / "again")
-    assert (tmp_path / "again").read_bytes() == FORMAT_1.read_bytes()
+def test_saving_a_loaded_model_changes_nothing_but_its_format(tmp_path):
+    eded.load(FORMAT_1).save(once := tmp_path / "once")
+    eded.load(once).save(twice := tmp_path / "twice")
+    assert twice.read_bytes() == once.read_bytes()
+    old, new = read_archive(FORMAT_1), read_archive(once)
+    old.settings["features"]["settings"].update(
+        states=1, adapt=False, deflicker=False, portrait=False
+    )
+    assert new.settings == old.settings
+    np.testing.assert_equal(new.arrays, old.arrays)
 
 
 def damage(archive):
