@@ -9,7 +9,7 @@ import numpy as np
 from PIL import Image
 
 from eded.errors import EdedError, one_line
-from eded.golden import classify
+from eded.golden import Result
 from eded.golden import config as c
 from eded.golden.patches import bits_set
 from eded.host.detection.annotating import draw_motion
@@ -70,28 +70,44 @@ def sheet(model: Model, taken: Snapshot) -> np.ndarray:
         _draw_codes(pooled, stages["pooled"], (side / 2, side / 2), side)
     change = cv2.convertScaleAbs(cv2.absdiff(taken.frame, stages["aligned"]), alpha=3)
     patches = stages.get("patches", np.empty((0, c.PATCH, c.PATCH, c.PATCH_STEPS), np.uint16))
-    seconds, shift = float(taken.number / model.rate), model.config.stabilise
+    seconds, config = float(taken.number / model.rate), model.config
+    evened = ", aligned" * config.stabilise + ", deflickered" * config.deflicker
+    edge = _threshold(taken.config.edge_threshold, config.edge_threshold)
+    changed = _threshold(taken.config.change_threshold, config.change_threshold)
+    rejected = taken.result.matches.any() and taken.result.label is None
     panels = [
         _panel(
             "1 Frame",
             f"number {taken.number}, at {seconds:.2f} s, {width}x{height}",
             enlarged(taken.frame),
         ),
+        _panel("2 Change", f"from the last frame{evened}; 3x contrast", enlarged(change)),
+        _with_key(_panel(f"3 Edges, {edge}", "of the last frame:", edges("edges"))),
         _panel(
-            "2 Change", f"from the last frame{', aligned' * shift}; 3x contrast", enlarged(change)
-        ),
-        _with_key(_panel("3 Edges", "of the last frame:", edges("edges"))),
-        _panel(
-            "4 Moving edges",
+            f"4 Moving edges, {changed}" if config.background == "eded" else "4 Moving edges",
             f"{np.count_nonzero(stages['kept'])} pixels of this frame kept",
             edges("kept"),
         ),
         _panel("5 Motion", f"{np.count_nonzero(stages['codes'])} cells move", motion),
         _panel("6 Max filter", "motion and edges of the last step", pooled),
         _panel("7 Patches", f"{len(patches)} have enough motion", _fullest(patches)),
-        _panel("8 Scores", "from the best matches so far", _scores(model, taken.matches)),
+        _panel(
+            "8 Scores so far" + ", too low for a label" * bool(rejected),
+            _last_event(model, taken.event),
+            _scores(model, taken.result),
+        ),
     ]
     return np.vstack([np.hstack(panels[n : n + _COLUMNS]) for n in range(0, len(panels), _COLUMNS)])
+
+
+def _threshold(used: int, full: int) -> str:
+    return f"threshold {used}" + f" (of {full})" * (used != full)
+
+
+def _last_event(model: Model, event: tuple[int, int] | None) -> str:
+    if event is None:
+        return "no event yet"
+    return f"last event: {one_line(model.classes[event[0]])[:18]}, at frame {event[1]}"
 
 
 def _panel(title: str, note: str, picture: np.ndarray) -> np.ndarray:
@@ -123,9 +139,9 @@ def _fullest(patches: np.ndarray) -> np.ndarray:
     return picture
 
 
-def _scores(model: Model, matches: np.ndarray) -> np.ndarray:
-    picture, result = np.zeros((_HEIGHT, _WIDTH, 3), np.uint8), classify(matches, model.parameters)
-    if result.label is None:
+def _scores(model: Model, result: Result) -> np.ndarray:
+    picture = np.zeros((_HEIGHT, _WIDTH, 3), np.uint8)
+    if not result.matches.any():
         _write(picture, "no motion yet", _GAP, 24, _SOFT)
         return picture
     shown = np.argsort(-result.scores.astype(float), kind="stable")[:_SCORES_SHOWN].tolist()
@@ -135,7 +151,7 @@ def _scores(model: Model, matches: np.ndarray) -> np.ndarray:
         for score in scores
     )
     for row, (place, end) in enumerate(zip(shown, ends, strict=True)):
-        y, colour = 24 + 29 * row, _SOFT if row else _ACCENT
+        y, colour = 24 + 29 * row, _ACCENT if place == result.label else _SOFT
         _write(picture, one_line(model.classes[place])[:18], _GAP, y, _INK)
         cv2.rectangle(picture, (zero, y - 12), (end, y + 2), colour, cv2.FILLED)
         _write(picture, str(result.scores[place]), 325, y, colour)
