@@ -18,7 +18,7 @@ from eded.host.batch import attempt_each
 from eded.host.cluster import current_cluster
 from eded.host.dataset import Dataset
 from eded.host.labels import require_classes
-from eded.host.methods import Method
+from eded.host.methods import DEFAULT_METHOD, Method
 
 R = TypeVar("R")
 
@@ -41,7 +41,7 @@ class GroupScore(NamedTuple):
 
 @dataclass(frozen=True)
 class Evaluation:
-    """Each scored clip's true label and the one it got, which is None if nothing moved."""
+    """Each scored clip's true label and the one it got, which is None if it got none."""
 
     classes: list[str]
     clips: list[Path]
@@ -51,6 +51,7 @@ class Evaluation:
     last_fold: Method | None = None  # a fitted model, to show what the method learns
     confidences: np.ndarray | None = None  # [clip, class]; -inf where a fold lacked the class
     groups: list[str] | None = None  # each clip's, if groups were left out of training
+    unknown: Sequence[Path] = ()  # clips that moved, but were like no class and so got no label
 
     @property
     def accuracy(self) -> float:
@@ -81,13 +82,14 @@ class Evaluation:
 
     @property
     def confusion(self) -> np.ndarray:
-        """Counts [true class, predicted class]. A clip with no motion is in no column."""
+        """Counts [true class, predicted class]. A clip with no label is in no column."""
         pairs = Counter(zip(self.labels, self.predicted, strict=True))
         return np.array([[pairs[true, got] for got in self.classes] for true in self.classes])
 
     @property
     def motionless(self) -> list[Path]:
-        return [clip for clip, got in zip(self.clips, self.predicted, strict=True) if got is None]
+        answers, unknown = zip(self.clips, self.predicted, strict=True), set(self.unknown)
+        return [clip for clip, got in answers if got is None and clip not in unknown]
 
 
 def accuracy_interval(groups: Sequence[GroupScore]) -> tuple[float, float]:
@@ -131,17 +133,19 @@ def evaluate(
     to_score = prepared[-len(scored.clips) :]
     classes = sorted(set(data.labels))
 
-    def score(fold: Method, held_out: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    def score(fold: Method, held_out: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         clips = [to_score[i] for i in held_out]
         own = np.full((len(clips), len(classes)), -np.inf)
         if with_confidences:
             own[:, np.searchsorted(classes, fold.classes_)] = fold.confidences(clips)
-        return fold.predict(clips), own
+        labels = fold.predict(clips)
+        return labels, own, _unknown(fold, clips, labels)
 
     outcomes, last_fold = run_folds(method, prepared, data.labels, splits, score, progress)
     predicted, confidences = np.full(len(to_score), None), np.empty((len(to_score), len(classes)))
+    unknown = np.zeros(len(to_score), bool)
     for (_, held_out), outcome in zip(splits, outcomes, strict=True):
-        predicted[held_out], confidences[held_out] = outcome
+        predicted[held_out], confidences[held_out], unknown[held_out] = outcome
     return Evaluation(
         classes,
         scored.clips,
@@ -151,7 +155,17 @@ def evaluate(
         last_fold,
         confidences if with_confidences else None,
         scored.groups if by_group else None,
+        [scored.clips[index] for index in np.flatnonzero(unknown)],
     )
+
+
+def _unknown(fold: Any, clips: Sequence[Any], labels: np.ndarray) -> np.ndarray:
+    """Only the default method turns motion down. Its scores are all 0 until something moves."""
+    unknown = np.zeros(len(clips), bool)
+    unlabelled = [index for index, label in enumerate(labels) if label is None]
+    if unlabelled and getattr(fold, "method", None) == DEFAULT_METHOD:
+        unknown[unlabelled] = fold.scores([clips[index] for index in unlabelled]).any(axis=1)
+    return unknown
 
 
 def run_folds(

@@ -1,5 +1,6 @@
 """`eded evaluate`"""
 
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +14,7 @@ from eded.host.dataset import Dataset
 from eded.host.detection.evaluation import DetectionEvaluation, evaluate_detection
 from eded.host.detection.precision import OVERLAPS
 from eded.host.detection.segments import Recordings, files_in, read_data
+from eded.host.detection.tradeoff import worded_rate
 from eded.host.methods import takes_stills
 from eded.host.outputs import Kind, check_outputs
 
@@ -91,12 +93,18 @@ def _say_precision(result: DetectionEvaluation, as_json: bool) -> None:
     }
     means = {least: result.mean_average_precision(least) for least in OVERLAPS}
     classes, videos = list(each[OVERLAPS[0]]), len(result.found)
+    trade_off = result.trade_off
     if as_json:
         say_json(
             classes=classes,
             average_precision=each,
             mean_average_precision=means,
             false_alarms_per_minute=result.false_alarms_a_minute,
+            false_alarms_per_hour=trade_off.own.false_alarms_per_hour,
+            false_alarms_per_hour_interval=trade_off.interval,
+            least_measurable_per_hour=trade_off.least_measurable,
+            miss_rate=trade_off.own.miss_rate,
+            trade_off=list(map(asdict, trade_off.points)),
             segments=len(result.truth.segments),
             events=sum(map(len, result.found.values())),
             videos=videos,
@@ -108,16 +116,25 @@ def _say_precision(result: DetectionEvaluation, as_json: bool) -> None:
         rows = [[label, *(f"{each[least][label]:.3f}" for least in OVERLAPS)] for label in classes]
         heading = ["average precision", *(f"{least:.0%} overlap" for least in OVERLAPS)]
         say_table([heading, *rows, ["mean", *(f"{mean:.3f}" for mean in means.values())]])
+        say("")
+    say_table(trade_off.rows())
+    say("")
     say(
         f"{result.false_alarms_a_minute:.2f} false alarms a minute in {result.seconds / 60:.1f} "
         f"minutes of {videos} video{'s' * (videos > 1)}, "
-        f"in {result.folds} fold{'s' * (result.folds > 1)}"
+        f"in {result.folds} fold{'s' * (result.folds > 1)}; "
+        f"{evaluation.CONFIDENCE:.0%} interval {' to '.join(map(worded_rate, trade_off.interval))} "
+        "an hour"
     )
+    if trade_off.caution:
+        say(trade_off.caution)
 
 
 def _say_accuracy(result: evaluation.Evaluation, as_json: bool) -> None:
     for clip in result.motionless:
         say(f"{clip}: no motion; counted as wrong", error=True)
+    for clip in result.unknown:
+        say(f"{clip}: no known action; counted as wrong", error=True)
     groups, (low, high) = result.group_scores, result.confidence_interval
     if as_json:
         say_json(
@@ -127,6 +144,7 @@ def _say_accuracy(result: evaluation.Evaluation, as_json: bool) -> None:
             clips=len(result.clips),
             folds=result.folds,
             no_motion=[str(clip) for clip in result.motionless],
+            no_known_action=[str(clip) for clip in result.unknown],
             confidence_interval=[low, high],
             groups={
                 group: {"accuracy": score.accuracy, "right": score.right, "clips": score.clips}

@@ -15,6 +15,7 @@ from eded.host.dataset import Dataset, group_of
 from eded.host.detection.events import Event
 from eded.host.detection.precision import OVERLAPS, Curve, curves, false_alarms_a_minute
 from eded.host.detection.segments import Recordings, Segment
+from eded.host.detection.tradeoff import TradeOff
 from eded.host.evaluation import DEFAULT_FOLDS, group_splits, run_folds, single_split
 from eded.host.labels import require_classes
 from eded.host.methods import Method
@@ -39,6 +40,10 @@ class DetectionEvaluation:
         """None if the videos hold no action."""
         each = [curve.average_precision for curve in self.curves[least_overlap].values()]
         return float(np.mean(each)) if each else None
+
+    @cached_property
+    def trade_off(self) -> TradeOff:
+        return TradeOff.of(self.found, self.truth.segments, self.seconds)
 
     @property
     def seconds(self) -> float:

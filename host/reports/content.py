@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
 from eded.host.detection.precision import Curve
+from eded.host.detection.tradeoff import TradeOff
 from eded.host.evaluation import GroupScore
 from eded.host.video import Clip
 
@@ -50,6 +51,7 @@ class Content:
     mistakes: Sequence[Mistake]  # all of them, the worst first
     examples: dict[str, Clip]  # a clip of each class
     groups: dict[str, GroupScore] = field(default_factory=dict)  # all of them, the worst first
+    trade_off: TradeOff | None = None
 
     def figures(self) -> list[ClassFigures]:
         true, said = Counter[str | None](), Counter[str | None]()

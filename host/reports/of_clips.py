@@ -18,7 +18,7 @@ def of_clips(result: Evaluation) -> Content:
         for place, label in enumerate(result.classes)
         if label in result.labels
     }
-    ranked = []
+    ranked, unknown = [], set(result.unknown)
     for clip, truth, said, row in zip(
         result.clips, result.labels, result.predicted, confidences, strict=True
     ):
@@ -26,7 +26,7 @@ def of_clips(result: Evaluation) -> Content:
             continue
         own = row[result.classes.index(truth)]
         if said is None:
-            lead, note = -np.inf, "Nothing moved"
+            lead, note = -np.inf, "No known action" if clip in unknown else "Nothing moved"
         elif own == -np.inf:
             lead, note = 0.0, "Its class had no clips to train on"
         else:

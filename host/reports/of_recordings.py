@@ -10,6 +10,7 @@ from eded.host.detection.events import Event, Span, overlap
 from eded.host.detection.exporting import clock
 from eded.host.detection.precision import OVERLAPS, judge
 from eded.host.detection.segments import Segment
+from eded.host.detection.tradeoff import worded_rate
 from eded.host.reports.content import Content, Mistake, Pair
 from eded.host.video import Excerpt
 
@@ -30,6 +31,7 @@ def of_recordings(result: DetectionEvaluation) -> Content:
         elif event and truth != said:
             wrong.append(_mistake(video, event, truth, said, f"Score {event.score:.2f}"))
     means = {least: result.mean_average_precision(least) for least in OVERLAPS}
+    own = result.trade_off.own
     return Content(
         of_clips=False,
         headline={
@@ -38,7 +40,8 @@ def of_recordings(result: DetectionEvaluation) -> Content:
                 for least, mean in means.items()
                 if mean is not None
             },
-            "False alarms a minute": f"{result.false_alarms_a_minute:.2f}",
+            **({} if own.miss_rate is None else {"Missed": f"{own.miss_rate:.1%}"}),
+            "False alarms an hour": worded_rate(own.false_alarms_per_hour),
             "Actions": str(len(segments)),
             "Minutes of video": f"{result.seconds / 60:.1f}",
             "Folds": str(result.folds),
@@ -49,6 +52,7 @@ def of_recordings(result: DetectionEvaluation) -> Content:
         # A miss has no score to rank it by, so the three kinds take turns.
         mistakes=[mistake for mistake in chain(*zip_longest(wrong, false, missed)) if mistake],
         examples={s.label: Excerpt(s.video, s.start, s.end) for s in segments},
+        trade_off=result.trade_off,
     )
 
 

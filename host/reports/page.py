@@ -10,11 +10,12 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from eded.errors import EdedError
 from eded.host.detection.evaluation import DetectionEvaluation
 from eded.host.detection.precision import Curve
+from eded.host.detection.tradeoff import worded_rate
 from eded.host.evaluation import Evaluation
 from eded.host.files import replacing
 from eded.host.model import Model
 from eded.host.outputs import check_writable
-from eded.host.reports import pictures
+from eded.host.reports import pictures, tradeoff
 from eded.host.reports.content import MAX_GROUPS, Mistake, varied
 from eded.host.reports.objects import found_objects
 from eded.host.reports.of_clips import of_clips
@@ -49,16 +50,19 @@ def write_report(
         lstrip_blocks=True,
     )
     environment.filters["plotted"] = _plotted
+    environment.filters["rate"] = worded_rate
     page = environment.get_template("page.html").render(
         title=title,
         settings=settings or {},
         content=content,
+        plot=tradeoff.plot(content.trade_off) if content.trade_off else None,
         figures=content.figures(),
         groups=list(content.groups.items())[:MAX_GROUPS],
         rows=_with_nothing(content.classes, [truth for truth, _ in content.confusion]),
         columns=_with_nothing(content.classes, [said for _, said in content.confusion]),
         mistakes=[_illustrated(mistake) for mistake in varied(content.mistakes)],
         prototypes=strongest(model, content.examples) if isinstance(model, Model) else {},
+        phases=model.config.states if isinstance(model, Model) else 1,
         objects=found_objects(result.last_fold),
     )
     with replacing(path) as temporary:

@@ -11,7 +11,8 @@ from typing import Any
 import numpy as np
 from PIL import Image
 
-from eded.host.video import Clip, Still, probe, read_frames
+from eded.errors import EdedError
+from eded.host.video import Clip, Still, clip_name, probe, read_frames
 from eded.host.video.images import is_image
 
 _RATE = Fraction(25, 2)
@@ -40,6 +41,8 @@ def moving(clip: Clip) -> str:
                 kept[-1].thumbnail(_SIZE)
             if len(kept) > _KEPT_FRAMES:
                 kept, stride = kept[::2], 2 * stride
+    if not kept:
+        raise EdedError(f"{clip_name(clip)}: no frames to show")
     period = 1000 * stride / (_RATE if probe(clip).rate else _FOLDER_RATE)
     while True:
         duration = min(_SLOWEST, round(period))

@@ -3,16 +3,19 @@ import io
 import os
 import shutil
 from collections import Counter
+from pathlib import Path
 
 import numpy as np
 import pytest
 from PIL import Image
 
+import eded
 from eded.host.detection.evaluation import DetectionEvaluation
 from eded.host.detection.events import Event
 from eded.host.detection.segments import Recordings, Segment
 from eded.host.evaluation import Evaluation
 from eded.host.reports.page import write_report
+from eded.host.video import write_video
 from tests.host.actoms.videos import write_recordings
 from tests.host.commands.running import assert_fails, records, run
 
@@ -126,7 +129,8 @@ def test_the_prototypes_of_a_swipe_point_its_way(browser, gestures, tmp_path):
     labels = texts(browser, "#prototypes h3")
     for way in ("left", "right", "up"):
         cards = f"#prototypes .cards:nth-of-type({labels.index(f'swipe-{way}') + 1})"
-        assert way in Counter(texts(browser, f"{cards} .steps small")).most_common(1)[0][0]
+        assert Counter(texts(browser, f"{cards} .steps small")).most_common(1)[0][0] == way
+        assert texts(browser, f"{cards} .phase") == [f"Phase {n} of 3." for n in (1, 2, 3)]
         x, y = browser.execute_script(  # along the first shaft
             "const path = document.querySelectorAll(arguments[0]); let x = 0, y = 0;"
             "for (const p of path) { const a = p.getPointAtLength(0), b = p.getPointAtLength(3);"
@@ -134,6 +138,32 @@ def test_the_prototypes_of_a_swipe_point_its_way(browser, gestures, tmp_path):
             f"{cards} path.arrows:not([d=''])",
         )
         assert {"left": -x, "right": x, "up": -y}[way] > 0.7 * np.hypot(x, y)
+
+
+def test_a_model_of_format_1_has_prototypes_without_phases(browser, gestures, tmp_path):
+    fold = eded.load(Path(__file__).parents[1] / "format-1.eded")
+    classes = fold.classes_.tolist()
+    clips = [gestures / f"swipe-{way}/person1_swipe-{way}.mp4" for way in ("up", "left", "right")]
+    result = Evaluation(classes, clips, classes, classes, 1, fold, fold.confidences(clips))
+    write_report(tmp_path / "r.html", result)
+    visit(browser, tmp_path / "r.html")
+    assert len(texts(browser, "#prototypes figure")) == 3 * len(classes)
+    assert "phase" not in texts(browser, "#prototypes")[0].lower()
+
+
+def test_a_clip_that_is_turned_down_is_not_called_still(browser, gestures, tmp_path):
+    (folder := tmp_path / "test" / "wave").mkdir(parents=True)
+    noise = np.random.default_rng(0).integers(0, 256, (30, 120, 160), np.uint8)
+    write_video(folder / "noise.mp4", noise, 25)
+    write_video(folder / "still.mp4", np.full_like(noise, 90), 25)
+    (figures,) = records(
+        "evaluate", gestures, "--test", folder.parent, "--report", tmp_path / "r.html"
+    )
+    assert figures["no_known_action"] == [str(folder / "noise.mp4")]
+    assert figures["no_motion"] == [str(folder / "still.mp4")]
+    visit(browser, tmp_path / "r.html")
+    assert table(browser, "confusion")[0][-1] == "no label"
+    assert texts(browser, "#mistakes small:not(.where)") == ["No known action", "Nothing moved"]
 
 
 def test_long_videos_get_a_report_with_any_method(browser, tmp_path):
@@ -146,6 +176,28 @@ def test_long_videos_get_a_report_with_any_method(browser, tmp_path):
     assert shown == {name: f"{ap:.3f}" for name, ap in figures["average_precision"]["0.5"].items()}
     assert len(texts(browser, "#curves .curve")) == 2 * len(shown)
     assert texts(browser, "#prototypes") == []
+    own = table(browser, "trade-off")[-1]
+    assert own[:2] == ["the model's own", f"{figures['miss_rate']:.1%}"]
+    assert own[2] == str(figures["trade_off"][-1]["false_alarms"])
+    assert "Too little video" in texts(browser, ".caution")[0]
+
+
+def test_the_curve_of_misses_ends_at_the_models_own_point(browser, gestures, tmp_path):
+    video, box = gestures / "wave/person1_wave.mp4", (0, 0, 1, 1)
+    truth = Recordings(tmp_path, {video: 36_000}, [Segment(video, "a", n, n + 1) for n in range(4)])
+    right = [Event("a", n, n + 1, score, box) for n, score in enumerate((0.9, 0.7, 0.5))]
+    false = [Event("a", 9, 10, score, box) for score in [0.8] * 10 + [0.6] * 90]
+    write_report(tmp_path / "r.html", DetectionEvaluation(truth, {video: right + false}, 1))
+    visit(browser, tmp_path / "r.html")
+
+    def drawn(selector, *names):
+        found = browser.find_elements("css selector", f"#trade-off {selector}")
+        return [element.get_dom_attribute(name) for element in found for name in names]
+
+    at = dict(zip(texts(browser, "#trade-off .rate"), drawn(".rate", "x"), strict=True))
+    assert drawn(".curve", "d") == [f"M0 25H{at['1']}V50H{at['10']}V75"]
+    assert drawn("circle", "cx", "cy") == [at["10"], "75"]
+    assert texts(browser, ".caution") == []
 
 
 def test_events_are_sorted_into_right_wrong_false_and_missed(browser, gestures, tmp_path):
@@ -166,7 +218,7 @@ def test_events_are_sorted_into_right_wrong_false_and_missed(browser, gestures, 
     assert texts(browser, "#mistakes b") == ["a", "b", "no action", "a", "b", "nothing"]
     assert len(texts(browser, "#mistakes img")) == 3
     # Half the actions, at half the precision.
-    curve = browser.execute_script("return document.querySelector('.curve').getBBox()")
+    curve = browser.execute_script("return document.querySelector('#curves .curve').getBBox()")
     assert (curve["y"], curve["width"], curve["height"]) == (50, 50, 50)
 
 
