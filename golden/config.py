@@ -66,7 +66,7 @@ SOFT_SHIFT = 2
 
 # Events
 MAX_HOPS = 255  # the most that any of the rule's times may be
-MAX_LEAK = 1023
+MAX_LEAK = 4095
 THRESHOLD_STEP = 256
 
 # Limits

@@ -62,7 +62,7 @@ class Observer:
         starts, places = run.starts(), run.chosen % run.bits[0].size
         matches, winners = self._matcher.by_step(run.cut(), starts)
         steps = []
-        for number, moving in enumerate(matches.any(axis=1).tolist()):
+        for number, moving in enumerate(matches.max(axis=1).tolist()):
             figure, locate = self._locator.see(seen[_MIDDLE][1]), None
             if moving:
                 middle = codes[(number + 1) * c.FRAMES_PER_STEP :][: c.FRAMES_PER_STEP]

@@ -13,6 +13,7 @@ _TURN = np.radians(8)
 _STRETCH = 0.1  # of the width against the height
 _QUICK_SECONDS = (0.6, 1.2)
 _SLOW_CAMERA = (7, 15)  # frames a second
+_NOISE = (0.7, 3)  # grey levels
 _STILL_FRAMES = 4  # before and after the action
 
 
@@ -26,6 +27,7 @@ class Alteration:
     slow_camera: bool = False
     shaken: bool = False
     banded: bool = False
+    noisy: bool = False
 
     def steps(
         self, frames: list[np.ndarray], config: Config, rate: float, random: np.random.Generator
@@ -67,6 +69,16 @@ class Alteration:
             )
             for frame, move in zip(frames, moves, strict=True)
         ]
+        if self.noisy:
+            width, height = size.tolist()
+            grain = random.normal(0, between(_NOISE, random), (2 * height, width)).round()
+            grain = grain.astype(np.int16)  # each frame takes it from another row on
+            pictures = [
+                cv2.add(picture, grain[row : row + height], dtype=cv2.CV_8U)
+                for picture, row in zip(
+                    pictures, random.integers(height, size=len(frames)), strict=True
+                )
+            ]
         return list(banded(np.array(pictures), random)) if self.banded else pictures
 
 
@@ -94,10 +106,11 @@ def banded(frames: np.ndarray, random: np.random.Generator) -> np.ndarray:
 
 _FAR = (0.45, 0.7)
 ALTERATIONS = (
-    *[Alteration()] * 4,
+    *[Alteration()] * 2,
+    *[Alteration(noisy=True)] * 2,
     *[Alteration(shaken=True)] * 2,
     *[Alteration(zoom=_FAR)] * 2,
     *[Alteration(slow_camera=True)] * 2,
-    Alteration(quick=True),
+    *[Alteration(quick=True)] * 2,
     Alteration(banded=True),
 )

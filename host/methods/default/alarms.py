@@ -2,14 +2,16 @@
 
 import math
 from bisect import bisect_left
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from statistics import median
 
 import numpy as np
 
 from eded.golden import Config, Parameters
 from eded.golden import config as c
-from eded.host.cpu.classifier import Follower
+from eded.host.cpu.classifier import Follower, classify
 from eded.host.cpu.matching import Matcher
 from eded.host.cpu.pipeline import step_matches
 from eded.host.methods.described import in_runs
@@ -20,10 +22,11 @@ _LEAST_FOOTAGE = 120  # seconds; less is all needed for learning
 _LONG_RECORDING = 60  # seconds
 _HELD_OUT = 4  # one part in this many
 _TELLING_ALARMS = 3  # a rate is known only from footage long enough to allow this many
-# Without such footage: the level in nats for one alarm an hour, and how it rises for e times fewer.
-_USUAL_LEVEL, _LEVEL_SLOPE = 2.0, 1.5
+# Without such footage, the level for one alarm an hour is half of the weakest class's usual score,
+# less this many nats. A class `none` does some of the rejecting.
+_ALLOWANCE, _ALLOWANCE_WITH_NONE = 2.5, 3.5
+_LEVEL_SLOPE = 1.5  # nats more, for e times fewer alarms
 _LEVELS = np.arange(-2, 20, 1 / 8)
-_PROBES = 128  # copies of the actions, on which misses are counted
 
 
 @dataclass(frozen=True)
@@ -99,11 +102,17 @@ def calibrate(
 
     hours = sum(map(len, held_out)) / steps_a_second / 3600
     allowed = hours * false_alarms_per_hour
-    guess = _USUAL_LEVEL - _LEVEL_SLOPE * math.log(false_alarms_per_hour)
+    probes = [(matched(steps), label) for steps, label in actions]
+    scores = defaultdict(list)
+    for matches, label in probes:
+        scores[label].append(classify([matches], parameters).scores[label] / c.NAT)
+    allowance = _ALLOWANCE if parameters.rule.none is None else _ALLOWANCE_WITH_NONE
+    guess = min(map(median, scores.values())) / 2 - allowance
+    guess -= _LEVEL_SLOPE * math.log(false_alarms_per_hour)
     lowest = 0 if allowed >= _TELLING_ALARMS else bisect_left(_LEVELS[:-1], guess)
     place = bisect_left(_LEVELS[:-1], True, lowest, key=lambda level: alarms(level) <= allowed)
-    chosen, probes = at(_LEVELS[place]), actions[:: -(-len(actions) // _PROBES)]
-    missed = np.mean([label not in _events(matched(steps), chosen) for steps, label in probes])
+    chosen = at(_LEVELS[place])
+    missed = np.mean([label not in _events(matches, chosen) for matches, label in probes])
     return chosen, Calibration(false_alarms_per_hour, hours, alarms(_LEVELS[place]), float(missed))
 
 

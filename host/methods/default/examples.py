@@ -79,17 +79,10 @@ class Batch:
     starts: np.ndarray
 
     @classmethod
-    def of(
-        cls, examples: Sequence[Sequence[Motion]], random: np.random.Generator | None = None
-    ) -> Self:
-        """Each example is one or more pieces of motion in a row."""
-        patches, counts = zip(*(p.cut(random) for pieces in examples for p in pieces), strict=True)
-        lengths = [sum(map(len, pieces)) for pieces in examples]
-        return cls(
-            np.concatenate(patches),
-            np.concatenate([[0], *counts]).cumsum(),
-            np.cumsum([0, *lengths]),
-        )
+    def of(cls, examples: Sequence[Motion], random: np.random.Generator | None = None) -> Self:
+        patches, counts = zip(*(example.cut(random) for example in examples), strict=True)
+        step_starts = np.concatenate([[0], *counts]).cumsum()
+        return cls(np.concatenate(patches), step_starts, np.cumsum([0, *map(len, examples)]))
 
     @property
     def lengths(self) -> np.ndarray:

@@ -13,8 +13,8 @@ from eded.host.methods.default.examples import Batch
 _WORD = 32
 _BITS = (1 << np.arange(_WORD)).astype(np.uint32)
 _RANGE, _SLOPE = np.float32(c.SOFT_RANGE / c.NAT), np.float32(1 / (1 << c.SOFT_SHIFT))
-_ZERO, _ONE, _HALF, _SIXTH = np.float32([0, 1, 1 / 2, 1 / 6])
-_MOMENTUM, _MEMORY = np.float32([0.9, 0.99])
+_ZERO, _ONE, _HALF, _SIXTH = np.array([0, 1, 1 / 2, 1 / 6], np.float32)
+_MOMENTUM, _MEMORY = np.array([0.9, 0.99], np.float32)
 _TINY = np.float32(1e-20)  # keeps Adam's sums clear of denormal numbers, which are slow
 
 

@@ -19,11 +19,12 @@ from eded.host.progress import track
 from eded.host.threads import stop_if_abandoned
 
 _FULL_PATCH = 72  # bits; emptier ones match almost anything
-_BATCHES = (300, 900)  # the fewest and the most
+_BATCHES = (400, 900)  # the fewest and the most
 _BATCHES_A_CLIP = 2
-_ALIGNED_SHARE, _REVIEW_SHARE = 0.3, 0.4  # of the batches
+_ALIGNED_SHARE, _REVIEW_SHARE = 0.25, 0.35  # of the batches
 _MINING_ROUNDS = 5
-_PROBED_COPIES = 5  # the clip, and copies that are only mildly altered
+_PROBED_CLIPS = 6  # of a class, to see what a threshold costs
+_PROBED_COPIES = 3  # the clip, and copies that are only mildly altered
 
 
 def learn(
@@ -52,14 +53,14 @@ def learn(
         [own for own, target in zip(copies, targets, strict=True) if target == label and own]
         for label in range(len(none))
     ]
-    actions = [(own, label) for label in np.flatnonzero(~none).tolist() for own in by_class[label]]
-    rule = timed_rule([own[0] for own, _ in actions], none, steps_a_second)
+    actions = [own[0] for label in np.flatnonzero(~none) for own in by_class[label]]
+    rule = timed_rule(actions, none, steps_a_second)
     footage = [
         motion for label in np.flatnonzero(none) for own in by_class[label] for motion in own
     ]
     disturbed, wanderers = generated(replace(config, prototypes=1, states=1), jobs)
     material = Material(by_class, ~handed, none, footage, motions(disturbed), motions(wanderers))
-    syllabus = Syllabus(material, rule.pause, random)
+    syllabus = Syllabus(material, rule.pause * 3 // 4, random)
 
     with one_blas_thread():
         first = np.array([_full_patch(own, random) for own in syllabus.models(config.prototypes)])
@@ -69,7 +70,7 @@ def learn(
         for number in track(range(count), "Learning", count, show=progress):
             stop_if_abandoned()
             if number == review:
-                syllabus.find_near_misses(network)
+                syllabus.review(network)
             if number in range(review, count, -((review - count) // _MINING_ROUNDS)):
                 syllabus.mine(network)
             pace = (1 + np.cos(np.pi * number / count)) / 2
@@ -77,7 +78,12 @@ def learn(
 
     rule = replace(rule, opposites=tuple(syllabus.opposites))
     parameters = Parameters(network.prototypes(), *network.quantised(), rule)
-    probes = [(motion.steps, label) for own, label in actions for motion in own[:_PROBED_COPIES]]
+    probes = [
+        (motion.steps, label)
+        for label in np.flatnonzero(~none).tolist()
+        for own in by_class[label][:: -(-len(by_class[label]) // _PROBED_CLIPS)]
+        for motion in own[:_PROBED_COPIES]
+    ]
     return calibrate(parameters, config, probes, held_out, steps_a_second, false_alarms_per_hour)
 
 

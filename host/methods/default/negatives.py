@@ -6,7 +6,7 @@ from functools import lru_cache
 import cv2
 import numpy as np
 
-from eded.golden.config import Config
+from eded.golden.config import MIN_SIDE, Config
 from eded.host.cpu.pipeline import step_runs
 from eded.host.features.motion.alterations import banded, between, hand_held
 from eded.host.threads import in_threads
@@ -22,15 +22,7 @@ _WANDERING = 96
 @lru_cache(maxsize=4)
 def generated(config: Config, jobs: int | None) -> tuple[list[np.ndarray], list[np.ndarray]]:
     """The steps of disturbed still scenes, and those of scenes in which something wanders."""
-    kinds = [
-        _noisy,
-        _with_clock,
-        _with_clock,
-        _with_clock,
-        _relit,
-        _jolted,
-        _banded,
-    ] * _EACH_DISTURBANCE
+    kinds = [_noisy, _relit, _jolted, _banded, *[_with_clock] * 6] * _EACH_DISTURBANCE
     still = len(kinds)
     kinds += [_with_limbs] * _WANDERING
 
@@ -69,17 +61,20 @@ def _noisy(room: np.ndarray, random: Random) -> np.ndarray:
     height, width = room.shape
     grain = max(1, between((0.5, 5), random))
     noise = random.standard_normal((_FRAMES * int(height / grain), int(width / grain)), np.float32)
-    noise = cv2.resize(noise, (width, _FRAMES * height)).reshape(_FRAMES, height, width)
-    return _grey(room + between((1.5, 60), random) * noise)
+    frames = cv2.resize(noise, (width, _FRAMES * height)).reshape(_FRAMES, height, width)
+    return _grey(room + between((1.5, 60), random) * frames)
 
 
 def _with_clock(room: np.ndarray, random: Random) -> np.ndarray:
     """Digits that count, drawn large and reduced as a camera's picture would be."""
+    room = room[:MIN_SIDE]  # a strip is enough, and quicker
     height, width = room.shape
-    zoom, ink = between((0.5, 2.2), random), random.choice([0, 255, 255])
-    font, thickness, outline = random.choice([0, 1, 2]), random.integers(1, 5), random.integers(4)
-    corner = random.integers([0, height // 4], [width, 3 * height]).tolist()
-    ticks = random.integers(10**6) + np.arange(_FRAMES) * between((0.2, 1000), random)
+    zoom, ink = between((0.6, 2.2), random), random.choice([0, 255, 255])
+    font, thickness, outline = random.integers([0, 1, 0], [3, 5, 5]).tolist()
+    corner = random.integers([0, height // 2], [width, 3 * height]).tolist()
+    # Half count frames or parts of a second, which makes the last digits repeat.
+    step = between((0.2, 1000), random) if random.random() < 0.5 else random.choice([1, 4, 33, 40])
+    ticks = random.integers(10**6) + np.arange(2 * _FRAMES) * step
     frames = []
     for tick in ticks.astype(int).tolist():
         large = np.zeros((3 * height, 3 * width), np.uint8)

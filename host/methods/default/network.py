@@ -30,7 +30,7 @@ class Network:
         count = len(prototypes)
         bits = np.unpackbits(prototypes.reshape(count, -1).view(np.uint8), 1, bitorder="little")
         self._leanings = np.where(bits, _FIRST_LEANING, -_FIRST_LEANING).astype(np.float32)
-        self._shape = states, classes
+        self.classes, self._shape = classes, (states, classes)
         self._weights = np.zeros((count, states * classes), np.float32)
         self._bias = np.zeros(states * classes, np.float32)
         self._optimisers = [Adam(values) for values in (self._leanings, self._weights, self._bias)]
@@ -86,8 +86,8 @@ class Network:
         self._statistics = earlier + _AVERAGING * (latest - earlier)
 
         lengths = batch.lengths
-        kept = random.random((len(lengths), len(mean)), np.float32) > _DROPOUT
-        kept = (kept / np.float32(1 - _DROPOUT)).repeat(lengths, axis=0)
+        chosen = random.random((len(lengths), len(mean)), np.float32) > _DROPOUT
+        kept = (chosen / np.float32(1 - _DROPOUT)).repeat(lengths, axis=0)
         inputs = features * kept
         evidence = (inputs @ self._weights + self._bias).reshape(-1, *self._shape)
         scores, shares = (_aligned_scores if aligned else _chained_scores)(evidence, batch)

@@ -29,10 +29,10 @@ def too_faint(
 
     def is_faint(clip: DescribedClip) -> bool:
         fullest = patch_bits(clip.steps(usual, rate)).max(axis=(1, 2), initial=0)
-        return np.count_nonzero(fullest >= usual.min_patch_bits) < min(c.PATCH_STEPS, len(fullest))
+        return int(np.sum(fullest >= usual.min_patch_bits)) < min(c.PATCH_STEPS, len(fullest))
 
     actions = (
-        [clips[index] for index in np.flatnonzero(targets == target)]
+        [clips[index] for index in np.flatnonzero(targets == target).tolist()]
         for target, label in enumerate(classes)
         if not is_none(label)
     )

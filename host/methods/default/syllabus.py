@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import cycle
+from itertools import compress, cycle
 from typing import TypeVar
 
 import numpy as np
@@ -13,18 +13,19 @@ from eded.host.methods.default.network import Loss, Network
 
 T = TypeVar("T")
 
-LABEL_LEVEL = -7.0  # nats; a clip that scores less gets no label
+LABEL_LEVEL = -5.0  # nats; a clip that scores less gets no label
 MOST_STEPS = 128  # of a longer clip are learned at a time
 
 _CLIPS = 32  # in a batch, beside these:
 _DISTURBED, _WANDERERS, _NEAR_MISSES, _FOOTAGE = 6, 4, 4, 8
-_DISTURBED_LEVEL = LABEL_LEVEL - 2
-_MARGIN = 3.0  # nats by which an action should beat silence
+_DISTURBED_LEVEL = LABEL_LEVEL - 4
+_MARGIN = 4.0  # nats by which an action should beat silence
 # Beside the loss for the choice among classes: that for a clip's own class being too low, for its
 # other classes being too high, and for any action on negatives and on disturbed still scenes.
-_OWN_WEIGHT, _RIVAL_WEIGHT, _NEGATIVE_WEIGHT, _DISTURBED_WEIGHT = 0.5, 0.3, 0.5, 1.0
+_OWN_WEIGHT, _RIVAL_WEIGHT, _NEGATIVE_WEIGHT, _DISTURBED_WEIGHT = 1.0, 0.3, 0.5, 0.8
 _NEGATIVE_EVERY = 4  # prototypes
 _PROBES = 8  # clips of a class that show what its halves and its reverse look like
+_USUAL = 0.5
 _ALIKE = 0.6  # a share of the real clips' lead over the other classes
 _CHUNK = 64  # examples scored at once
 
@@ -56,10 +57,8 @@ class Syllabus:
             for motion in material.footage
             for start in range(0, max(1, len(motion) - span // 2), max(1, span // 2))
         )
-        self._disturbed, self._wanderers = (
-            _Negatives(turned for motion in source for turned in (motion, motion.mirror()))
-            for source in (material.disturbed, material.wanderers)
-        )
+        self._disturbed = _Negatives(_both_ways(material.disturbed))
+        self._wanderers = _Negatives([])
         self._near_misses: list[tuple[int, str]] = []
         self.opposites = list(range(len(material.clips)))
 
@@ -70,25 +69,26 @@ class Syllabus:
     def draw(self) -> tuple[Batch, int, Loss]:
         random = self._random
         labels = random.choice(self._taught, _CLIPS)
-        examples = [[self.clip(label)] for label in labels.tolist()]
+        examples = [self.clip(label) for label in labels.tolist()]
         levels = [0.0] * _CLIPS
         for source, count, level in self._negatives():
             drawn = source.draw(count, random)
-            examples += [[motion] for motion in drawn]
+            examples += drawn
             levels += [level] * len(drawn)
         for _ in range(_NEAR_MISSES if self._near_misses else 0):
             label, kind = self._one_of(self._near_misses)
-            examples.append([_PARTS[kind](self.clip(label))])
+            examples.append(_PARTS[kind](self.clip(label)))
             levels.append(0.0)
         return Batch.of(examples, random), _CLIPS, lambda scores: self._loss(scores, labels, levels)
 
     def models(self, count: int) -> Iterator[Motion]:
         """Motion to take the first prototypes from: mostly the actions, but also what to ignore."""
         actions = cycle([label for label in self._taught if not self._material.none[label]])
-        others = cycle([source for source, _, _ in self._negatives() if source.motions])
+        material = self._material
+        others = cycle(filter(None, [material.disturbed, material.wanderers, material.footage]))
         for number in range(1, count + 1):
             source = None if number % _NEGATIVE_EVERY else next(others, None)
-            yield source.draw(1, self._random)[0] if source else self.clip(next(actions))
+            yield self._one_of(source) if source else self.clip(next(actions))
 
     def clip(self, label: int) -> Motion:
         """A copy of one of a class's clips."""
@@ -99,7 +99,18 @@ class Syllabus:
         mirrored = self._material.mirrored[label] and self._random.random() < 0.5
         return motion.mirror() if mirrored else motion
 
-    def find_near_misses(self, network: Network) -> None:
+    def review(self, network: Network) -> None:
+        """Add the made-up negatives that a half-trained model can tell from real actions."""
+        self._find_near_misses(network)
+        actions, usual = ~self._material.none, np.full(len(self._material.none), np.inf)
+        for label in filter(actions.__getitem__, self._taught):
+            probes = [self.clip(label) for _ in range(2 * _PROBES)]
+            usual[label] = np.quantile(_scores(network, probes)[:, label], _USUAL)
+        wanderers = _both_ways(self._material.wanderers)
+        unlike = map(all, _scores(network, wanderers) < usual)
+        self._wanderers = _Negatives(compress(wanderers, unlike))
+
+    def _find_near_misses(self, network: Network) -> None:
         """Half an action, or its reverse, is a near miss unless it looks just like an action.
 
         Half a wave is a wave, and a swipe played backwards is the opposite swipe.
@@ -168,10 +179,9 @@ class _Negatives:
         return [self.motions[place] for place in places.tolist()]
 
     def mine(self, network: Network, actions: np.ndarray, level: float) -> None:
-        for start in range(0, len(self.motions), _CHUNK):
-            batch = Batch.of([[motion] for motion in self.motions[start : start + _CHUNK]])
-            top = network.scores(batch)[:, actions].max(axis=1)
-            self._odds[start : start + _CHUNK] = expit(top - level + 2) + 0.02
+        if self.motions:
+            top = _scores(network, self.motions)[:, actions].max(axis=1)
+            self._odds = expit(top.astype(float) - level + 2) + 0.02
 
 
 _PARTS = {
@@ -183,5 +193,15 @@ _PARTS = {
 
 def _leads(network: Network, probes: list[Motion]) -> np.ndarray:
     """Each class's mean score, above that of all classes."""
-    means = network.scores(Batch.of([[probe] for probe in probes])).mean(axis=0)
+    means = _scores(network, probes).mean(axis=0)
     return means - means.mean()
+
+
+def _scores(network: Network, motions: list[Motion]) -> np.ndarray:
+    chunks = (motions[start : start + _CHUNK] for start in range(0, len(motions), _CHUNK))
+    rows = [network.scores(Batch.of(chunk)) for chunk in chunks]
+    return np.concatenate([np.empty((0, network.classes), np.float32), *rows])
+
+
+def _both_ways(motions: Sequence[Motion]) -> list[Motion]:
+    return [*motions, *(motion.mirror() for motion in motions)]

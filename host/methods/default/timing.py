@@ -12,8 +12,8 @@ from eded.host.methods.default.syllabus import LABEL_LEVEL
 _REST = 0.13  # seconds
 _GAP = (0.8, 1.5)  # seconds, the least and the most
 _USUAL = 0.75  # the quantile of the clips that the times allow for
-_PAUSE = 1.5  # lengths of an action
-_FORGETTING = 1.5  # nats in the length of an action
+_PAUSE = 2  # lengths of an action
+_FORGETTING = 1.0  # nats in the length of an action
 
 
 def timed_rule(actions: Sequence[Motion], none: np.ndarray, steps_a_second: float) -> Rule:
