@@ -55,7 +55,8 @@ def place(memories: Sequence[Memory], chip: Chip) -> list[Placement]:
     excess = sum(placement.brams for placement in placements) - chip.brams
     movable = [index for index, placement in enumerate(placements) if placement.brams]
     for index in sorted(movable, key=lambda index: in_luts[index].luts / placements[index].brams):
-        tiny = in_luts[index].luts < 64
+        # LUT RAM answers sooner than a block, so a large chip takes more of it.
+        tiny = in_luts[index].luts < max(64, chip.luts // 256)
         if tiny or (excess > 0 and in_luts[index].luts < chip.luts // 6):
             excess -= placements[index].brams
             placements[index] = in_luts[index]
