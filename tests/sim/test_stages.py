@@ -18,6 +18,7 @@ BUILDS = {Hardware.speed: Hardware(), **SMALL}
 @pytest.mark.parametrize("speed", GRADES)
 def test_one_build_is_golden_at_every_stage_for_any_size_and_model(speed):
     device = SimulatedDevice(BUILDS[speed], tapping=True)
+    upright = BUILDS[speed].width
     keen = {"edge_threshold": 0, "change_threshold": 0, "min_patch_bits": 1, "prototypes": 1}
     for model, clips in [
         (
@@ -31,6 +32,10 @@ def test_one_build_is_golden_at_every_stage_for_any_size_and_model(speed):
         (
             model_for(scenes.moving(9, 32, 48), background="ded", stabilise=False, prototypes=7),
             [scenes.shaking(9, 32, 48, seed=1)],
+        ),
+        (
+            model_for(scenes.flickering(9, 40, 64), adapt=True, deflicker=True, portrait=True),
+            [scenes.flickering(9, 32, 32), scenes.flickering(9, upright, 40, seed=1)],
         ),
     ]:
         driver = Driver(device, model.config, model.parameters)
