@@ -3,7 +3,7 @@
 import os
 import threading
 from collections import deque
-from collections.abc import Callable, Generator, Iterable
+from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
 from typing import TypeVar
 
@@ -52,6 +52,18 @@ def in_threads(
     finally:
         abandoned.set()
         pool.shutdown(cancel_futures=True)
+
+
+def ahead(items: Iterator[T], jobs: int | None) -> Iterator[T]:
+    """The same items, none of which is None. A second thread makes each while the last is used."""
+    if thread_count(jobs) == 1:
+        yield from items
+        return
+    with ThreadPoolExecutor(1) as pool:
+        coming = pool.submit(next, items, None)
+        while (item := coming.result()) is not None:
+            coming = pool.submit(next, items, None)
+            yield item
 
 
 def stop_if_abandoned() -> None:

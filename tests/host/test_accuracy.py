@@ -15,7 +15,7 @@ FLOORS = {
 
 
 def test_unseen_actors_however_they_are_shown(real_data):
-    found = {name: mean(each) for name, each in altered_actors(real_data, SEEDS).items()}
+    found = {name: mean(each) for name, each in altered_actors(real_data, SEEDS, FLOORS).items()}
     assert all(found[name] >= floor for name, floor in FLOORS.items()), found
 
 

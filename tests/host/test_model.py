@@ -14,6 +14,7 @@ from eded.host.model import Model
 
 # eded.Recognizer(prototypes=16), fitted to `sliding` at speeds 1 to 3 in each direction.
 FORMAT_1 = Path(__file__).with_name("format-1.eded")
+FORMAT_2 = Path(__file__).with_name("format-2.eded")
 
 
 def sliding(dy, dx, frames=12):
@@ -41,9 +42,36 @@ def test_a_format_1_model_always_finds_the_same_event():
     assert (event.label, event.start, event.end) == ("right", 0, 0.8)
 
 
-def test_saving_again_gives_the_same_bytes(tmp_path):
+def test_a_format_1_model_still_ignores_noise():
+    noise = np.random.default_rng(0).integers(60, 200, (60, 120, 160), np.uint8)
+    assert eded.load(FORMAT_1).predict([noise]).tolist() == [None]
+    assert list(eded.load(FORMAT_1).detect(noise)) == []
+
+
+def test_a_format_1_model_is_saved_as_format_2_with_the_same_scores(tmp_path):
     eded.load(FORMAT_1).save(tmp_path / "copy")
-    assert (tmp_path / "copy").read_bytes() == FORMAT_1.read_bytes()
+    assert read_archive(tmp_path / "copy").version == 2
+    clips = [sliding(2, 0), sliding(0, -2), sliding(0, 0)]
+    assert (eded.load(tmp_path / "copy").scores(clips) == eded.load(FORMAT_1).scores(clips)).all()
+
+
+@pytest.mark.parametrize("backend", ["cpu", "golden"])
+def test_a_format_2_model_always_gives_the_same_scores_and_event(backend):
+    recognizer = eded.load(FORMAT_2, backend=backend)
+    clips = [sliding(2, 0), sliding(0, -2), sliding(0, 2)]
+    assert recognizer.predict(clips).tolist() == ["down", "left", "right"]
+    assert recognizer.scores(clips).tolist() == [
+        [83998, -100491, -78374],
+        [-124296, 84238, -65081],
+        [-61168, -43833, 74420],
+    ]
+    (event,) = recognizer.detect(np.pad(sliding(0, 2, 24), [(24, 24), (0, 0), (0, 0)], "edge"))
+    assert (event.label, event.at) == ("right", 2.08)
+
+
+def test_saving_again_gives_the_same_bytes(tmp_path):
+    eded.load(FORMAT_2).save(tmp_path / "copy")
+    assert (tmp_path / "copy").read_bytes() == FORMAT_2.read_bytes()
 
 
 def test_the_container_holds_any_methods_arrays(tmp_path):
@@ -63,10 +91,10 @@ def refusal(path):
     return cause
 
 
-def altered(path, change=lambda header: None, compression=zipfile.ZIP_STORED, **arrays):
-    """A copy of the format 1 model with its header changed, or arrays replaced or left out."""
-    with zipfile.ZipFile(FORMAT_1) as source:
-        members = {name: source.read(name) for name in source.namelist()}
+def altered(path, change=lambda _: None, compression=zipfile.ZIP_STORED, source=FORMAT_1, **arrays):
+    """A copy of a pinned model with its header changed, or arrays replaced or left out."""
+    with zipfile.ZipFile(source) as file:
+        members = {name: file.read(name) for name in file.namelist()}
     header = json.loads(members["eded.json"])
     change(header)
     members["eded.json"] = json.dumps(header).encode()
@@ -83,6 +111,10 @@ def npy(array):
     return buffer.getvalue()
 
 
+def rule(**values):
+    return lambda header: header["settings"]["rule"].update(values)
+
+
 def setting(**values):
     return lambda header: header["settings"].update(values)
 
@@ -90,7 +122,7 @@ def setting(**values):
 @pytest.mark.parametrize(
     ("how", "cause"),
     [
-        ({"change": lambda header: header.update(format=2)}, "newer"),
+        ({"change": lambda header: header.update(format=3)}, "newer"),
         ({"change": lambda header: header.update(format="1")}, "format"),
         ({"change": lambda header: header.update(method="later")}, "upgrade"),
         ({"change": lambda header: header["settings"].pop("rate")}, "rate"),
@@ -105,8 +137,14 @@ def setting(**values):
         ({"change": setting(handed=[3])}, "handed"),
         ({"change": setting(handed=1)}, "damaged"),
         ({"change": setting(detection={"least_score": 0.5})}, "missing"),
-        ({"window_weights": npy(np.zeros((3, 9), "f4"))}, "shape"),
-        ({"window_bias": npy(np.full(3, np.nan, "f4"))}, "finite"),
+        ({"change": setting(detection={"least_score": 0.5, "clip_unit": 0.0})}, "damaged"),
+        ({"change": setting(detection={"least_score": 1e99, "clip_unit": 1.0})}, "range"),
+        ({"source": FORMAT_2, "change": rule(gap=0)}, "gap"),
+        ({"source": FORMAT_2, "change": rule(none=3)}, "class in the rule"),
+        ({"source": FORMAT_2, "change": rule(opposites=[0])}, "each class"),
+        ({"source": FORMAT_2, "change": rule(event_threshold=1 << 40)}, "threshold"),
+        ({"source": FORMAT_2, "change": lambda h: h["settings"]["rule"].pop("leak")}, "missing"),
+        ({"source": FORMAT_2, "bias": npy(np.full((3, 3), 1 << 29, "i4"))}, "biases"),
         ({"bias": None}, "bias"),
         ({"bias": npy(np.zeros(3))}, "int32"),
         ({"bias": npy(np.array([None] * 3))}, "header"),
@@ -129,7 +167,7 @@ def test_a_cut_off_model_is_refused(tmp_path):
 
 
 def test_a_flipped_bit_is_refused_or_harmless(tmp_path):
-    data, path = FORMAT_1.read_bytes(), tmp_path / "m.eded"
+    data, path = FORMAT_2.read_bytes(), tmp_path / "m.eded"
     for place in range(0, len(data), 5):
         path.write_bytes(data[:place] + bytes([data[place] ^ 1 << place % 8]) + data[place + 1 :])
         try:

@@ -65,7 +65,8 @@ def test_labels_and_settings_survive_saving(tmp_path, labels):
     recognizer.fit(clips, labels).save(tmp_path / "m")
     loaded = eded.load(tmp_path / "m")
     assert loaded.predict(clips).tolist() == list(labels)
-    assert loaded.get_params() == recognizer.get_params()
+    chosen = {"edge_threshold": 32, "change_threshold": 8, "min_patch_bits": 24}
+    assert loaded.get_params() == recognizer.get_params() | chosen
     assert loaded.scores(clips).shape == (2, 2)
     assert (loaded.scores(clips) == recognizer.scores(recognizer.prepare(clips))).all()
 
@@ -81,7 +82,7 @@ def test_the_seed_decides_the_model_and_threads_do_not(tmp_path):
 @pytest.mark.parametrize("prototypes", [1, 3])
 def test_fewer_prototypes_than_classes(prototypes):
     recognizer = eded.Recognizer(prototypes=prototypes).fit(*examples(range(2)))
-    assert recognizer.model_.parameters.weights.shape == (5, prototypes)
+    assert recognizer.model_.parameters.weights.shape == (5, 3, prototypes)
 
 
 def test_a_class_with_only_slight_motion_is_learned():

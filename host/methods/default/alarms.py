@@ -1,4 +1,4 @@
-"""Choosing the least score of an event, from the rate of false alarms that the user will bear."""
+"""Choosing the least score of a label, and that of an event from the false alarms allowed."""
 
 import math
 from bisect import bisect_left
@@ -14,6 +14,7 @@ from eded.golden import config as c
 from eded.host.cpu.classifier import Follower, classify
 from eded.host.cpu.matching import Matcher
 from eded.host.cpu.pipeline import step_matches
+from eded.host.methods.default.syllabus import DISTURBED_LEVEL, LABEL_LEVEL
 from eded.host.methods.described import in_runs
 
 Copies = Sequence[np.ndarray]  # a clip's steps, then those of its copies
@@ -26,6 +27,7 @@ _TELLING_ALARMS = 3  # a rate is known only from footage long enough to allow th
 # less this many nats. A class `none` does some of the rejecting.
 _ALLOWANCE, _ALLOWANCE_WITH_NONE = 2.5, 3.5
 _LEVEL_SLOPE = 1.5  # nats more, for e times fewer alarms
+_FAINTEST, _ROOM_BELOW = 0.02, 6  # a quantile of the actions, and nats
 _LEVELS = np.arange(-2, 20, 1 / 8)
 
 
@@ -92,8 +94,7 @@ def calibrate(
         return np.concatenate([np.empty((0, config.prototypes), np.int32), *runs])
 
     def at(level: float) -> Parameters:
-        threshold = round(level * c.NAT / c.THRESHOLD_STEP) * c.THRESHOLD_STEP
-        return replace(parameters, rule=replace(parameters.rule, event_threshold=threshold))
+        return replace(parameters, rule=replace(rule, event_threshold=_threshold(level)))
 
     footage = list(map(matched, held_out))
 
@@ -106,6 +107,10 @@ def calibrate(
     scores = defaultdict(list)
     for matches, label in probes:
         scores[label].append(classify([matches], parameters).scores[label] / c.NAT)
+    # A faint action can be as weak as a disturbance, and must still get its label.
+    faintest = np.quantile(np.concatenate(list(scores.values())), _FAINTEST) - _ROOM_BELOW
+    least = _threshold(np.clip(faintest, DISTURBED_LEVEL, LABEL_LEVEL))
+    rule = replace(parameters.rule, label_threshold=least)
     allowance = _ALLOWANCE if parameters.rule.none is None else _ALLOWANCE_WITH_NONE
     guess = min(map(median, scores.values())) / 2 - allowance
     guess -= _LEVEL_SLOPE * math.log(false_alarms_per_hour)
@@ -114,6 +119,10 @@ def calibrate(
     chosen = at(_LEVELS[place])
     missed = np.mean([label not in _events(matches, chosen) for matches, label in probes])
     return chosen, Calibration(false_alarms_per_hour, hours, alarms(_LEVELS[place]), float(missed))
+
+
+def _threshold(nats: float) -> int:
+    return round(nats * c.NAT / c.THRESHOLD_STEP) * c.THRESHOLD_STEP
 
 
 def _events(matches: np.ndarray, parameters: Parameters) -> list[int]:

@@ -1,7 +1,9 @@
 """From described clips to everything that the pipeline needs."""
 
-from collections.abc import Sequence
+import math
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import pairwise
 
 import numpy as np
 
@@ -10,13 +12,13 @@ from eded.golden.config import FRAMES_PER_STEP
 from eded.golden.patches import bits_set
 from eded.host.blas import one_blas_thread
 from eded.host.methods.default.alarms import Calibration, calibrate, hold_out
-from eded.host.methods.default.examples import Motion
+from eded.host.methods.default.examples import Batch, Motion
 from eded.host.methods.default.negatives import generated
-from eded.host.methods.default.network import Network
+from eded.host.methods.default.network import Loss, Network
 from eded.host.methods.default.syllabus import Material, Syllabus
 from eded.host.methods.default.timing import timed_rule
 from eded.host.progress import track
-from eded.host.threads import stop_if_abandoned
+from eded.host.threads import ahead, stop_if_abandoned
 
 _FULL_PATCH = 72  # bits; emptier ones match almost anything
 _BATCHES = (400, 900)  # the fewest and the most
@@ -41,7 +43,7 @@ def learn(
     progress: bool,
 ) -> tuple[Parameters, Calibration]:
     """Each clip is its steps, then those of its copies. `none` and `handed` flag classes."""
-    random = np.random.default_rng(seed)
+    random, dropping = np.random.default_rng(seed).spawn(2)
 
     def motions(steps: Sequence[np.ndarray]) -> list[Motion]:
         return list(filter(len, (Motion.of(own, config.min_patch_bits) for own in steps)))
@@ -66,15 +68,7 @@ def learn(
         first = np.array([_full_patch(own, random) for own in syllabus.models(config.prototypes)])
         network = Network(first, len(none), config.states)
         count = int(np.clip(_BATCHES_A_CLIP * len(clips) + syllabus.windows // 8, *_BATCHES))
-        review = int(_REVIEW_SHARE * count)
-        for number in track(range(count), "Learning", count, show=progress):
-            stop_if_abandoned()
-            if number == review:
-                syllabus.review(network)
-            if number in range(review, count, -((review - count) // _MINING_ROUNDS)):
-                syllabus.mine(network)
-            pace = (1 + np.cos(np.pi * number / count)) / 2
-            network.learn(*syllabus.draw(), float(pace), number < _ALIGNED_SHARE * count, random)
+        _descend(network, syllabus, count, dropping, jobs, progress)
 
     rule = replace(rule, opposites=tuple(syllabus.opposites))
     parameters = Parameters(network.prototypes(), *network.quantised(), rule)
@@ -85,6 +79,30 @@ def learn(
         for motion in own[:_PROBED_COPIES]
     ]
     return calibrate(parameters, config, probes, held_out, steps_a_second, false_alarms_per_hour)
+
+
+def _descend(
+    network: Network,
+    syllabus: Syllabus,
+    count: int,
+    random: np.random.Generator,
+    jobs: int | None,
+    progress: bool,
+) -> None:
+    reviews = np.linspace(_REVIEW_SHARE * count, count, _MINING_ROUNDS + 1).astype(int).tolist()
+
+    def batches() -> Iterator[tuple[Batch, int, Loss]]:
+        for start, end in pairwise([0, *reviews]):
+            if start == reviews[0]:
+                syllabus.review(network)
+            if start:
+                syllabus.mine(network)
+            yield from ahead((syllabus.draw() for _ in range(start, end)), jobs)
+
+    for number, drawn in enumerate(track(batches(), "Learning", count, show=progress)):
+        stop_if_abandoned()
+        pace = (1 + math.cos(math.pi * number / count)) / 2
+        network.learn(*drawn, pace, number < _ALIGNED_SHARE * count, random)
 
 
 def _full_patch(motion: Motion, random: np.random.Generator) -> np.ndarray:

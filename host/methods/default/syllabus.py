@@ -2,7 +2,8 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import compress, cycle
+from functools import partial
+from itertools import chain, compress, cycle
 from typing import TypeVar
 
 import numpy as np
@@ -14,18 +15,17 @@ from eded.host.methods.default.network import Loss, Network
 T = TypeVar("T")
 
 LABEL_LEVEL = -5.0  # nats; a clip that scores less gets no label
+DISTURBED_LEVEL = -9.0  # what a disturbed still scene is taught to stay below
 MOST_STEPS = 128  # of a longer clip are learned at a time
 
 _CLIPS = 32  # in a batch, beside these:
-_DISTURBED, _WANDERERS, _NEAR_MISSES, _FOOTAGE = 6, 4, 4, 8
-_DISTURBED_LEVEL = LABEL_LEVEL - 4
+_DISTURBED, _WANDERERS, _NEAR_MISSES, _FOOTAGE = 6, 6, 4, 8
 _MARGIN = 4.0  # nats by which an action should beat silence
 # Beside the loss for the choice among classes: that for a clip's own class being too low, for its
-# other classes being too high, and for any action on negatives and on disturbed still scenes.
+# other classes being too high, and for any class on negatives and on disturbed still scenes.
 _OWN_WEIGHT, _RIVAL_WEIGHT, _NEGATIVE_WEIGHT, _DISTURBED_WEIGHT = 1.0, 0.3, 0.5, 0.8
 _NEGATIVE_EVERY = 4  # prototypes
 _PROBES = 8  # clips of a class that show what its halves and its reverse look like
-_USUAL = 0.5
 _ALIKE = 0.6  # a share of the real clips' lead over the other classes
 _CHUNK = 64  # examples scored at once
 
@@ -47,7 +47,7 @@ class Material:
 
 
 class Syllabus:
-    """Draws batches. `review` finds the near misses, and the footage that is hardest to ignore."""
+    """Draws batches. Footage is cut into windows of `span` steps."""
 
     def __init__(self, material: Material, span: int, random: np.random.Generator) -> None:
         self._material, self._random = material, random
@@ -58,7 +58,7 @@ class Syllabus:
             for start in range(0, max(1, len(motion) - span // 2), max(1, span // 2))
         )
         self._disturbed = _Negatives(_both_ways(material.disturbed))
-        self._wanderers = _Negatives([])
+        self._wanderers = _Negatives(_both_ways(material.wanderers))
         self._near_misses: list[tuple[int, str]] = []
         self.opposites = list(range(len(material.clips)))
 
@@ -67,19 +67,21 @@ class Syllabus:
         return len(self._footage.motions)
 
     def draw(self) -> tuple[Batch, int, Loss]:
+        """A batch, the number of the user's clips that it starts with, and its loss."""
         random = self._random
         labels = random.choice(self._taught, _CLIPS)
-        examples = [self.clip(label) for label in labels.tolist()]
-        levels = [0.0] * _CLIPS
-        for source, count, level in self._negatives():
-            drawn = source.draw(count, random)
-            examples += drawn
-            levels += [level] * len(drawn)
-        for _ in range(_NEAR_MISSES if self._near_misses else 0):
-            label, kind = self._one_of(self._near_misses)
-            examples.append(_PARTS[kind](self.clip(label)))
-            levels.append(0.0)
-        return Batch.of(examples, random), _CLIPS, lambda scores: self._loss(scores, labels, levels)
+        misses = (
+            self._one_of(self._near_misses) for _ in range(_NEAR_MISSES * bool(self._near_misses))
+        )
+        parts = [
+            [self.clip(label) for label in labels.tolist()],
+            self._disturbed.draw(_DISTURBED, random),
+            self._wanderers.draw(_WANDERERS, random),
+            [_PARTS[kind](self.clip(label)) for label, kind in misses],
+            self._footage.draw(_FOOTAGE, random),
+        ]
+        loss = partial(_loss, labels, list(map(len, parts)), self._material.none)
+        return Batch.of(list(chain(*parts)), random), _CLIPS, loss
 
     def models(self, count: int) -> Iterator[Motion]:
         """Motion to take the first prototypes from: mostly the actions, but also what to ignore."""
@@ -100,13 +102,13 @@ class Syllabus:
         return motion.mirror() if mirrored else motion
 
     def review(self, network: Network) -> None:
-        """Add the made-up negatives that a half-trained model can tell from real actions."""
+        """Use only the made-up negatives that a half-trained model can tell from real actions."""
         self._find_near_misses(network)
         actions, usual = ~self._material.none, np.full(len(self._material.none), np.inf)
         for label in filter(actions.__getitem__, self._taught):
             probes = [self.clip(label) for _ in range(2 * _PROBES)]
-            usual[label] = np.quantile(_scores(network, probes)[:, label], _USUAL)
-        wanderers = _both_ways(self._material.wanderers)
+            usual[label] = np.median(_scores(network, probes)[:, label])
+        wanderers = self._wanderers.motions
         unlike = map(all, _scores(network, wanderers) < usual)
         self._wanderers = _Negatives(compress(wanderers, unlike))
 
@@ -136,30 +138,10 @@ class Syllabus:
 
     def mine(self, network: Network) -> None:
         """From now on, draw mostly the negatives that come nearest to raising an alarm."""
-        for source, _, level in self._negatives():
-            source.mine(network, ~self._material.none, level)
-
-    def _negatives(self) -> list[tuple["_Negatives", int, float]]:
-        """Each source, with its examples in a batch and the level that they must stay below."""
-        return [
-            (self._disturbed, _DISTURBED, _DISTURBED_LEVEL),
-            (self._wanderers, _WANDERERS, 0.0),
-            (self._footage, _FOOTAGE, 0.0),
-        ]
-
-    def _loss(self, scores: np.ndarray, labels: np.ndarray, levels: list[float]) -> np.ndarray:
-        """The right class must beat the others and silence, and silence must beat wrong actions."""
-        none, count = self._material.none, len(labels)
-        right, silence = (np.arange(count), labels), np.array(levels, np.float32)
-        rivals = np.column_stack([np.where(none, -np.inf, scores), silence])
-        rivals[right] = -np.inf
-        weights = np.where(silence < 0, _DISTURBED_WEIGHT, _NEGATIVE_WEIGHT).astype(np.float32)
-        weights[:count] = _RIVAL_WEIGHT
-        gradient = softmax(rivals, axis=1)[:, :-1] * weights[:, None]
-        gradient[:count] += softmax(scores[:count], axis=1)
-        wanted = np.where(none[labels], 0, _MARGIN)
-        gradient[right] -= 1 + _OWN_WEIGHT * expit(wanted - scores[right])
-        return gradient / count
+        actions = ~self._material.none
+        self._disturbed.mine(network, actions, DISTURBED_LEVEL)
+        self._wanderers.mine(network, actions, 0)
+        self._footage.mine(network, actions, 0)
 
     def _one_of(self, items: Sequence[T]) -> T:
         return items[int(self._random.random() * len(items))]
@@ -189,6 +171,25 @@ _PARTS = {
     "start": lambda motion: motion[: (len(motion) + 1) // 2],
     "end": lambda motion: motion[len(motion) // 2 :],
 }
+
+
+def _loss(
+    labels: np.ndarray, counts: list[int], none: np.ndarray, scores: np.ndarray
+) -> np.ndarray:
+    """The right class must beat the others and silence, and silence must beat every wrong class.
+
+    `counts` are those of the clips, disturbed scenes, wanderers, near misses and footage.
+    """
+    clips, right = len(labels), (np.arange(len(labels)), labels)
+    silence = np.repeat(np.array([0, DISTURBED_LEVEL, 0, 0, 0], np.float32), counts)
+    weights = np.array([_RIVAL_WEIGHT, _DISTURBED_WEIGHT, *[_NEGATIVE_WEIGHT] * 3], np.float32)
+    rivals = np.column_stack([scores, silence])
+    rivals[right] = -np.inf
+    rivals[len(scores) - counts[-1] :, np.flatnonzero(none)] = -np.inf  # footage is of that class
+    gradient = softmax(rivals, axis=1)[:, :-1] * weights.repeat(counts)[:, None]
+    gradient[:clips] += softmax(scores[:clips], axis=1)
+    gradient[right] -= 1 + _OWN_WEIGHT * expit(_MARGIN - scores[right])
+    return gradient / clips
 
 
 def _leads(network: Network, probes: list[Motion]) -> np.ndarray:

@@ -7,7 +7,6 @@ import numpy as np
 from eded.golden import Rule
 from eded.golden import config as c
 from eded.host.methods.default.examples import Motion
-from eded.host.methods.default.syllabus import LABEL_LEVEL
 
 _REST = 0.13  # seconds
 _GAP = (0.8, 1.5)  # seconds, the least and the most
@@ -27,7 +26,6 @@ def timed_rule(actions: Sequence[Motion], none: np.ndarray, steps_a_second: floa
 
     return Rule(
         whole_clips=False,
-        label_threshold=int(LABEL_LEVEL * c.NAT),
         leak=min(round(_FORGETTING * c.NAT / length), c.MAX_LEAK),
         rest=hops(_REST * steps_a_second),
         gap=hops(gap),

@@ -2,6 +2,7 @@
 
 import tracemalloc
 from collections import defaultdict
+from dataclasses import replace
 from fractions import Fraction
 from itertools import cycle, islice
 
@@ -11,7 +12,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from eded import golden
-from eded.golden import Config
+from eded.golden import DEFAULT, Config
 from eded.host.backends import open_backend
 from eded.host.cpu.matching import Matcher
 from eded.host.cpu.pipeline import code_runs, patch_runs, step_runs
@@ -31,8 +32,15 @@ def faint(frames, height, width, seed):
     return scenes.shaking(frames, height, width, seed) // 8 + 100
 
 
+def flickering(frames, height, width, seed):
+    """Rolling bands, deep enough to reach black and white."""
+    phase = np.arange(height)[:, None] / 3 + np.arange(frames)[:, None, None]
+    lit = scenes.moving(frames, height, width, seed) * 1.5 + 60 * np.sin(phase)
+    return lit.clip(0, 255).astype(np.uint8)
+
+
 SCENES = [
-    *(scenes.moving, scenes.shaking, jolting, faint),
+    *(scenes.moving, scenes.shaking, jolting, faint, flickering),
     *(scenes.noise, scenes.saturated, scenes.blank),
 ]
 SIDES = st.integers(4, 21).map(lambda eighths: 8 * eighths)
@@ -44,6 +52,9 @@ CONFIGS = st.builds(
     edge_threshold=st.sampled_from([32, 0, 255]) | st.integers(0, 255),
     change_threshold=st.sampled_from([8, 0, 255]) | st.integers(0, 40),
     min_patch_bits=st.sampled_from([24, 1, 255]),
+    states=st.integers(1, 4),
+    adapt=st.booleans(),
+    deflicker=st.booleans(),
 )
 
 
@@ -62,12 +73,14 @@ def assert_equals_golden(clip, config, run_steps=16):
     assert_equal("pooled", np.concatenate(steps), wanted["pooled"])
     assert_equal("patches", patches, np.concatenate(wanted["patches"]))
 
-    model = Model(config, scenes.parameters(clip, config), (0, 1, 2), Fraction(25))
+    rule = {"hop": 1 + run_steps % 2, "event_threshold": -(1 << 20), "rest": 1}
+    model = Model(config, scenes.parameters(clip, config, **rule), (0, 1, 2), Fraction(25))
     with open_backend("cpu", model) as cpu, open_backend("golden", model) as reference:
-        got, expected = cpu.run(iter(clip)), reference.run(iter(clip))
-    assert_equal("matches", got.matches, expected.matches)
-    assert_equal("scores", got.scores, expected.scores)
-    assert got.label == expected.label
+        results = [[each.run(iter(clip)), *each.follow(iter(clip))] for each in (cpu, reference)]
+    for got, expected in zip(*results, strict=True):
+        assert_equal("matches", got.matches, expected.matches)
+        assert_equal("scores", got.scores, expected.scores)
+        assert got.label == expected.label
 
 
 @pytest.mark.parametrize("scene", SCENES)
@@ -85,7 +98,7 @@ def test_any_scene_size_and_setting(scene, config, shape, seed, run_steps):
 @pytest.mark.parametrize("size", [(1024, 32), (32, 1024)])
 @pytest.mark.parametrize("brightness", [0, 128])
 def test_the_longest_sides(size, brightness):
-    assert_equals_golden(scenes.shaking(7, *size) | brightness, Config(prototypes=3))
+    assert_equals_golden(scenes.shaking(7, *size) | brightness, replace(DEFAULT, prototypes=3))
 
 
 def test_the_most_prototypes():
@@ -94,7 +107,7 @@ def test_the_most_prototypes():
 
 @pytest.mark.parametrize("name", ["weizmann", "ut-interaction", "jhmdb"])
 def test_real_clips(real_data, name):
-    clips, config = scan(real_data / name).clips, Config(prototypes=70)
+    clips, config = scan(real_data / name).clips, replace(DEFAULT, prototypes=70)
     for clip in clips[:: len(clips) // 3]:
         assert_equals_golden(list(islice(working_frames(clip, config, Fraction(25)), 36)), config)
 
