@@ -1,4 +1,4 @@
-"""Left on all day: gestures found once, and false alarms an hour, on groups left out of training."""
+"""Left on all day: gestures found once, and false alarms an hour, on groups that were not learned."""
 
 import argparse
 from collections import Counter

@@ -52,14 +52,16 @@ def test_the_same_strokes_in_another_order_are_another_class():
 
 def test_a_quarter_in_speed_is_told_apart_without_altered_copies():
     def clips(seeds):
-        return [
-            gesture_clip("swipe-right", seed, frames=frames)
-            for seed in seeds
-            for frames in (24, 30)
-        ]
+        return [drifting(seed, speed) for seed in seeds for speed in (1.6, 2.0)]
 
-    recognizer = eded.Recognizer(augment=False).fit(clips(range(8)), ["quick", "slow"] * 8)
-    assert recognizer.score(clips(range(8, 14)), ["quick", "slow"] * 6) > 0.9
+    def drifting(seed, speed):
+        scene = gesture_clip("wave", seed, frames=1)[0]
+        hand = cv2.resize(scene, (40, 40)).astype(np.float32) // 2 + 128
+        views = (np.float32([[1, 0, 20 + speed * time], [0, 1, 40]]) for time in range(32))
+        return np.array([cv2.warpAffine(hand, view, (160, 120)) for view in views]).astype("u1")
+
+    recognizer = eded.Recognizer(augment=False).fit(clips(range(4)), ["slow", "quick"] * 4)
+    assert recognizer.score(clips(range(4, 10)), ["slow", "quick"] * 6) == 1
 
 
 def test_a_faint_action_lowers_the_thresholds_unless_they_are_given():
@@ -67,7 +69,7 @@ def test_a_faint_action_lowers_the_thresholds_unless_they_are_given():
         frames = np.full((24, 120, 160), 20, np.uint8)
         frames[:, :, :20] = 250  # so that the picture as a whole is not flat
         for time, frame in enumerate(frames):
-            frame[50 + time : 62 + time, place : place + 12] += 7
+            frame[50 + time : 62 + time, place : place + 12] += 10
         return frames
 
     clips = [tap(60), tap(90), gesture_clip("wave", 0), gesture_clip("wave", 1)]

@@ -9,7 +9,7 @@ from eded.golden import config as c
 from eded.golden.config import Config
 from eded.host.cpu.pipeline import step_runs
 
-_TURN = np.radians(8)
+_TURN = np.radians(14)
 _STRETCH = 0.1  # of the width against the height
 _QUICK_SECONDS = (0.6, 1.2)
 _SLOW_CAMERA = (7, 15)  # frames a second

@@ -25,7 +25,8 @@ _HELD_OUT = 4  # one part in this many
 _TELLING_ALARMS = 3  # a rate is known only from footage long enough to allow this many
 # Without such footage, the level for one alarm an hour is half of the weakest class's usual score,
 # less this many nats. A class `none` does some of the rejecting.
-_ALLOWANCE, _ALLOWANCE_WITH_NONE = 2.5, 3.5
+_ALLOWANCE, _ALLOWANCE_WITH_NONE = 1.5, 2.5
+_FEW_CLIPS = 6  # nats more for one clip a class, whose own score flatters most
 _LEVEL_SLOPE = 1.5  # nats more, for e times fewer alarms
 _FAINTEST, _ROOM_BELOW = 0.02, 6  # a quantile of the actions, and nats
 _LEVELS = np.arange(-2, 20, 1 / 8)
@@ -82,6 +83,7 @@ def calibrate(
     parameters: Parameters,
     config: Config,
     actions: Sequence[tuple[np.ndarray, int]],
+    clips_a_class: float,
     held_out: Sequence[np.ndarray],
     steps_a_second: float,
     false_alarms_per_hour: float,
@@ -113,7 +115,7 @@ def calibrate(
     rule = replace(parameters.rule, label_threshold=least)
     allowance = _ALLOWANCE if parameters.rule.none is None else _ALLOWANCE_WITH_NONE
     guess = min(map(median, scores.values())) / 2 - allowance
-    guess -= _LEVEL_SLOPE * math.log(false_alarms_per_hour)
+    guess -= _FEW_CLIPS / clips_a_class + _LEVEL_SLOPE * math.log(false_alarms_per_hour)
     lowest = 0 if allowed >= _TELLING_ALARMS else bisect_left(_LEVELS[:-1], guess)
     place = bisect_left(_LEVELS[:-1], True, lowest, key=lambda level: alarms(level) <= allowed)
     chosen = at(_LEVELS[place])

@@ -1,5 +1,7 @@
 """The loops of gradient descent that NumPy cannot do quickly."""
 
+import math
+
 import numpy as np
 from numpy import float32, int32, intp, uint32
 
@@ -64,7 +66,7 @@ def _adam(gradient: np.ndarray, rates: np.ndarray, moments: np.ndarray, values: 
         mean = _MOMENTUM * means[i] + (_ONE - _MOMENTUM) * gradient[i] + _TINY
         square = _MEMORY * squares[i] + (_ONE - _MEMORY) * gradient[i] * gradient[i] + _TINY
         means[i], squares[i] = mean, square
-        values[i] -= rate * mean / np.sqrt(square)
+        values[i] -= rate * mean / float32(math.sqrt(square))
 
 
 @native(reads(uint32, 2), reads(int32, 2), reads(int32, 2), writes(int32, 2))

@@ -78,7 +78,15 @@ def learn(
         for own in by_class[label][:: -(-len(by_class[label]) // _PROBED_CLIPS)]
         for motion in own[:_PROBED_COPIES]
     ]
-    return calibrate(parameters, config, probes, held_out, steps_a_second, false_alarms_per_hour)
+    return calibrate(
+        parameters,
+        config,
+        probes,
+        len(actions) / np.sum(~none),
+        held_out,
+        steps_a_second,
+        false_alarms_per_hour,
+    )
 
 
 def _descend(

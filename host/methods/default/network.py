@@ -13,7 +13,7 @@ from eded.host.methods.default.gradients import Adam, bit_gradients, chain_score
 Loss = Callable[[np.ndarray], np.ndarray]  # from scores [example, class] to the loss's gradient
 
 _FIRST_LEANING, _MOST_LEANING = 0.2, 0.5
-_BIT_RATE, _WEIGHT_RATE, _BIAS_RATE = 0.03, 0.01, 0.03
+_BIT_RATE, _WEIGHT_RATE, _BIAS_RATE = 0.02, 0.01, 0.03
 _LEVEL_RATE = 0.5
 _WEIGHT_DECAY = 0.005
 _DROPOUT = 0.2

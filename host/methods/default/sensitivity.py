@@ -23,13 +23,16 @@ def too_faint(
     finer: Config,
     rate: Fraction,
 ) -> bool:
-    """True if many clips of some action hardly fill a patch, and it is not mere noise."""
+    """True if many clips of some action fill patches only with `finer`, and are not noise."""
     # With the usual size of patch, since a smaller one would waive the check for noise.
     checked = replace(finer, min_patch_bits=usual.min_patch_bits)
 
-    def is_faint(clip: DescribedClip) -> bool:
-        fullest = patch_bits(clip.steps(usual, rate)).max(axis=(1, 2), initial=0)
-        return int(np.sum(fullest >= usual.min_patch_bits)) < min(c.PATCH_STEPS, len(fullest))
+    def is_faint(clip: DescribedClip, config: Config) -> bool:
+        fullest = patch_bits(clip.steps(config, rate)).max(axis=(1, 2), initial=0)
+        return int(np.sum(fullest >= config.min_patch_bits)) < min(c.PATCH_STEPS, len(fullest))
+
+    def gains(clip: DescribedClip) -> bool:
+        return is_faint(clip, usual) and not is_faint(clip, finer)
 
     actions = (
         [clips[index] for index in np.flatnonzero(targets == target).tolist()]
@@ -37,6 +40,6 @@ def too_faint(
         if not is_none(label)
     )
     return usual != finer and any(
-        np.mean(list(map(is_faint, own))) >= _SHARE and any(x.moves(checked, rate) for x in own)
+        np.mean(list(map(gains, own))) >= _SHARE and any(x.moves(checked, rate) for x in own)
         for own in actions
     )

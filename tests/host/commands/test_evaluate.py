@@ -82,10 +82,10 @@ def test_a_test_sets_groups_are_left_out_of_training(gestures, others, folds):
 def test_each_clip_is_decoded_once_and_not_by_a_second_evaluation(
     gestures, monkeypatch, empty_cache
 ):
-    reads, read = [], recipe.enough_frames
+    reads, read = [], recipe.working_frames
     monkeypatch.setattr(
         recipe,
-        "enough_frames",
+        "working_frames",
         lambda clip, *rest, **named: reads.append(clip) or read(clip, *rest, **named),
     )
     assert records("evaluate", gestures) == records("evaluate", gestures)

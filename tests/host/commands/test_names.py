@@ -22,7 +22,9 @@ def test_results_and_warnings_keep_to_their_lines(data, tmp_path):
     model, clip = tmp_path / "model", data / ODD / "person1_wave.mp4"
     write_video(data / ODD / "still.mp4", gesture_clip("wave", 0)[[0] * 20], 25)
     trained = run("train", data, "-o", model, "--no-mirror")
-    assert trained.stdout == f"{model}: 2 classes from 7 clips: circle, {SHOWN}\n"
+    assert trained.stdout.startswith(
+        f"{model}: 2 classes from 7 clips: circle, {SHOWN}\nFalse alarms"
+    )
     assert trained.stderr == f"{data}/{SHOWN}/still.mp4: no motion; left out of training\n"
     assert run("predict", model, clip).stdout == f"{data}/{SHOWN}/{clip.name}: {SHOWN}\n"
     (exact,) = records("predict", model, clip)

@@ -1,8 +1,10 @@
 import shutil
+from dataclasses import replace
 
 import pytest
 
 import eded
+from eded.golden import DEFAULT
 from eded.host.features.motion import recipe
 from eded.host.methods import recognizer
 from eded.host.video import write_video
@@ -41,7 +43,9 @@ def test_options_reach_the_model(data, tmp_path):
     options = "--prototypes 20 --width 96 --background ded --no-stabilise --rate 12.5 --mirror"
     (line,) = records("train", data, "-o", tmp_path / "m", *options.split())
     model = eded.load(tmp_path / "m").model_
-    assert model.config == eded.Config(96, prototypes=20, background="ded", stabilise=False)
+    assert model.config == replace(
+        DEFAULT, width=96, prototypes=20, background="ded", stabilise=False
+    )
     assert (model.rate, line["handed"]) == (12.5, [])
 
 

@@ -3,7 +3,6 @@ import shutil
 import subprocess
 import sys
 import tracemalloc
-from dataclasses import replace
 from fractions import Fraction
 
 import cv2
@@ -95,9 +94,7 @@ def test_times_survive_a_long_pause_and_another_rate(model_path, tmp_path):
 
 
 def test_endless_motion_is_one_event_in_bounded_memory(model_path):
-    model, loop = Model.load(model_path), gesture_clip("wave", 1, frames=40, size=(80, 64))
-    rule = replace(model.parameters.rule, event_threshold=-(1 << 20))
-    model = replace(model, parameters=replace(model.parameters, rule=rule))
+    model, loop = Model.load(model_path), gesture_clip("wave", 1, frames=40)
     both_ways = [*loop, *loop[-2:0:-1]]
 
     def peak(count):
