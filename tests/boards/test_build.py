@@ -1,7 +1,6 @@
 import json
 import os
 import sys
-from dataclasses import asdict
 from pathlib import Path
 
 import pytest
@@ -92,7 +91,7 @@ def test_many_classes_leave_room_for_fewer_prototypes():
 
 
 def test_the_default_model_of_27_classes_fits_the_smaller_ecp5():
-    assert sized_for("ulx3s-25f", 27, {}) == asdict(DEFAULT)
+    assert Config(**sized_for("ulx3s-25f", 27, {})) == DEFAULT
 
 
 @pytest.mark.parametrize(
