@@ -1,4 +1,4 @@
-"""When and where each of the golden rule's events took place. Nothing here adds or drops one."""
+"""When and where each of the golden rule's events took place."""
 
 from collections import deque
 from collections.abc import Iterator
@@ -8,6 +8,7 @@ import numpy as np
 
 from eded.golden import Result
 from eded.golden import config as c
+from eded.host.detection.coherence import EVENT_COHERENCE, Coherence
 from eded.host.detection.events import Box, Event, enclosing
 from eded.host.detection.steps import Step
 from eded.host.model import Model
@@ -74,10 +75,12 @@ class Extents:
         # The steps that gave the first state its score, and those that gave any state its own.
         first = (evidence[:, 0] >= levels[0]).argmax()
         last = np.flatnonzero((evidence >= levels).any(axis=1))[-1]
-        spill = int(_SPILL * (last - first)) + 1
+        spill = max(int(_SPILL * (last - first)), self._rule.gap // 2)
         while spill and first and moving[first] - moving[first - 1] == 1:
             first, spill = first - 1, spill - 1
         first, last = moving[[first, last]] % len(steps)
+        if not (self._model.rejects_noise or _is_coherent(steps[first : last + 1])):
+            return
         for _ in range(first):
             self._recent.popleft()
         top = int(result.scores[result.label])
@@ -122,3 +125,9 @@ class Extents:
         return Event(
             label, action.start, action.end, float(sureness), box, track, ongoing, at=action.at
         )
+
+
+def _is_coherent(steps: list[Step]) -> bool:
+    """The check for noise that a model of format 1 was made to rely on."""
+    persisting, bits = Coherence().measure(np.concatenate([step.codes for step in steps])).sum(0)
+    return bool(persisting >= EVENT_COHERENCE * bits)

@@ -24,6 +24,7 @@ _MIDDLE = c.MIN_FRAMES // 2  # of the frames that a patch covers
 class Step:
     """The seven frames of a patch. `start` and `end` lie in their middle, and `now` at the last.
 
+    codes: the cell codes of its middle two frames.
     locate: gives the step's box from each prototype's vote. It is None if nothing matched.
     """
 
@@ -31,6 +32,7 @@ class Step:
     end: float
     now: float
     matches: np.ndarray
+    codes: np.ndarray
     locate: Locate | None
 
 
@@ -64,15 +66,15 @@ class Observer:
         steps = []
         for number, moving in enumerate(matches.max(axis=1).tolist()):
             figure, locate = self._locator.see(seen[_MIDDLE][1]), None
+            middle = codes[(number + 1) * c.FRAMES_PER_STEP :][: c.FRAMES_PER_STEP]
             if moving:
-                middle = codes[(number + 1) * c.FRAMES_PER_STEP :][: c.FRAMES_PER_STEP]
                 own = places[starts[number] : starts[number + 1]]
                 locate = partial(
                     self._locator.box, middle, figure.copy(), own, winners[number].copy()
                 )
             times = _MIDDLE * self._begun, _MIDDLE + 1, c.MIN_FRAMES - 1
             start, end, now = (seen[frame][0] for frame in times)
-            steps.append(Step(start, end, now, matches[number], locate))
+            steps.append(Step(start, end, now, matches[number], middle, locate))
             self._begun = True
             for _ in range(c.FRAMES_PER_STEP):
                 seen.popleft()

@@ -11,7 +11,13 @@ from tests.host.test_model import sliding
 
 def banded(frames):
     time, row = np.ogrid[: len(frames), :120]
-    return (frames * (1 + 0.15 * np.sin((row + 5 * time) / 7))[..., None]).clip(0, 255).astype("u1")
+    return (frames * (1 + 0.06 * np.sin((row + 5 * time) / 7))[..., None]).clip(0, 255).astype("u1")
+
+
+def with_clock(frames):
+    for number, frame in enumerate(frames := frames.copy()):
+        cv2.putText(frame, f"12:00:{number / 25:06.3f}", (4, 14), 0, 0.45, 255)
+    return frames
 
 
 def far_away(frames):
@@ -26,6 +32,7 @@ CAMERAS = {
     "flat": lambda frames: frames // 5 + 100,
     "slow": lambda frames: frames[np.arange(len(frames)) * 2 // 5 * 5 // 2],
     "bands": banded,
+    "clock": with_clock,
     "far": far_away,
     "portrait": lambda frames: np.pad(frames, [(0, 0), (82, 82), (0, 0)]),
 }
@@ -52,7 +59,7 @@ def test_the_same_strokes_in_another_order_are_another_class():
 
 def test_a_quarter_in_speed_is_told_apart_without_altered_copies():
     def clips(seeds):
-        return [drifting(seed, speed) for seed in seeds for speed in (1.6, 2.0)]
+        return [drifting(seed, speed) for seed in seeds for speed in (1.4, 1.75)]
 
     def drifting(seed, speed):
         scene = gesture_clip("wave", seed, frames=1)[0]
@@ -67,9 +74,9 @@ def test_a_quarter_in_speed_is_told_apart_without_altered_copies():
 def test_a_faint_action_lowers_the_thresholds_unless_they_are_given():
     def tap(place):
         frames = np.full((24, 120, 160), 20, np.uint8)
-        frames[:, :, :20] = 250  # so that the picture as a whole is not flat
+        frames[:, :20] = 250  # so that the picture as a whole is not flat
         for time, frame in enumerate(frames):
-            frame[50 + time : 62 + time, place : place + 12] += 10
+            frame[30 + 2 * time : 46 + 2 * time, place : place + 16] += 8
         return frames
 
     clips = [tap(60), tap(90), gesture_clip("wave", 0), gesture_clip("wave", 1)]

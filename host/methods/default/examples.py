@@ -30,6 +30,7 @@ class Motion:
     times: np.ndarray
     mirrored: bool = False
     backwards: bool = False
+    clutter: "Motion | None" = None  # goes on elsewhere in the picture meanwhile
 
     @classmethod
     def of(cls, steps: np.ndarray, min_bits: int) -> Self:
@@ -54,6 +55,9 @@ class Motion:
     def reverse(self) -> Self:
         return replace(self, backwards=not self.backwards)
 
+    def amid(self, clutter: "Motion") -> Self:
+        return replace(self, clutter=clutter)
+
     def cut(self, random: np.random.Generator | None = None) -> tuple[np.ndarray, np.ndarray]:
         """The patches, and how many each step has. With `random`, half of them are dropped."""
         chosen, starts = self.chosen[self.starts[0] : self.starts[-1]], self.starts - self.starts[0]
@@ -67,7 +71,16 @@ class Motion:
         if self.backwards:
             flat, counts = flat[::-1].take(_BACKWARDS, axis=1), counts[::-1]
             flat = flat & _EDGES | (flat & _RIGHT_OR_DOWN) << 3 | (flat & _LEFT_OR_UP) >> 3
-        return flat.reshape(patches.shape), counts
+        patches = flat.reshape(patches.shape)
+        if self.clutter is None:
+            return patches, counts
+        # Short clutter plays again and again.
+        more, more_counts = self.clutter[: len(self)].cut(random)
+        turns, steps = -(-len(self) // len(more_counts)), np.arange(len(self))
+        more_counts = np.tile(more_counts, turns)[: len(self)]
+        more = np.concatenate([more] * turns)[: more_counts.sum()]
+        order = np.append(steps.repeat(counts), steps.repeat(more_counts)).argsort(kind="stable")
+        return np.concatenate([patches, more])[order], counts + more_counts
 
 
 @dataclass(frozen=True, eq=False)

@@ -16,8 +16,8 @@ _WORD = 32
 _BITS = (1 << np.arange(_WORD)).astype(np.uint32)
 _RANGE, _SLOPE = np.float32(c.SOFT_RANGE / c.NAT), np.float32(1 / (1 << c.SOFT_SHIFT))
 _ZERO, _ONE, _HALF, _SIXTH = np.array([0, 1, 1 / 2, 1 / 6], np.float32)
-_MOMENTUM, _MEMORY = np.array([0.9, 0.99], np.float32)
-_TINY = np.float32(1e-20)  # keeps Adam's sums clear of denormal numbers, which are slow
+_MOMENTUM, _MEMORY = 0.9, 0.99
+_TINY = np.float32(1e-20)  # keeps sums clear of denormal numbers, which are slow
 
 
 def chain_scores(evidence: np.ndarray, starts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -49,24 +49,16 @@ class Adam:
     """Kingma and Ba's optimiser, which changes `values` in place."""
 
     def __init__(self, values: np.ndarray) -> None:
-        self._values, self._count = values.reshape(-1), 0
-        self._moments = np.zeros((2, values.size), np.float32)
+        self._values, self._count = values, 0
+        self._means, self._squares = np.zeros((2, *values.shape), np.float32)
 
     def step(self, gradient: np.ndarray, rate: float) -> None:
         self._count += 1
-        rate *= np.sqrt(1 - _MEMORY**self._count) / (1 - _MOMENTUM**self._count)
-        flat = np.ascontiguousarray(gradient, np.float32).reshape(self._values.shape)
-        _adam(flat, np.array([rate], np.float32), self._moments, self._values)
-
-
-@native(reads(float32, 1), reads(float32, 1), writes(float32, 2), writes(float32, 1))
-def _adam(gradient: np.ndarray, rates: np.ndarray, moments: np.ndarray, values: np.ndarray) -> None:
-    means, squares, rate = moments[0], moments[1], rates[0]
-    for i in range(len(values)):
-        mean = _MOMENTUM * means[i] + (_ONE - _MOMENTUM) * gradient[i] + _TINY
-        square = _MEMORY * squares[i] + (_ONE - _MEMORY) * gradient[i] * gradient[i] + _TINY
-        means[i], squares[i] = mean, square
-        values[i] -= rate * mean / float32(math.sqrt(square))
+        gradient = gradient.astype(np.float32, copy=False)
+        self._means += (1 - _MOMENTUM) * (gradient - self._means) + _TINY
+        self._squares += (1 - _MEMORY) * (gradient * gradient - self._squares) + _TINY
+        rate *= math.sqrt(1 - _MEMORY**self._count) / (1 - _MOMENTUM**self._count)
+        self._values -= rate * self._means / np.sqrt(self._squares)
 
 
 @native(reads(uint32, 2), reads(int32, 2), reads(int32, 2), writes(int32, 2))

@@ -20,6 +20,8 @@ MOST_STEPS = 128  # of a longer clip are learned at a time
 
 _CLIPS = 32  # in a batch, beside these:
 _DISTURBED, _WANDERERS, _NEAR_MISSES, _FOOTAGE = 6, 6, 4, 8
+_CLUTTERED = 3  # of the clips are shown amid a disturbance
+_WINDOWS_A_DRAW = 128  # a little footage must not be learned by heart
 _MARGIN = 4.0  # nats by which an action should beat silence
 # Beside the loss for the choice among classes: that for a clip's own class being too low, for its
 # other classes being too high, and for any class on negatives and on disturbed still scenes.
@@ -73,12 +75,17 @@ class Syllabus:
         misses = (
             self._one_of(self._near_misses) for _ in range(_NEAR_MISSES * bool(self._near_misses))
         )
+        clips = [self.clip(label) for label in labels.tolist()]
+        # Or a clock in a corner would silence every gesture.
+        for place, clutter in enumerate(self._disturbed.draw(_CLUTTERED, random)):
+            clips[place] = clips[place].amid(clutter)
+        footage = min(_FOOTAGE, 1 + self.windows // _WINDOWS_A_DRAW)
         parts = [
-            [self.clip(label) for label in labels.tolist()],
+            clips,
             self._disturbed.draw(_DISTURBED, random),
             self._wanderers.draw(_WANDERERS, random),
             [_PARTS[kind](self.clip(label)) for label, kind in misses],
-            self._footage.draw(_FOOTAGE, random),
+            self._footage.draw(footage, random),
         ]
         loss = partial(_loss, labels, list(map(len, parts)), self._material.none)
         return Batch.of(list(chain(*parts)), random), _CLIPS, loss
@@ -189,6 +196,8 @@ def _loss(
     gradient = softmax(rivals, axis=1)[:, :-1] * weights.repeat(counts)[:, None]
     gradient[:clips] += softmax(scores[:clips], axis=1)
     gradient[right] -= 1 + _OWN_WEIGHT * expit(_MARGIN - scores[right])
+    # In a stream, a high score for `none` would linger and hide the gesture that follows.
+    gradient[:, none] += _OWN_WEIGHT * expit(scores[:, none] - _MARGIN)
     return gradient / clips
 
 

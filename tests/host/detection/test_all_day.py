@@ -74,7 +74,9 @@ def test_predict_says_when_motion_is_like_no_action(model_path, tmp_path):
 def test_bringing_the_hand_back_is_not_the_opposite_command(recognizer, name):
     for seed in (20, 21, 22):
         swipe = gesture_clip(name, seed)
-        assert labels(recognizer, np.concatenate([swipe, swipe[::-1]])) == [name]
+        assert labels(
+            recognizer, np.concatenate([swipe, swipe[-1:].repeat(5, 0), swipe[::-1]])
+        ) == [name]
 
 
 def test_the_opposite_command_counts_after_a_second_of_stillness(recognizer):

@@ -126,13 +126,14 @@ def test_a_clip_is_labelled_unless_most_of_it_is_lost(model_path, tmp_path):
 
 
 @pytest.mark.parametrize("backend", ["cpu", "golden"])
-def test_what_moved_during_a_gap_makes_no_motion(model_path, tmp_path, backend):
+def test_what_moved_during_a_gap_gets_no_label(model_path, tmp_path, backend):
     before, after = gesture_clip("swipe-right", 3)[[12, 14]]
     path = encode(tmp_path / "a.mp4", [before] * 15 + [after] * 15, options=ALL_KEYS)
     command = "predict", model_path, path, "--backend", backend
     assert "no motion" not in run(*command).stdout
     wipe(path, 15, 16)
-    assert "no motion" in run(*command).stdout
+    # Removing flicker paints rows onto the gap's black frame, so a few patches do match.
+    assert run(*command).stdout in (f"{path}: no motion\n", f"{path}: no known action\n")
 
 
 def test_detect_finds_the_events_after_a_gap(model_path, tmp_path):
