@@ -25,6 +25,10 @@ _BATCHES = (400, 900)  # the fewest and the most
 _BATCHES_A_CLIP = 2
 _ALIGNED_SHARE, _REVIEW_SHARE = 0.25, 0.35  # of the batches
 _MINING_ROUNDS = 5
+_DROPOUT, _LONE_DROPOUT = (
+    0.2,
+    0.5,
+)  # the second is for one clip a class, which is easily overlearned
 _PROBED_CLIPS = 6  # of a class, to see what a threshold costs
 _PROBED_COPIES = 3  # the clip, and copies that are only mildly altered
 
@@ -56,6 +60,7 @@ def learn(
         for label in range(len(none))
     ]
     actions = [own[0] for label in np.flatnonzero(~none) for own in by_class[label]]
+    clips_a_class = len(actions) / int(np.sum(~none))
     rule = timed_rule(actions, none, steps_a_second)
     footage = [
         motion for label in np.flatnonzero(none) for own in by_class[label] for motion in own
@@ -66,7 +71,9 @@ def learn(
 
     with one_blas_thread():
         first = np.array([_full_patch(own, random) for own in syllabus.models(config.prototypes)])
-        network = Network(first, len(none), config.states)
+        network = Network(
+            first, len(none), config.states, max(_DROPOUT, _LONE_DROPOUT / clips_a_class)
+        )
         count = int(np.clip(_BATCHES_A_CLIP * len(clips) + syllabus.windows // 8, *_BATCHES))
         _descend(network, syllabus, count, dropping, jobs, progress)
 
@@ -82,7 +89,7 @@ def learn(
         parameters,
         config,
         probes,
-        len(actions) / np.sum(~none),
+        clips_a_class,
         held_out,
         steps_a_second,
         false_alarms_per_hour,

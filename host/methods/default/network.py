@@ -16,8 +16,6 @@ _FIRST_LEANING, _MOST_LEANING = 0.2, 0.5
 _BIT_RATE, _WEIGHT_RATE, _BIAS_RATE = 0.02, 0.01, 0.03
 _LEVEL_RATE = 0.5
 _WEIGHT_DECAY = 0.005
-_DROPOUT = 0.2
-_LOUDEST = 1.0
 _AVERAGING = 0.1  # the share of each batch in the running means
 _LEAST_SPREAD = 4.0
 _TOP_WEIGHT = (1 << c.WEIGHT_BITS - 1) - 1
@@ -26,11 +24,12 @@ _TOP_WEIGHT = (1 << c.WEIGHT_BITS - 1) - 1
 class Network:
     """A prototype's bit is set where the real number behind it is positive."""
 
-    def __init__(self, prototypes: np.ndarray, classes: int, states: int) -> None:
+    def __init__(self, prototypes: np.ndarray, classes: int, states: int, dropout: float) -> None:
         count = len(prototypes)
         bits = np.unpackbits(prototypes.reshape(count, -1).view(np.uint8), 1, bitorder="little")
         self._leanings = np.where(bits, _FIRST_LEANING, -_FIRST_LEANING).astype(np.float32)
         self.classes, self._shape = classes, (states, classes)
+        self._dropout = dropout
         self._weights = np.zeros((count, states * classes), np.float32)
         self._bias = np.zeros(states * classes, np.float32)
         self._optimisers = [Adam(values) for values in (self._leanings, self._weights, self._bias)]
@@ -86,15 +85,15 @@ class Network:
         self._statistics = earlier + _AVERAGING * (latest - earlier)
 
         lengths = batch.lengths
-        chosen = random.random((len(lengths), len(mean)), np.float32) > _DROPOUT
-        kept = (chosen / np.float32(1 - _DROPOUT)).repeat(lengths, axis=0)
+        chosen = random.random((len(lengths), len(mean)), np.float32) > self._dropout
+        kept = (chosen / np.float32(1 - self._dropout)).repeat(lengths, axis=0)
         inputs = features * kept
         evidence = (inputs @ self._weights + self._bias).reshape(-1, *self._shape)
         scores, shares = (_aligned_scores if aligned else _chained_scores)(evidence, batch)
 
         # A picture full of noise must not outweigh a small gesture.
         power = np.add.reduceat(np.einsum("ij,ij->i", features, features), batch.starts[:-1])
-        damping = np.minimum(1, _LOUDEST * np.sqrt(lengths * len(mean) / (power + 1)), dtype="f4")
+        damping = np.minimum(1, np.sqrt(lengths * len(mean) / (power + 1)), dtype="f4")
         of_scores = loss(scores) * damping[:, None]
         of_evidence = (of_scores.repeat(lengths, axis=0)[:, None] * shares).reshape(len(kept), -1)
         of_features = of_evidence @ self._weights.T * kept

@@ -22,6 +22,7 @@ _CLIPS = 32  # in a batch, beside these:
 _DISTURBED, _WANDERERS, _NEAR_MISSES, _FOOTAGE = 6, 6, 4, 8
 _CLUTTERED = 3  # of the clips are shown amid a disturbance
 _WINDOWS_A_DRAW = 128  # a little footage must not be learned by heart
+_TRIMMED = 0.3  # of a clip at most, from each end
 _MARGIN = 4.0  # nats by which an action should beat silence
 # Beside the loss for the choice among classes: that for a clip's own class being too low, for its
 # other classes being too high, and for any class on negatives and on disturbed still scenes.
@@ -105,6 +106,9 @@ class Syllabus:
         if len(motion) > MOST_STEPS:
             start = self._random.integers(len(motion) - MOST_STEPS + 1)
             motion = motion[start : start + MOST_STEPS]
+        # People start and stop at different points of an action.
+        first, last = (self._random.random(2) ** 2 * _TRIMMED * len(motion)).astype(int).tolist()
+        motion = motion[first : len(motion) - last]
         mirrored = self._material.mirrored[label] and self._random.random() < 0.5
         return motion.mirror() if mirrored else motion
 
