@@ -1,4 +1,4 @@
-"""Left on all day: gestures found once, and false alarms an hour, on groups that were not learned."""
+"""Left on all day: gestures found once, and false alarms an hour, on unseen groups."""
 
 import argparse
 from collections import Counter

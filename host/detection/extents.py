@@ -76,8 +76,9 @@ class Extents:
         first = (evidence[:, 0] >= levels[0]).argmax()
         last = np.flatnonzero((evidence >= levels).any(axis=1))[-1]
         spill = max(int(_SPILL * (last - first)), self._rule.gap // 2)
-        while spill and first and moving[first] - moving[first - 1] == 1:
-            first, spill = first - 1, spill - 1
+        # Motion that joins the action is its beginning, if stillness lies not far before.
+        starts = np.append(0, np.flatnonzero(np.diff(moving[: first + 1]) > 1) + 1)
+        first = starts[-1] if first - starts[-1] <= spill else first
         first, last = moving[[first, last]] % len(steps)
         if not (self._model.rejects_noise or _is_coherent(steps[first : last + 1])):
             return

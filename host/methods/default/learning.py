@@ -15,7 +15,7 @@ from eded.host.methods.default.alarms import Calibration, calibrate, hold_out
 from eded.host.methods.default.examples import Batch, Motion
 from eded.host.methods.default.negatives import generated
 from eded.host.methods.default.network import Loss, Network
-from eded.host.methods.default.syllabus import Material, Syllabus
+from eded.host.methods.default.syllabus import MILD_COPIES, Material, Syllabus
 from eded.host.methods.default.timing import timed_rule
 from eded.host.progress import track
 from eded.host.threads import ahead, stop_if_abandoned
@@ -25,12 +25,9 @@ _BATCHES = (400, 900)  # the fewest and the most
 _BATCHES_A_CLIP = 2
 _ALIGNED_SHARE, _REVIEW_SHARE = 0.25, 0.35  # of the batches
 _MINING_ROUNDS = 5
-_DROPOUT, _LONE_DROPOUT = (
-    0.2,
-    0.5,
-)  # the second is for one clip a class, which is easily overlearned
+_DROPOUT = 0.2
+_LONE_DROPOUT = 0.5  # with one clip a class, which is easily learned by heart
 _PROBED_CLIPS = 6  # of a class, to see what a threshold costs
-_PROBED_COPIES = 3  # the clip, and copies that are only mildly altered
 
 
 def learn(
@@ -71,9 +68,8 @@ def learn(
 
     with one_blas_thread():
         first = np.array([_full_patch(own, random) for own in syllabus.models(config.prototypes)])
-        network = Network(
-            first, len(none), config.states, max(_DROPOUT, _LONE_DROPOUT / clips_a_class)
-        )
+        dropout = max(_DROPOUT, _LONE_DROPOUT / math.sqrt(clips_a_class))
+        network = Network(first, len(none), config.states, dropout)
         count = int(np.clip(_BATCHES_A_CLIP * len(clips) + syllabus.windows // 8, *_BATCHES))
         _descend(network, syllabus, count, dropping, jobs, progress)
 
@@ -83,7 +79,7 @@ def learn(
         (motion.steps, label)
         for label in np.flatnonzero(~none).tolist()
         for own in by_class[label][:: -(-len(by_class[label]) // _PROBED_CLIPS)]
-        for motion in own[:_PROBED_COPIES]
+        for motion in own[:MILD_COPIES]
     ]
     return calibrate(
         parameters,

@@ -24,7 +24,7 @@ def test_a_file_gives_detects_event_and_an_early_report_of_it(model_path, tmp_pa
     write_video(path := tmp_path / "wave.mp4", gesture_clip("wave", 7, frames=40), 25)
     early, whole = records("watch", model_path, path, "--ends")
     assert (early["label"], early["ongoing"], whole["ongoing"]) == ("wave", True, False)
-    assert early["end"] < 1
+    assert early["end"] < whole["end"] - 0.2
     (detected,) = records("detect", model_path, path)
     assert detected.items() <= whole.items()
 
