@@ -75,7 +75,7 @@ class Extents:
         # The steps that gave the first state its score, and those that gave any state its own.
         first = (evidence[:, 0] >= levels[0]).argmax()
         last = np.flatnonzero((evidence >= levels).any(axis=1))[-1]
-        spill = max(int(_SPILL * (last - first)), self._rule.gap // 2)
+        spill = max(int(_SPILL * (last - first)), self._rule.gap)
         # Motion that joins the action is its beginning, if stillness lies not far before.
         starts = np.append(0, np.flatnonzero(np.diff(moving[: first + 1]) > 1) + 1)
         first = starts[-1] if first - starts[-1] <= spill else first

@@ -104,12 +104,13 @@ def banded(frames: np.ndarray, random: np.random.Generator) -> np.ndarray:
     return np.minimum(frames * gain[..., None], 255).astype(np.uint8)
 
 
-_FAR = (0.45, 0.7)
+# Training draws the first of these most often.
 ALTERATIONS = (
     *[Alteration()] * 2,
     *[Alteration(noisy=True)] * 2,
+    Alteration(zoom=(1.2, 1.45)),
+    *[Alteration(zoom=(0.45, 0.7))] * 2,
     *[Alteration(shaken=True)] * 2,
-    *[Alteration(zoom=_FAR)] * 2,
     *[Alteration(slow_camera=True)] * 2,
     *[Alteration(quick=True)] * 2,
     Alteration(banded=True),

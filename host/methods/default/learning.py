@@ -15,7 +15,7 @@ from eded.host.methods.default.alarms import Calibration, calibrate, hold_out
 from eded.host.methods.default.examples import Batch, Motion
 from eded.host.methods.default.negatives import generated
 from eded.host.methods.default.network import Loss, Network
-from eded.host.methods.default.syllabus import MILD_COPIES, Material, Syllabus
+from eded.host.methods.default.syllabus import Material, Syllabus
 from eded.host.methods.default.timing import timed_rule
 from eded.host.progress import track
 from eded.host.threads import ahead, stop_if_abandoned
@@ -26,7 +26,8 @@ _BATCHES_A_CLIP = 2
 _ALIGNED_SHARE, _REVIEW_SHARE = 0.25, 0.35  # of the batches
 _MINING_ROUNDS = 5
 _DROPOUT = 0.2
-_LONE_DROPOUT = 0.5  # with one clip a class, which is easily learned by heart
+_LONE_DROPOUT = 0.6  # with one clip a class, which is easily learned by heart
+_PROBED_COPIES = 3  # the clip, and the copies that are least altered
 _PROBED_CLIPS = 6  # of a class, to see what a threshold costs
 
 
@@ -68,7 +69,7 @@ def learn(
 
     with one_blas_thread():
         first = np.array([_full_patch(own, random) for own in syllabus.models(config.prototypes)])
-        dropout = max(_DROPOUT, _LONE_DROPOUT / math.sqrt(clips_a_class))
+        dropout = max(_DROPOUT, _LONE_DROPOUT / clips_a_class**0.75)
         network = Network(first, len(none), config.states, dropout)
         count = int(np.clip(_BATCHES_A_CLIP * len(clips) + syllabus.windows // 8, *_BATCHES))
         _descend(network, syllabus, count, dropping, jobs, progress)
@@ -79,7 +80,7 @@ def learn(
         (motion.steps, label)
         for label in np.flatnonzero(~none).tolist()
         for own in by_class[label][:: -(-len(by_class[label]) // _PROBED_CLIPS)]
-        for motion in own[:MILD_COPIES]
+        for motion in own[:_PROBED_COPIES]
     ]
     return calibrate(
         parameters,

@@ -16,14 +16,14 @@ T = TypeVar("T")
 
 LABEL_LEVEL = -5.0  # nats; a clip that scores less gets no label
 DISTURBED_LEVEL = -9.0  # what a disturbed still scene is taught to stay below
-MILD_COPIES = 3  # the clip itself, and the copies that are least altered
 MOST_STEPS = 128  # of a longer clip are learned at a time
 
 _CLIPS = 32  # in a batch, beside these:
 _DISTURBED, _WANDERERS, _NEAR_MISSES, _FOOTAGE = 6, 6, 4, 8
 _CLUTTERED = 3  # of the clips are shown amid a disturbance
 _WINDOWS_A_DRAW = 128  # a little footage must not be learned by heart
-_MILD = 0.35  # of the draws are among those alone, since most use is like them
+_MILD_COPIES = 8  # the clip itself, and the copies that a good camera could have filmed
+_MILD = 0.4  # of the draws are among those alone
 _TRIMMED = 0.3  # of a clip at most, from each end
 _MARGIN = 4.0  # nats by which an action should beat silence
 # Beside the loss for the choice among classes: that for a clip's own class being too low, for its
@@ -105,7 +105,7 @@ class Syllabus:
     def clip(self, label: int) -> Motion:
         """A copy of one of a class's clips."""
         copies = self._one_of(self._material.clips[label])
-        motion = self._one_of(copies[:MILD_COPIES] if self._random.random() < _MILD else copies)
+        motion = self._one_of(copies[:_MILD_COPIES] if self._random.random() < _MILD else copies)
         if len(motion) > MOST_STEPS:
             start = self._random.integers(len(motion) - MOST_STEPS + 1)
             motion = motion[start : start + MOST_STEPS]

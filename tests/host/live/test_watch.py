@@ -99,7 +99,7 @@ class Webcam:
 
 def test_a_camera_is_opened_by_its_number(model_path, monkeypatch):
     monkeypatch.setattr(cv2, "VideoCapture", Webcam)
-    assert records("watch", model_path, 0, "--duration", 1.5)[-1]["label"] == "circle"
+    assert records("watch", model_path, 0, "--duration", 2.2)[-1]["label"] == "circle"
     assert_fails(run("watch", model_path, 3), ("camera 3", "cannot open"))
 
 
