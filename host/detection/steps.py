@@ -25,7 +25,7 @@ class Step:
     """The seven frames of a patch. `start` and `end` lie in their middle, and `now` at the last.
 
     codes: the cell codes of its middle two frames.
-    locate: gives the step's box from each prototype's vote. It is None if nothing matched.
+    locate: gives the step's box from each prototype's vote. It is None if nothing moved.
     """
 
     start: float
@@ -67,7 +67,8 @@ class Observer:
         for number, moving in enumerate(matches.max(axis=1).tolist()):
             figure, locate = self._locator.see(seen[_MIDDLE][1]), None
             middle = codes[(number + 1) * c.FRAMES_PER_STEP :][: c.FRAMES_PER_STEP]
-            if moving:
+            # Where video was lost the frames are black, and their edges are no part of an action.
+            if moving and all(seen[frame][1].any() for frame in range(c.MIN_FRAMES)):
                 own = places[starts[number] : starts[number + 1]]
                 locate = partial(
                     self._locator.box, middle, figure.copy(), own, winners[number].copy()
