@@ -42,12 +42,12 @@ class Extents:
         self._weights = model.parameters.weights.astype(np.float32)
         self._recent: deque[Step] = deque(maxlen=_HELD_STEPS)  # that belong to no action yet
         self._action: _Action | None = None
-        self._now = 0.0
+        self._last: Step
 
     def step(self, step: Step, result: Result | None) -> Iterator[Event]:
         """`result` is that of the hop which the step completes, if it does."""
         self._recent.append(step)
-        self._now, action = step.now, self._action
+        self._last, action = step, self._action
         if result and result.label is not None:
             yield from self._found(result)
         elif action and self._continues(action, step):
@@ -63,8 +63,9 @@ class Extents:
 
     def _found(self, result: Result) -> Iterator[Event]:
         assert result.label is not None
-        # An action that follows a like one closely may have been taken for its tail.
         yield from self._close()
+        if not self._recent:  # it followed a like action closely, and was taken for that one's tail
+            self._recent.append(self._last)
         steps = list(self._recent)
         moving = np.flatnonzero([step.locate is not None for step in steps])
         breaks = np.flatnonzero(np.diff(moving) > self._rule.gap * self._rule.hop)
@@ -85,7 +86,7 @@ class Extents:
         for _ in range(first):
             self._recent.popleft()
         top = int(result.scores[result.label])
-        self._action = _Action(result.label, levels, top, steps[first].start, self._now)
+        self._action = _Action(result.label, levels, top, steps[first].start, self._last.now)
         self._extend(self._action, last - first + 1)
         yield self._event(self._action, ongoing=True)
 

@@ -3,6 +3,7 @@ import shutil
 import subprocess
 import sys
 import tracemalloc
+from dataclasses import replace
 from fractions import Fraction
 
 import cv2
@@ -178,3 +179,15 @@ def test_detecting_does_not_import_scikit_learn(model_path, video):
     done = subprocess.run(command, capture_output=True, text=True, check=True, timeout=120)
     assert "numba" in done.stderr
     assert "sklearn" not in done.stderr
+
+
+def test_a_video_may_end_anywhere_in_an_action(model_path):
+    model = Model.load(model_path)
+    rule = replace(model.parameters.rule, event_threshold=-(1 << 20), rest=1)
+    model = replace(model, parameters=replace(model.parameters, rule=rule))
+    for name in ("wave", "circle"):
+        clip = gesture_clip(name, 7, frames=60)
+        for count in range(7, 60, 2):
+            events = list(detector.detect(model, clip[:count]))
+            assert events
+            assert all(0 <= event.start <= event.end <= event.at + count / 25 for event in events)
