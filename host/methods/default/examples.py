@@ -1,20 +1,24 @@
 """Stretches of motion to learn from, held as steps and cut into patches when they are drawn."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import cache
+from itertools import pairwise
 from typing import Self
 
 import numpy as np
+from numpy import int32, intp, uint16, uintp
 
-from eded.golden.config import PATCH_CODES
+from eded.golden import config as c
 from eded.golden.motion import mirror_codes
 from eded.golden.patches import PATCH_SHAPE
-from eded.host.cpu.patches import cut_patches, patch_bits
+from eded.host.cpu.compiling import reads, writes
+from eded.host.cpu.native import native
+from eded.host.cpu.patches import patch_bits
 
 _RIGHT_OR_DOWN, _LEFT_OR_UP, _EDGES = 0o0707, 0o7070, 0xF000
-_PLACES = np.arange(PATCH_CODES).reshape(PATCH_SHAPE)
-_MIRRORED, _BACKWARDS = _PLACES[:, ::-1].ravel(), _PLACES[..., ::-1].ravel()
 _MOST_PATCHES = 64  # of a step are kept for learning; a noisy picture has hundreds
+_SHRINK = c.PATCH - 1 - 2 * c.PATCH_PADDING  # how many fewer patches than positions a side has
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,29 +62,12 @@ class Motion:
     def amid(self, clutter: "Motion") -> Self:
         return replace(self, clutter=clutter)
 
-    def cut(self, random: np.random.Generator | None = None) -> tuple[np.ndarray, np.ndarray]:
-        """The patches, and how many each step has. With `random`, half of them are dropped."""
-        chosen, starts = self.chosen[self.starts[0] : self.starts[-1]], self.starts - self.starts[0]
-        if random is not None:
-            kept = (random.random(len(chosen), np.float32) < 0.5).nonzero()[0]
-            chosen, starts = chosen[kept], kept.searchsorted(starts)
-        patches, counts = cut_patches(self.steps, chosen), starts[1:] - starts[:-1]
-        flat = patches.reshape(len(patches), PATCH_CODES)
-        if self.mirrored:
-            flat = mirror_codes(flat.take(_MIRRORED, axis=1))
-        if self.backwards:
-            flat, counts = flat[::-1].take(_BACKWARDS, axis=1), counts[::-1]
-            flat = flat & _EDGES | (flat & _RIGHT_OR_DOWN) << 3 | (flat & _LEFT_OR_UP) >> 3
-        patches = flat.reshape(patches.shape)
-        if self.clutter is None:
-            return patches, counts
-        # Short clutter plays again and again.
-        more, more_counts = self.clutter[: len(self)].cut(random)
-        turns, steps = -(-len(self) // len(more_counts)), np.arange(len(self))
-        more_counts = np.tile(more_counts, turns)[: len(self)]
-        more = np.concatenate([more] * turns)[: more_counts.sum()]
-        order = np.append(steps.repeat(counts), steps.repeat(more_counts)).argsort(kind="stable")
-        return np.concatenate([patches, more])[order], counts + more_counts
+    def layers(self) -> Iterator[tuple["Motion", int]]:
+        """Itself and its clutter, each with its first step. Short clutter plays again and again."""
+        yield self, 0
+        if self.clutter:
+            for start in range(0, len(self), len(self.clutter)):
+                yield self.clutter[: len(self) - start], start
 
 
 @dataclass(frozen=True, eq=False)
@@ -93,9 +80,30 @@ class Batch:
 
     @classmethod
     def of(cls, examples: Sequence[Motion], random: np.random.Generator | None = None) -> Self:
-        patches, counts = zip(*(example.cut(random) for example in examples), strict=True)
-        step_starts = np.concatenate([[0], *counts]).cumsum()
-        return cls(np.concatenate(patches), step_starts, np.cumsum([0, *map(len, examples)]))
+        """With `random`, half of the patches are dropped."""
+        starts = np.cumsum([0, *map(len, examples)])
+        layers, chosen, steps, counts = [], [], [], []
+        for example, start in zip(examples, starts.tolist(), strict=False):
+            for layer, delay in example.layers():
+                own = np.arange(start + delay, start + delay + len(layer))
+                layers.append(layer)
+                chosen.append(layer.chosen[layer.starts[0] : layer.starts[-1]])
+                steps.append(own[::-1] if layer.backwards else own)
+                counts.append(layer.starts[1:] - layer.starts[:-1])
+        ends = np.cumsum([0, *map(len, chosen)])
+        kept = np.arange(ends[-1])
+        if random is not None:
+            kept = np.flatnonzero(random.random(len(kept), np.float32) < 0.5)
+        places = np.concatenate(chosen)[kept]
+        step_of = np.concatenate(steps).repeat(np.concatenate(counts))[kept]
+        step_starts = np.append(0, np.bincount(step_of, minlength=starts[-1]).cumsum())
+        patches = np.empty((len(kept), c.PATCH_CODES), np.uint16)
+        cut = _cut.given(places, step_of, step_starts.copy(), patches)
+        for layer, (first, end) in zip(
+            layers, pairwise(kept.searchsorted(ends).tolist()), strict=True
+        ):
+            cut(layer.steps, first, end, *_view(layer.mirrored, layer.backwards), brief=True)
+        return cls(patches.reshape(-1, *PATCH_SHAPE), step_starts, starts)
 
     @property
     def lengths(self) -> np.ndarray:
@@ -107,3 +115,48 @@ class Batch:
         before = np.append(0, amount.cumsum())
         first, total = before[self.starts[:-1]], np.diff(before[self.starts])
         return (before[1:] - amount / 2 - first.repeat(self.lengths)) / total.repeat(self.lengths)
+
+
+@cache
+def _view(mirrored: bool, backwards: bool) -> tuple[np.ndarray, np.ndarray]:
+    """Where each of a patch's codes goes, and what each code becomes."""
+    order = np.arange(c.PATCH_CODES).reshape(PATCH_SHAPE)
+    codes = np.arange(1 << c.CODE_BITS, dtype=np.uint16)
+    if mirrored:
+        order, codes = order[:, ::-1], mirror_codes(codes)
+    if backwards:
+        order = order[..., ::-1]
+        codes = codes & _EDGES | (codes & _RIGHT_OR_DOWN) << 3 | (codes & _LEFT_OR_UP) >> 3
+    return order.copy(), codes
+
+
+@native(
+    *(reads(int32, 1), reads(intp, 1), writes(intp, 1), writes(uint16, 2)),
+    *(reads(uint16, 3), intp, intp, reads(intp, 3), reads(uint16, 1)),
+)
+def _cut(
+    places: np.ndarray,
+    step_of: np.ndarray,
+    next_rows: np.ndarray,
+    patches: np.ndarray,
+    steps: np.ndarray,
+    first: int,
+    end: int,
+    order: np.ndarray,
+    codes: np.ndarray,
+) -> None:
+    """Cut the patches from `first` to `end` out of `steps`, each into its step's next row."""
+    _, down, across = steps.shape
+    for n in range(first, end):
+        step, rest = divmod(places[n], (down - _SHRINK) * (across - _SHRINK))
+        top, left = divmod(rest, across - _SHRINK)
+        patch = patches[next_rows[step_of[n]]]
+        next_rows[step_of[n]] += 1
+        for y in range(c.PATCH):
+            row = top + y - c.PATCH_PADDING
+            for x in range(c.PATCH):
+                column = left + x - c.PATCH_PADDING
+                inside = 0 <= row < down and 0 <= column < across
+                for later in range(c.PATCH_STEPS):
+                    code = steps[uintp(step + later), uintp(row), uintp(column)] if inside else 0
+                    patch[uintp(order[y, x, later])] = codes[uintp(code)]

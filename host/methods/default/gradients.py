@@ -3,7 +3,7 @@
 import math
 
 import numpy as np
-from numpy import float32, int32, intp, uint32
+from numpy import float32, int16, int32, intp, uint16, uint32
 
 from eded.golden import config as c
 from eded.host.cpu import vectors as v
@@ -12,8 +12,9 @@ from eded.host.cpu.matching import as_words
 from eded.host.cpu.native import native
 from eded.host.methods.default.examples import Batch
 
-_WORD = 32
-_BITS = (1 << np.arange(_WORD)).astype(np.uint32)
+_WORD, _HALF_WORD = 32, 16
+_BITS = (1 << np.arange(_WORD) // 2).astype(np.uint16)
+_MOST_UNITS = 16_000  # in a sum; rounding can double it, and 16 bits must hold that
 _RANGE, _SLOPE = np.float32(c.SOFT_RANGE / c.NAT), np.float32(1 / (1 << c.SOFT_SHIFT))
 _ZERO, _ONE, _HALF, _SIXTH = np.array([0, 1, 1 / 2, 1 / 6], np.float32)
 _MOMENTUM, _MEMORY = 0.9, 0.99
@@ -36,13 +37,15 @@ def bit_gradients(batch: Batch, winners: np.ndarray, gradients: np.ndarray) -> n
 
     A bit gains from being set wherever the patch that matched best has it too.
     """
-    # Whole numbers add up quickly, and most become 0 and cost nothing.
-    unit = 2 * float(abs(gradients).mean()) or 1.0
-    rounded = np.rint(gradients.T / unit, order="C").astype(np.int32)
-    places = np.add(winners.T, batch.step_starts[:-1], dtype=np.int32, order="C")
-    sums = np.zeros((len(rounded), c.PATCH_BITS), np.int32)
-    _add_patches(as_words(batch.patches), places, rounded, sums)
-    return sums * np.float32(unit)
+    # Small whole numbers add up quickly, and most become 0 and cost nothing.
+    sizes = np.ones(len(gradients), np.float32) @ abs(gradients)
+    units = np.maximum(2 * sizes.mean() / len(gradients), sizes / _MOST_UNITS) + _TINY
+    rounded = np.rint(gradients / units).astype(np.int16)
+    sums = np.zeros((len(units), c.PATCH_BITS), np.int16)
+    listed = np.empty(len(gradients) + 1, np.intp)
+    _add_patches(as_words(batch.patches), batch.step_starts, winners, rounded, sums, listed)
+    in_order = sums.reshape(len(sums), -1, _HALF_WORD, 2).swapaxes(2, 3)
+    return in_order.reshape(sums.shape) * units[:, None]
 
 
 class Adam:
@@ -61,20 +64,32 @@ class Adam:
         self._values -= rate * self._means / np.sqrt(self._squares)
 
 
-@native(reads(uint32, 2), reads(int32, 2), reads(int32, 2), writes(int32, 2))
+@native(
+    *(reads(uint32, 2), reads(intp, 1), reads(int32, 2), reads(int16, 2)),
+    *(writes(int16, 2), writes(intp, 1)),
+)
 def _add_patches(
-    patches: np.ndarray, places: np.ndarray, gradients: np.ndarray, sums: np.ndarray
+    patches: np.ndarray,
+    step_starts: np.ndarray,
+    winners: np.ndarray,
+    gradients: np.ndarray,
+    sums: np.ndarray,
+    listed: np.ndarray,
 ) -> None:
+    """In `sums`, the bits of each word's two halves take turns."""
     bits = v.load(_BITS, 0, _WORD)
     for prototype in range(len(sums)):
-        own = sums[prototype]
-        for step in range(places.shape[1]):
-            if gradients[prototype, step] != 0:
-                patch = patches[places[prototype, step]]
-                amount = v.zeros(int32, _WORD) + gradients[prototype, step]
-                for word in range(c.PATCH_BITS // _WORD):
-                    gain = v.where((bits & patch[word]) > 0, amount, 0)
-                    v.store(own, word * _WORD, v.load(own, word * _WORD, _WORD) + gain)
+        own, count = sums[prototype], 0
+        for step in range(len(gradients)):
+            listed[count] = step
+            count += gradients[step, prototype] != 0
+        for step in listed[:count]:
+            patch = patches[step_starts[step] + winners[step, prototype]]
+            amount = v.zeros(int16, _WORD) + gradients[step, prototype]
+            for word in range(c.PATCH_BITS // _WORD):
+                halves = v.reinterpret(v.zeros(uint32, _HALF_WORD) + patch[word], uint16)
+                gain = v.where((bits & halves) > 0, amount, 0)
+                v.store(own, word * _WORD, v.load(own, word * _WORD, _WORD) + gain)
 
 
 @native(

@@ -119,6 +119,6 @@ def _descend(
 
 def _full_patch(motion: Motion, random: np.random.Generator) -> np.ndarray:
     middle = random.integers(len(motion))
-    patches, _ = motion[max(0, middle - 4) : middle + 4].cut()
+    patches = Batch.of([motion[max(0, middle - 4) : middle + 4]]).patches
     bits = bits_set(patches)
     return patches[random.choice(np.flatnonzero(bits >= min(_FULL_PATCH, bits.max())))]
