@@ -6,16 +6,16 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from eded.errors import EdedError, EdedWarning
     from eded.golden import Config
-    from eded.host.cluster import cluster
     from eded.host.methods import load
     from eded.host.methods.actoms.recognizer import ActomRecognizer
     from eded.host.methods.bayes.recognizer import BayesRecognizer
+    from eded.host.methods.default.recognizer import Recognizer
     from eded.host.methods.forest.recognizer import ForestRecognizer
     from eded.host.methods.fusion.recognizer import FusionRecognizer
     from eded.host.methods.interaction.recognizer import InteractionRecognizer
-    from eded.host.methods.recognizer import Recognizer
     from eded.host.methods.sparse.recognizer import SparseRecognizer
     from eded.host.methods.trajectories.recognizer import TrajectoryRecognizer
+    from eded.host.runtime.cluster import cluster
     from eded.host.video import Still
 
 __all__ = [
@@ -45,11 +45,11 @@ _HOMES = {
     "InteractionRecognizer": "eded.host.methods.interaction.recognizer",
     "FusionRecognizer": "eded.host.methods.fusion.recognizer",
     "Still": "eded.host.video",
-    "cluster": "eded.host.cluster",
+    "cluster": "eded.host.runtime.cluster",
     "Config": "eded.golden",
     "EdedError": "eded.errors",
     "EdedWarning": "eded.errors",
-    "Recognizer": "eded.host.methods.recognizer",
+    "Recognizer": "eded.host.methods.default.recognizer",
     "load": "eded.host.methods",
 }
 

@@ -13,11 +13,11 @@ from benchmarks.detection import noise_videos
 from benchmarks.long_videos import compose
 from eded import ActomRecognizer
 from eded.host.dataset import scan
-from eded.host.detection.evaluation import evaluate_detection
-from eded.host.detection.segments import read_segments
+from eded.host.dataset.segments import read_segments
 from eded.host.evaluation import evaluate
+from eded.host.evaluation.events import evaluate_detection
+from eded.host.features.prepared import DescribedClip
 from eded.host.methods.base import Clips
-from eded.host.methods.described import DescribedClip
 
 Measure = Callable[[ActomRecognizer], dict[str, float | None]]
 

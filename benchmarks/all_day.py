@@ -12,11 +12,11 @@ import numpy as np
 from benchmarks.data import board_settings, data_folder
 from eded import Recognizer
 from eded.host.dataset import expand, scan
-from eded.host.detection.evaluation import evaluate_detection
+from eded.host.dataset.labels import NONE
+from eded.host.dataset.segments import read_segments
 from eded.host.detection.events import Event
-from eded.host.detection.segments import read_segments
-from eded.host.labels import NONE
-from eded.host.threads import in_threads
+from eded.host.evaluation.events import evaluate_detection
+from eded.host.runtime.threads import in_threads
 from eded.host.video import probe, read_frames
 
 OPPOSITES = {"left": "right", "right": "left", "up": "down", "down": "up"}

@@ -20,19 +20,19 @@ from benchmarks.distractors import distracted
 from benchmarks.long_videos import RATE, compose
 from eded import BayesRecognizer
 from eded.host.dataset import scan
-from eded.host.detection.boxes import box_overlap
-from eded.host.detection.evaluation import evaluate_detection
+from eded.host.dataset.segments import read_segments
 from eded.host.detection.events import Event
-from eded.host.detection.segments import read_segments
 from eded.host.evaluation import evaluate, fit_fold
-from eded.host.methods.bayes.beats import beats, smoothed
-from eded.host.methods.bayes.blocks import block_events
+from eded.host.evaluation.events import evaluate_detection
+from eded.host.features.boxes import box_overlap
+from eded.host.learning.mirroring import add_mirrored
+from eded.host.learning.svm import ChiSquaredSvm
+from eded.host.methods.bayes.events import block_events
 from eded.host.methods.bayes.groups import Groups, count_weights
 from eded.host.methods.bayes.model import as_bags, word_counts
+from eded.host.methods.bayes.points import beats, smoothed
 from eded.host.methods.bayes.problem import Problem
 from eded.host.methods.bayes.selector import SELECTED, kernel_values
-from eded.host.methods.mirroring import add_mirrored
-from eded.host.methods.svm import ChiSquaredSvm
 from eded.host.video import Excerpt, duration
 
 _NEAR = 4  # pixels

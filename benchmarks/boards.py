@@ -12,8 +12,8 @@ from benchmarks.data import data_folder
 from eded import Recognizer
 from eded.boards import BOARDS
 from eded.host.backends import open_backend
-from eded.host.building import build_into, plan, sized_for
 from eded.host.dataset import scan
+from eded.host.deployment.building import build_into, plan, sized_for
 from eded.host.model import Model
 from eded.sim.direct import DirectPipeline
 

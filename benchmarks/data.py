@@ -25,6 +25,6 @@ def data_folder(about: str | argparse.ArgumentParser | None) -> Path:
 
 def board_settings(board: str | None) -> dict[str, Any]:
     """What `eded train --board` gives the recogniser, for a model of 16 classes."""
-    from eded.host.building import sized_for
+    from eded.host.deployment.building import sized_for
 
     return sized_for(board, 16, {}) if board else {}

@@ -13,10 +13,10 @@ from benchmarks.long_videos import RATE, compose
 from benchmarks.scenes import photographs
 from eded import Recognizer
 from eded.host.dataset import expand, group_of, scan
-from eded.host.detection.evaluation import DetectionEvaluation, evaluate_detection
+from eded.host.dataset.labels import NONE
+from eded.host.dataset.segments import read_segments
 from eded.host.detection.events import Box, Event, enclosing
-from eded.host.detection.segments import read_segments
-from eded.host.labels import NONE
+from eded.host.evaluation.events import DetectionEvaluation, evaluate_detection
 
 
 def box_overlap(one: Box, other: Box) -> float:

@@ -19,7 +19,7 @@ from benchmarks.two_actors import LAYOUTS, RATE, duets
 from eded import ForestRecognizer, Still
 from eded.host.dataset import Dataset, scan
 from eded.host.evaluation import evaluate
-from eded.host.features.regions.recipe import steps_of
+from eded.host.features.regions.extractor import steps_of
 from eded.host.features.regions.steps import Features
 from eded.host.methods.forest.trees import Forest
 from eded.host.video import read_frames

@@ -18,14 +18,14 @@ import eded
 from benchmarks import interaction_scenes
 from benchmarks.data import data_folder
 from eded.host.dataset import Dataset, scan
-from eded.host.detection.boxes import box_overlap
 from eded.host.evaluation import evaluate, fit_fold
+from eded.host.features.boxes import box_overlap
 from eded.host.features.people.detector import load_detector
-from eded.host.features.people.recipe import People
-from eded.host.frames import timed_frames
+from eded.host.features.people.extractor import People
+from eded.host.learning.svm import LinearSvm
 from eded.host.methods.interaction.recognizer import Chosen
-from eded.host.methods.svm import LinearSvm
 from eded.host.video import read_frames
+from eded.host.video.frames import timed_frames
 
 OBJECT_CLASSES = (
     *("brush_hair", "catch", "golf", "kick_ball"),

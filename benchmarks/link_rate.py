@@ -9,8 +9,8 @@ import eded
 from benchmarks.data import data_folder
 from eded import golden
 from eded.host.backends.device import Driver
-from eded.host.building import plan
 from eded.host.dataset import scan
+from eded.host.deployment.building import plan
 from eded.host.model import Model
 from eded.sim.pins.links import FifoBench, LinkBench, UartBench
 

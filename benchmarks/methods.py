@@ -10,9 +10,9 @@ import numpy as np
 from benchmarks.data import data_folder
 from benchmarks.trajectories import SETS
 from eded.errors import EdedWarning
-from eded.host.cache import scratch_cache
 from eded.host.dataset import scan
 from eded.host.evaluation import evaluate
+from eded.host.features.cache import scratch_cache
 from eded.host.methods import METHODS, create
 
 

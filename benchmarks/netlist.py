@@ -7,7 +7,7 @@ from pathlib import Path
 from eded import golden
 from eded.boards.build import run_tool, synthesise, write_sources
 from eded.host.backends.device import Driver
-from eded.host.building import plan
+from eded.host.deployment.building import plan
 from eded.sim.netlist import Netlist
 from tests import scenes
 from tests.sim.builds import model_for, plain

@@ -16,14 +16,14 @@ from sklearn.exceptions import ConvergenceWarning
 
 from benchmarks.data import data_folder
 from eded import EdedWarning, SparseRecognizer
-from eded.host.blas import one_blas_thread
 from eded.host.dataset import scan
 from eded.host.evaluation import evaluate, group_splits
+from eded.host.learning.svm import LinearSvm
 from eded.host.methods.hosted import Lesson
 from eded.host.methods.sparse.coding import sparse_codes
-from eded.host.methods.sparse.joined import anchored
+from eded.host.methods.sparse.joint import anchored
 from eded.host.methods.sparse.model import Front, SparseModel
-from eded.host.methods.svm import LinearSvm
+from eded.host.runtime.blas import one_blas_thread
 
 SETS = {  # a title, the folds (None is one a group) and the seeds
     "weizmann": ("Weizmann", None, 3),

@@ -19,8 +19,8 @@ from benchmarks.long_videos import RATE, compose
 from eded import Recognizer, load
 from eded.golden.config import MIN_FRAMES
 from eded.host.dataset import group_of, scan
-from eded.host.detection import detector
-from eded.host.detection.segments import Recordings, read_segments
+from eded.host.dataset.segments import Recordings, read_segments
+from eded.host.methods.default import detector
 from eded.host.video import read_frames
 from tests.host.live.serving import serve
 

@@ -13,10 +13,10 @@ import cv2
 
 from benchmarks.data import data_folder
 from eded import TrajectoryRecognizer
-from eded.host.cache import scratch_cache
 from eded.host.dataset import scan
 from eded.host.evaluation import evaluate
-from eded.host.features.trajectories.recipe import Trajectories
+from eded.host.features.cache import scratch_cache
+from eded.host.features.trajectories.extractor import Trajectories
 from eded.host.video import read_frames
 
 SETS = {"jhmdb": 5, "ut-interaction": None, "weizmann": None}  # and their folds

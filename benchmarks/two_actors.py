@@ -10,8 +10,8 @@ import cv2
 import numpy as np
 
 from benchmarks.scenes import photographs
-from eded.host.detection.boxes import box_overlap
 from eded.host.detection.events import Event, enclosing
+from eded.host.features.boxes import box_overlap
 from eded.host.video import read_frames
 
 RATE = Fraction(25)

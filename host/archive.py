@@ -14,7 +14,7 @@ from typing import Any
 import numpy as np
 
 from eded.errors import EdedError
-from eded.host.files import replacing
+from eded.host.runtime.files import replacing
 
 FORMAT = 2
 MAX_BYTES = 1 << 28

@@ -14,9 +14,9 @@ from eded.host.commands import options
 from eded.host.commands.printing import say, say_json, say_table
 from eded.host.dataset import expand
 from eded.host.methods import METHODS
-from eded.host.methods.recognizer import Recognizer
+from eded.host.methods.default.recognizer import Recognizer
 from eded.host.model import Model
-from eded.host.progress import track
+from eded.host.runtime.progress import track
 from eded.host.speed.flow import Rates, measure
 from eded.host.speed.inputs import GENERATED, own
 from eded.host.speed.interfaces import INTERFACES

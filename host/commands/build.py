@@ -8,9 +8,9 @@ import click
 
 from eded.boards import BOARDS
 from eded.hdl.hardware import GRADES
-from eded.host.building import build_into, plan
 from eded.host.commands import options
 from eded.host.commands.printing import say, say_json
+from eded.host.deployment.building import build_into, plan
 from eded.host.model import Model
 
 _POSITIVE = click.FloatRange(0, 1000, min_open=True)

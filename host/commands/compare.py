@@ -9,9 +9,9 @@ from eded.errors import EdedError
 from eded.host.commands import options
 from eded.host.commands.printing import say, say_json, say_table
 from eded.host.commands.tuning import names
-from eded.host.comparison import measure
 from eded.host.dataset import scan
 from eded.host.evaluation import splits_of
+from eded.host.evaluation.comparison import measure
 from eded.host.methods import METHODS, create, takes_stills
 from eded.host.video.images import is_image
 

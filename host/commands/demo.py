@@ -10,8 +10,8 @@ from eded.host.commands.predict import predict
 from eded.host.commands.printing import say
 from eded.host.commands.train import train
 from eded.host.commands.verify import check
+from eded.host.dataset.outputs import Kind, check_outputs
 from eded.host.model import Model
-from eded.host.outputs import Kind, check_outputs
 from eded.host.video.gestures import GESTURES, write_gestures
 
 _PEOPLE = 4

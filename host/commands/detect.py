@@ -8,10 +8,10 @@ import click
 from eded.errors import EdedError
 from eded.host.commands import options
 from eded.host.commands.printing import say, say_event
+from eded.host.dataset.outputs import Kind, check_outputs
 from eded.host.detection.exporting import write_csv, write_vtt
 from eded.host.methods import load_trained
-from eded.host.outputs import Kind, check_outputs
-from eded.host.prediction import Runner
+from eded.host.methods.default.runner import Runner
 from eded.host.video import Still
 from eded.host.video.images import is_image
 from eded.host.video.writing import encoder_for

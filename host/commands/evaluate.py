@@ -11,12 +11,12 @@ from eded.host import evaluation
 from eded.host.commands import options
 from eded.host.commands.printing import say, say_json, say_table
 from eded.host.dataset import Dataset
-from eded.host.detection.evaluation import DetectionEvaluation, evaluate_detection
-from eded.host.detection.precision import OVERLAPS
-from eded.host.detection.segments import Recordings, files_in, read_data
-from eded.host.detection.tradeoff import worded_rate
+from eded.host.dataset.outputs import Kind, check_outputs
+from eded.host.dataset.segments import Recordings, files_in, read_data
+from eded.host.evaluation.events import DetectionEvaluation, evaluate_detection
+from eded.host.evaluation.precision import OVERLAPS
+from eded.host.evaluation.tradeoff import worded_rate
 from eded.host.methods import takes_stills
-from eded.host.outputs import Kind, check_outputs
 
 _MAX_GROUPS = 20  # rows of text; a set may have a group for every clip
 

@@ -5,13 +5,13 @@ from pathlib import Path
 import click
 
 from eded.errors import EdedError
-from eded.host import fingerprints
 from eded.host.archive import read_archive
 from eded.host.commands import options
 from eded.host.commands.printing import say, say_json
-from eded.host.detection.segments import files_in, read_data
+from eded.host.dataset.outputs import Kind, check_outputs
+from eded.host.dataset.segments import files_in, read_data
 from eded.host.methods import from_archive
-from eded.host.outputs import Kind, check_outputs
+from eded.host.runtime import fingerprints
 
 
 @click.command()

@@ -7,8 +7,8 @@ import click
 from eded.errors import EdedError
 from eded.host.commands import options
 from eded.host.commands.printing import say
+from eded.host.dataset.outputs import Kind, check_outputs
 from eded.host.model import Model
-from eded.host.outputs import Kind, check_outputs
 from eded.host.reports.stages import is_picture, write_stages
 from eded.host.video.writing import encoder_for
 

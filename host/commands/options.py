@@ -14,8 +14,8 @@ import click
 from eded.golden import config as c
 from eded.golden.config import DEFAULT, Config
 from eded.host.backends import BACKENDS, DEFAULT_BACKEND
-from eded.host.frames import parse_rate
 from eded.host.methods import DEFAULT_METHOD, METHODS, Method, create, parameter_names
+from eded.host.video.frames import parse_rate
 
 
 class _Range(click.FloatRange):
@@ -69,7 +69,7 @@ def cluster(command: Callable[..., Any]) -> Callable[..., Any]:
     def on_cluster(*arguments: Any, address: str | None, **others: Any) -> Any:
         if address is None:
             return command(*arguments, **others)
-        from eded.host.cluster import cluster as joined
+        from eded.host.runtime.cluster import cluster as joined
 
         logging.disable()  # Dask logs a traceback for each fault that the command puts in a line
         click.get_current_context().call_on_close(lambda: logging.disable(logging.NOTSET))
@@ -180,7 +180,7 @@ def estimator(method: str, board: str | None, classes: int, **settings: Any) -> 
     if given.get("backend") == DEFAULT_BACKEND:
         del given["backend"]  # every method runs there
     if board is not None:
-        from eded.host.building import sized_for
+        from eded.host.deployment.building import sized_for
 
         if method != DEFAULT_METHOD:
             raise click.UsageError(f"only --method {DEFAULT_METHOD} runs on a board")

@@ -12,9 +12,9 @@ from eded.host.backends import DEFAULT_BACKEND
 from eded.host.commands import options
 from eded.host.commands.printing import say, say_json
 from eded.host.dataset import expand
-from eded.host.labels import is_none
+from eded.host.dataset.labels import is_none
 from eded.host.methods import load_trained
-from eded.host.prediction import Runner
+from eded.host.methods.default.runner import Runner
 
 _MANY = 24  # clips; threads do for fewer
 
@@ -48,7 +48,7 @@ def predict(
         and isinstance(model, Runner)
         and backend == DEFAULT_BACKEND
     ):
-        from eded.host.commands.workers import in_processes  # slow to import
+        from eded.host.runtime.processes import in_processes  # slow to import
 
         model = replace(model, spread=in_processes)
     with closing(model.label_each(clips)) as outcomes:

@@ -8,9 +8,9 @@ import click
 
 from eded.host.commands import options
 from eded.host.commands.printing import say, say_json
-from eded.host.frames import parse_rate
 from eded.host.live.feed import Feed
 from eded.host.live.recording import record_clips
+from eded.host.video.frames import parse_rate
 
 
 @click.command()

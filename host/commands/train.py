@@ -8,10 +8,10 @@ import click
 
 from eded.host.commands import options
 from eded.host.commands.printing import say, say_json
-from eded.host.detection.segments import files_in, read_data
-from eded.host.labels import require_classes
+from eded.host.dataset.labels import require_classes
+from eded.host.dataset.outputs import Kind, check_outputs
+from eded.host.dataset.segments import files_in, read_data
 from eded.host.methods import takes_stills
-from eded.host.outputs import Kind, check_outputs
 
 if TYPE_CHECKING:
     from eded.host.methods.default.alarms import Calibration

@@ -12,8 +12,8 @@ from eded.hdl.hardware import GRADES, Hardware
 from eded.host.commands import options
 from eded.host.commands.printing import say, say_json
 from eded.host.dataset import expand
+from eded.host.deployment.verification import verify_each
 from eded.host.model import Model
-from eded.host.verification import verify_each
 
 
 @click.command()

@@ -9,8 +9,8 @@ from eded.golden import Parameters, Result
 from eded.golden import config as c
 from eded.golden.classifier import judge
 from eded.golden.events import Trigger
-from eded.host.cpu.compiling import reads, writes
-from eded.host.cpu.native import native
+from eded.host.jit import reads, writes
+from eded.host.jit.native import native
 
 
 class _Hops:

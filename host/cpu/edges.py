@@ -8,8 +8,8 @@ import numpy as np
 from numpy import int16, uint8
 
 from eded.golden import config as c
-from eded.host.cpu import vectors as v
-from eded.host.cpu.compiling import inline
+from eded.host.jit import inline
+from eded.host.jit import vectors as v
 
 LANES = 32
 

@@ -4,8 +4,8 @@ import numpy as np
 from numpy import uint8, uint16
 
 from eded.golden import config as c
-from eded.host.cpu import vectors as v
-from eded.host.cpu.compiling import inline
+from eded.host.jit import inline
+from eded.host.jit import vectors as v
 
 _LANES, _BORDER = 32, c.BORDER
 _INDEX = np.arange(_LANES, dtype=np.uint8)

@@ -5,10 +5,10 @@ from typing import Any
 import numpy as np
 from numpy import intp, uint8, uint16, uint32
 
-from eded.host.cpu import vectors as v
-from eded.host.cpu.compiling import inline, reads, writes
-from eded.host.cpu.native import native
 from eded.host.cpu.pictures import LANES
+from eded.host.jit import inline, reads, writes
+from eded.host.jit import vectors as v
+from eded.host.jit.native import native
 
 _BRIEF_PIXELS = 1 << 17  # fewer are copied in less time than it takes to wake another thread
 

@@ -6,9 +6,9 @@ import numpy as np
 from numpy import int32, intp, uint8, uint32
 
 from eded.golden import config as c
-from eded.host.cpu import vectors as v
-from eded.host.cpu.compiling import inline, reads, writes
-from eded.host.cpu.native import native
+from eded.host.jit import inline, reads, writes
+from eded.host.jit import vectors as v
+from eded.host.jit.native import native
 
 _WORDS = c.PATCH_BITS // 32
 _BLOCK = 64  # prototypes whose counts fit the registers of AVX2 and NEON

@@ -12,13 +12,13 @@ from numpy import intp, uint8, uint16, uint32
 from eded.golden import config as c
 from eded.golden.config import Config
 from eded.golden.light import scale_threshold
-from eded.host.cpu import vectors as v
 from eded.host.cpu.camera import PROFILES_SHAPE, align, camera_shift, measure_profiles
-from eded.host.cpu.compiling import inline, reads, writes
 from eded.host.cpu.edges import LANES, changed, differs, edges
 from eded.host.cpu.light import deflicker, measure_contrast
-from eded.host.cpu.native import handles, native
 from eded.host.cpu.pictures import copy_picture, with_whole_rows
+from eded.host.jit import inline, reads, writes
+from eded.host.jit import vectors as v
+from eded.host.jit.native import handles, native
 
 _TILE_CELLS = LANES // c.CELL
 _INDEX = np.arange(LANES, dtype=np.uint8)

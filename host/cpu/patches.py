@@ -9,9 +9,9 @@ from numpy import intp, uint16
 
 from eded.golden import config as c
 from eded.golden.patches import PATCH_SHAPE
-from eded.host.cpu import vectors as v
-from eded.host.cpu.compiling import reads, writes
-from eded.host.cpu.native import native
+from eded.host.jit import reads, writes
+from eded.host.jit import vectors as v
+from eded.host.jit.native import native
 
 _LANES = 32
 _RUN = c.PATCH * c.PATCH_STEPS  # codes in one row of a patch

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from eded.host.cpu import vectors as v
-from eded.host.cpu.compiling import inline
+from eded.host.jit import inline
+from eded.host.jit import vectors as v
 
 LANES = 32
 

@@ -13,11 +13,11 @@ import numpy as np
 from numpy import intp, uint8, uint16
 
 from eded.golden import Config
-from eded.host.cpu import vectors as v
-from eded.host.cpu.compiling import inline, reads, writes
-from eded.host.cpu.native import handles, native
 from eded.host.cpu.pictures import LANES, with_whole_rows
 from eded.host.cpu.turning import transpose
+from eded.host.jit import inline, reads, writes
+from eded.host.jit import vectors as v
+from eded.host.jit.native import handles, native
 
 _BITS = 8
 _AHEAD_PIXELS, _AHEAD_FRAMES = 1 << 21, 64

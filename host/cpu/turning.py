@@ -3,10 +3,10 @@
 import numpy as np
 from numpy import intp, uint8, uint64
 
-from eded.host.cpu import vectors as v
-from eded.host.cpu.compiling import inline, reads, writes
-from eded.host.cpu.native import handles, native
 from eded.host.cpu.pictures import with_whole_rows
+from eded.host.jit import inline, reads, writes
+from eded.host.jit import vectors as v
+from eded.host.jit.native import handles, native
 
 _TILE = 16
 

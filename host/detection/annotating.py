@@ -16,7 +16,7 @@ from eded.host.cpu.pipeline import code_runs
 from eded.host.cpu.scaling import scaled
 from eded.host.detection.events import Box, Event
 from eded.host.features.motion.vectors import net_motion
-from eded.host.files import replacing
+from eded.host.runtime.files import replacing
 from eded.host.video import Clip, Still, Timeline, probe, read_frames, write_video
 
 _ARRAY_RATE = Fraction(25)

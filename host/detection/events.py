@@ -7,7 +7,7 @@ from typing import Protocol
 
 import numpy as np
 
-from eded.host.labels import Label
+from eded.host.dataset.labels import Label
 
 Box = tuple[int, int, int, int]  # x, y, width and height, in the source's pixels
 Track = tuple[tuple[float, Box], ...]  # (seconds, box), in order of time

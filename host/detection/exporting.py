@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from eded.host.detection.events import Event
-from eded.host.files import replacing
+from eded.host.runtime.files import replacing
 
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 

@@ -11,11 +11,11 @@ from eded.golden import config as c
 from eded.golden.config import Config
 from eded.host.cpu.pipeline import code_runs
 from eded.host.cpu.scaling import scaler
-from eded.host.detection.coherence import Coherence
+from eded.host.dataset.labels import Label, is_none
 from eded.host.detection.events import Box, Event, enclosing
-from eded.host.labels import Label, is_none
+from eded.host.features.coherence import Coherence
+from eded.host.features.gate import is_coherent
 from eded.host.live.frames import Timed
-from eded.host.stillness import is_coherent
 
 Classify = Callable[[np.ndarray], np.ndarray | None]  # frames to each class's probability
 

@@ -10,8 +10,8 @@ from sklearn.exceptions import ConvergenceWarning
 from threadpoolctl import ThreadpoolController
 
 from eded.host.archive import check_floats
-from eded.host.blas import one_blas_thread
 from eded.host.encoding.components import Components
+from eded.host.runtime.blas import one_blas_thread
 
 SAMPLE = 24_000  # descriptors that are enough to learn from
 

@@ -9,13 +9,13 @@ from eded.errors import EdedError
 from eded.hdl.axi.loader import model_words
 from eded.hdl.axi.registers import reset_values
 from eded.hdl.hardware import Hardware
+from eded.host.dataset.outputs import Kind, check_outputs
 from eded.host.export.header import header
 from eded.host.export.manual import manual
 from eded.host.export.vectors import Vectors, hex_lines
 from eded.host.export.verilog import check_name, verilog
-from eded.host.files import replacing
 from eded.host.model import Model
-from eded.host.outputs import Kind, check_outputs
+from eded.host.runtime.files import replacing
 from eded.host.video import Clip, path_of
 
 DEFAULT_NAME = "eded_core"

@@ -12,7 +12,7 @@ from eded.golden.patches import PATCH_SHAPE
 from eded.host.cpu.pipeline import RUN_STEPS, Patches, patch_runs, step_runs
 from eded.host.cpu.scaling import scaled
 from eded.host.features import Features
-from eded.host.migration import current_config
+from eded.host.model.migration import current_config
 
 # A code's fields: a speed from 0 to 3 for right, left, down and up, then the four orientations.
 _MASKS = np.array([*(7 << 3 * n for n in range(4)), *(1 << 12 + n for n in range(4))], np.uint16)

@@ -16,11 +16,11 @@ if TYPE_CHECKING:
     import numpy as np
 
     from eded.host.detection.events import Event
-    from eded.host.prediction import Prediction
+    from eded.host.methods.default.runner import Prediction
     from eded.host.video import Clip
 
 _CLASSES = {
-    "eded": ("recognizer", "Recognizer"),
+    "eded": ("default.recognizer", "Recognizer"),
     "actoms": ("actoms.recognizer", "ActomRecognizer"),
     "trajectories": ("trajectories.recognizer", "TrajectoryRecognizer"),
     "forest": ("forest.recognizer", "ForestRecognizer"),
@@ -115,8 +115,8 @@ def load(path: str | os.PathLike[str], **options: Any) -> Any:
 
 def load_trained(path: str | os.PathLike[str], **options: Any) -> Trained:
     """As `load`, but the default method is spared the second it takes to import scikit-learn."""
+    from eded.host.methods.default.runner import Runner
     from eded.host.model import Model
-    from eded.host.prediction import Runner
 
     archive = read_archive(path)
     if archive.method == DEFAULT_METHOD:

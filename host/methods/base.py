@@ -16,12 +16,12 @@ from eded.errors import EdedError, EdedWarning
 from eded.golden.config import check_range
 from eded.host.archive import Archive, write_archive
 from eded.host.backends import DEFAULT_BACKEND
-from eded.host.batch import all_or_faults, attempt_each, numbered
-from eded.host.frames import parse_rate
-from eded.host.labels import is_none
-from eded.host.methods.described import DescribedClip, source_of
-from eded.host.prediction import Prediction
+from eded.host.dataset.labels import is_none
+from eded.host.features.prepared import DescribedClip, source_of
+from eded.host.methods.default.runner import Prediction
+from eded.host.runtime.batch import all_or_faults, attempt_each, numbered
 from eded.host.video import Clip, Still
+from eded.host.video.frames import parse_rate
 from eded.host.video.images import is_image
 
 T = TypeVar("T")

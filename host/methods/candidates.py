@@ -8,7 +8,7 @@ from eded.golden.config import PATCH_BITS
 from eded.golden.patches import PATCH_SHAPE
 from eded.host.cpu.patches import cut_patches
 from eded.host.cpu.pipeline import patch_runs
-from eded.host.methods.described import in_runs
+from eded.host.features.prepared import in_runs
 
 MIN_BITS = 72  # emptier patches match almost anything
 

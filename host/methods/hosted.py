@@ -16,20 +16,20 @@ from eded.errors import EdedError
 from eded.golden import config as c
 from eded.golden.config import Config, check_range
 from eded.host.archive import Archive, reading_settings
-from eded.host.batch import attempt_each
-from eded.host.blas import one_blas_thread
-from eded.host.cache import Recipe
+from eded.host.dataset.labels import Label, encode_labels, is_none, is_uniform
 from eded.host.detection.events import Event
 from eded.host.detection.windows import motion_views, window_events
-from eded.host.frames import check_rate, timed_frames
-from eded.host.labels import Label, encode_labels, is_none, is_uniform
+from eded.host.features.cache import Recipe
+from eded.host.features.prepared import DescribedClip, checked, describe, source_of
+from eded.host.learning.mirroring import find_handed
 from eded.host.live.frames import Timed, checked_connections
 from eded.host.methods.base import Clips, ProbableClassifier, as_list, clips_to_learn, cpu_only
-from eded.host.methods.described import DescribedClip, checked, describe, source_of
-from eded.host.methods.mirroring import find_handed
-from eded.host.packing import pack, unpack
-from eded.host.prediction import Prediction
+from eded.host.methods.default.runner import Prediction
+from eded.host.runtime.batch import attempt_each
+from eded.host.runtime.blas import one_blas_thread
+from eded.host.runtime.packing import pack, unpack
 from eded.host.video import Clip
+from eded.host.video.frames import check_rate, timed_frames
 
 MAX_WINDOW = 256  # frames
 

@@ -14,8 +14,8 @@ from scipy.special import expit
 from sklearn.linear_model import LogisticRegression
 
 from eded.host.archive import check_floats
-from eded.host.cpu.compiling import kernel, reads, writes
-from eded.host.methods.svm import fit_duals
+from eded.host.jit import kernel, reads, writes
+from eded.host.learning.svm import fit_duals
 
 _LEVELS = 16  # evenly spaced in the square root, since most values are small
 _VALUES = np.linspace(0, 1, _LEVELS, dtype=np.float32) ** 2

@@ -4,9 +4,9 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
-from eded.host.detection.precision import Curve
-from eded.host.detection.tradeoff import TradeOff
 from eded.host.evaluation import GroupScore
+from eded.host.evaluation.precision import Curve
+from eded.host.evaluation.tradeoff import TradeOff
 from eded.host.video import Clip
 
 MAX_MISTAKES = 12

@@ -9,12 +9,12 @@ import numpy as np
 
 from eded.errors import EdedError
 from eded.host.dataset import group_of
+from eded.host.dataset.labels import Label, is_none
 from eded.host.detection.annotating import draw_boxes
 from eded.host.features.working import resized
-from eded.host.frames import timed_frames
-from eded.host.labels import Label, is_none
 from eded.host.reports import pictures
 from eded.host.video import path_of
+from eded.host.video.frames import timed_frames
 
 if TYPE_CHECKING:
     from eded.host.methods.interaction.recognizer import Chosen

@@ -4,8 +4,8 @@ from collections import Counter
 
 import numpy as np
 
-from eded.host.detection.precision import Curve
 from eded.host.evaluation import CONFIDENCE, Evaluation
+from eded.host.evaluation.precision import Curve
 from eded.host.reports.content import Content, Mistake
 
 

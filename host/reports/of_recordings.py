@@ -5,12 +5,12 @@ from collections.abc import Iterator
 from itertools import chain, zip_longest
 from pathlib import Path
 
-from eded.host.detection.evaluation import DetectionEvaluation
+from eded.host.dataset.segments import Segment
 from eded.host.detection.events import Event, Span, overlap
 from eded.host.detection.exporting import clock
-from eded.host.detection.precision import OVERLAPS, judge
-from eded.host.detection.segments import Segment
-from eded.host.detection.tradeoff import worded_rate
+from eded.host.evaluation.events import DetectionEvaluation
+from eded.host.evaluation.precision import OVERLAPS, judge
+from eded.host.evaluation.tradeoff import worded_rate
 from eded.host.reports.content import Content, Mistake, Pair
 from eded.host.video import Excerpt
 

@@ -8,19 +8,19 @@ import numpy as np
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from eded.errors import EdedError
-from eded.host.detection.evaluation import DetectionEvaluation
-from eded.host.detection.precision import Curve
-from eded.host.detection.tradeoff import worded_rate
+from eded.host.dataset.outputs import check_writable
 from eded.host.evaluation import Evaluation
-from eded.host.files import replacing
+from eded.host.evaluation.events import DetectionEvaluation
+from eded.host.evaluation.precision import Curve
+from eded.host.evaluation.tradeoff import worded_rate
 from eded.host.model import Model
-from eded.host.outputs import check_writable
 from eded.host.reports import pictures, tradeoff
 from eded.host.reports.content import MAX_GROUPS, Mistake, varied
 from eded.host.reports.objects import found_objects
 from eded.host.reports.of_clips import of_clips
 from eded.host.reports.of_recordings import of_recordings
 from eded.host.reports.prototypes import strongest
+from eded.host.runtime.files import replacing
 
 _PLOT = 100  # units along each axis, which also bounds a curve's points
 

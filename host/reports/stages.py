@@ -13,10 +13,10 @@ from eded.golden import Result
 from eded.golden import config as c
 from eded.golden.patches import bits_set
 from eded.host.detection.annotating import draw_motion
-from eded.host.files import replacing
 from eded.host.model import Model
 from eded.host.reports import glyphs
 from eded.host.reports.snapshots import Snapshot, snapshot, snapshots
+from eded.host.runtime.files import replacing
 from eded.host.video import Clip, write_video
 
 Colour = tuple[int, int, int]

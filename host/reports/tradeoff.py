@@ -3,7 +3,7 @@
 import math
 from dataclasses import dataclass
 
-from eded.host.detection.tradeoff import Point, TradeOff
+from eded.host.evaluation.tradeoff import Point, TradeOff
 
 _WIDTH, _HEIGHT = 240, 100  # units, which also bound the curve's points
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from eded.host.backends.cpu import CpuBackend
 from eded.host.model import Model
-from eded.host.progress import track
+from eded.host.runtime.progress import track
 from eded.host.speed.inputs import in_memory
 from eded.host.speed.peers import dis, farneback, one_opencv_thread
 from eded.host.video import Clip

@@ -11,7 +11,7 @@ import numpy as np
 from av.video.reformatter import ColorRange, VideoReformatter
 
 from eded.errors import EdedError
-from eded.host.files import replacing
+from eded.host.runtime.files import replacing
 
 _H264 = "libx264", {"crf": "17", "preset": "superfast"}
 _ENCODERS = {

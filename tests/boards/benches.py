@@ -3,7 +3,7 @@
 from functools import cache
 
 from eded import golden
-from eded.host.building import plan
+from eded.host.deployment.building import plan
 from eded.sim.pins.links import UartBench
 from tests import scenes
 from tests.sim.builds import model_for, plain

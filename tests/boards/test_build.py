@@ -10,9 +10,9 @@ from eded.boards import BOARDS, find_board
 from eded.boards.build import write_sources
 from eded.boards.fitting import design_for
 from eded.golden import DEFAULT, Config
-from eded.host.building import plan, sized_for
+from eded.host.dataset.outputs import Kind, check_outputs
+from eded.host.deployment.building import plan, sized_for
 from eded.host.model import Model
-from eded.host.outputs import Kind, check_outputs
 from tests.host.commands.running import run
 
 OWN_BOARD = """

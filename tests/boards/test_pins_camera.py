@@ -21,8 +21,8 @@ from eded.hdl.standalone.budget import most_patches
 from eded.hdl.standalone.flash import MODEL_ADDRESS, flash_image
 from eded.hdl.standalone.ov7670 import frame_clocks
 from eded.hdl.standalone.system import PULSE_SECONDS, Baked
-from eded.host.building import plan, sized_for
 from eded.host.dataset import scan
+from eded.host.deployment.building import plan, sized_for
 from eded.host.model import Model
 from eded.sim.pins.camera import CameraBench
 from tests import scenes

@@ -11,7 +11,7 @@ from usb.core import USBError
 from eded import golden
 from eded.errors import EdedError
 from eded.host.backends import open_backend, ports
-from eded.host.building import plan
+from eded.host.deployment.building import plan
 from eded.sim.pins.links import FifoBench
 from tests import scenes
 from tests.boards.benches import CLIP, MODEL

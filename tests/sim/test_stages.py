@@ -6,7 +6,7 @@ from eded.golden import config as c
 from eded.hdl.hardware import GRADES, Hardware
 from eded.host.backends import open_backend
 from eded.host.backends.device import Driver
-from eded.host.verification import verify_each
+from eded.host.deployment.verification import verify_each
 from eded.sim.simulator import SimulatedDevice
 from eded.sim.taps import TAPS
 from tests import scenes

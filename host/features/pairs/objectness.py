@@ -10,10 +10,10 @@ import cv2
 import numpy as np
 from numba import float32, intp, uint16
 
-from eded.host.cpu.compiling import inline, kernel, reads, writes
-from eded.host.detection.boxes import best_boxes
+from eded.host.features.boxes import best_boxes
 from eded.host.features.pairs.segments import segment
 from eded.host.features.working import resized
+from eded.host.jit import inline, kernel, reads, writes
 
 COLOURS = 64  # bins: four levels of each of L, a and b
 

@@ -3,7 +3,7 @@
 import numpy as np
 from numba import float32, intp
 
-from eded.host.cpu.compiling import inline, kernel, reads, writes
+from eded.host.jit import inline, kernel, reads, writes
 
 
 def segment(

@@ -6,8 +6,8 @@ import cv2
 import numpy as np
 from numba import float32, intp, uint8
 
-from eded.host.cpu.compiling import kernel, reads, writes
 from eded.host.features.trajectories.flow import halved
+from eded.host.jit import kernel, reads, writes
 
 _SAMPLES = np.dstack(np.meshgrid(*[np.linspace(0.15, 0.85, 5)] * 2)).reshape(-1, 2)
 _SEARCH = 16  # places each way, in half-size pixels

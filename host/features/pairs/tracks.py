@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from eded.host.cache import Run
-from eded.host.detection.boxes import box_overlap
+from eded.host.features.boxes import box_overlap
+from eded.host.features.cache import Run
 from eded.host.features.pairs.templates import Templates
-from eded.host.features.trajectories.moments import Moment
+from eded.host.features.trajectories.frame_pairs import Moment
 
 MOST_PEOPLE = 4
 

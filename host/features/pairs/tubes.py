@@ -6,7 +6,7 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from eded.host.features.pairs.segments import segment
-from eded.host.features.trajectories.moments import Moment
+from eded.host.features.trajectories.frame_pairs import Moment
 from eded.host.features.trajectories.tracking import dense
 
 _MOVES = 5

@@ -7,8 +7,8 @@ import cv2
 import numpy as np
 from numba import float32
 
-from eded.host.cpu.compiling import kernel, reads, writes
 from eded.host.features.regions.pyramid import RADIUS, RATIO, Level
+from eded.host.jit import kernel, reads, writes
 
 SECTORS = 8
 _BINS = 8

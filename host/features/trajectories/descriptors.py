@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from eded.host.features.trajectories import histograms as h
-from eded.host.features.trajectories.moments import Moment
+from eded.host.features.trajectories.frame_pairs import Moment
 
 PARTS = 3  # of a trajectory in time
 PART_FRAMES = 3

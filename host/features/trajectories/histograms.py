@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 from numba import float32, intp, uint8
 
-from eded.host.cpu.compiling import kernel, reads, writes
+from eded.host.jit import kernel, reads, writes
 
 BINS = 8  # directions: right first, then clockwise on the screen
 HOG, MBH_X, MBH_Y, HOF = range(0, 4 * BINS, BINS)

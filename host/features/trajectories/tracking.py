@@ -11,8 +11,8 @@ import cv2
 import numpy as np
 from numba import float32
 
-from eded.host.cpu.compiling import kernel, reads, writes
-from eded.host.features.trajectories.moments import Moment
+from eded.host.features.trajectories.frame_pairs import Moment
+from eded.host.jit import kernel, reads, writes
 
 Tracks = tuple[np.ndarray, np.ndarray]
 

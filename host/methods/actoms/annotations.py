@@ -7,9 +7,9 @@ from pathlib import Path
 import numpy as np
 
 from eded.errors import EdedError
-from eded.host.batch import all_or_faults, attempt_each
-from eded.host.detection.segments import COLUMNS
-from eded.host.detection.tables import Row, Times, read_table
+from eded.host.dataset.segments import COLUMNS
+from eded.host.dataset.tables import Row, Times, read_table
+from eded.host.runtime.batch import all_or_faults, attempt_each
 from eded.host.video import Clip, Excerpt, path_of
 
 _SLACK = 0.5  # seconds; people mark times roughly

@@ -4,12 +4,12 @@ from collections.abc import Iterable
 
 import numpy as np
 
+from eded.host.dataset.labels import is_none
 from eded.host.encoding.bags import bags, histograms, shares
 from eded.host.features import Features
-from eded.host.labels import is_none
 from eded.host.methods.actoms.model import ActomModel
 from eded.host.methods.actoms.sliding import Window
-from eded.host.prediction import Prediction
+from eded.host.methods.default.runner import Prediction
 
 
 def label_clip(model: ActomModel, runs: Iterable[Features]) -> Prediction:

@@ -5,11 +5,11 @@ from collections.abc import Hashable, Sequence
 import numpy as np
 
 from eded.host.encoding.bags import bags
+from eded.host.learning.folds import held_out_folds
+from eded.host.learning.mirroring import mirror_matches
 from eded.host.methods.actoms.layout import Layout, spread
 from eded.host.methods.actoms.prior import learn_prior
-from eded.host.methods.folds import held_out_folds
 from eded.host.methods.intersection import IntersectionSvm, fit_svm
-from eded.host.methods.mirroring import mirror_matches
 
 _COST = 10.0
 _VECTORS = 3000  # beyond this many, clips give fewer variants: the kernel matrix is their square

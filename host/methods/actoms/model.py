@@ -10,12 +10,12 @@ import numpy as np
 
 from eded.golden.config import check_range
 from eded.host.archive import Archive, check_floats, reading_settings
+from eded.host.dataset.labels import Label, is_none, is_uniform
 from eded.host.encoding.codebook import Codebook
 from eded.host.features import Extractor, extractor_class
-from eded.host.frames import check_rate
-from eded.host.labels import Label, is_none, is_uniform
 from eded.host.methods.actoms.layout import LEAST_SPACING, Layout
 from eded.host.methods.intersection import IntersectionSvm
+from eded.host.video.frames import check_rate
 
 METHOD = "actoms"
 MAX_ACTION = 2048  # ticks; the sliding window holds a few times as many

@@ -13,15 +13,14 @@ from sklearn.utils.validation import check_is_fitted
 from eded.errors import EdedError, EdedWarning
 from eded.golden import Config
 from eded.host.archive import Archive
-from eded.host.batch import attempt_each
-from eded.host.blas import one_blas_thread
+from eded.host.dataset.labels import encode_labels
 from eded.host.detection.events import Event
 from eded.host.encoding.bags import TICK, histograms, shares
 from eded.host.encoding.codebook import SAMPLE, learn_codebook, sample
 from eded.host.features import Extractor, Features
 from eded.host.features.patches import PatchFeatures
-from eded.host.frames import enough_frames, timed_frames
-from eded.host.labels import encode_labels
+from eded.host.features.prepared import DescribedClip, describe, in_runs, source_of
+from eded.host.learning.mirroring import find_handed
 from eded.host.live.frames import checked_connections
 from eded.host.methods.actoms import learning, sliding
 from eded.host.methods.actoms.annotations import Annotations
@@ -30,10 +29,11 @@ from eded.host.methods.actoms.layout import Kind, Layout, spread
 from eded.host.methods.actoms.model import MAX_ACTION, METHOD, ActomModel
 from eded.host.methods.actoms.noise import noise_clips
 from eded.host.methods.base import Clips, ProbableClassifier, clips_to_learn, cpu_only
-from eded.host.methods.described import DescribedClip, describe, in_runs, source_of
-from eded.host.methods.mirroring import find_handed
-from eded.host.prediction import Prediction
+from eded.host.methods.default.runner import Prediction
+from eded.host.runtime.batch import attempt_each
+from eded.host.runtime.blas import one_blas_thread
 from eded.host.video import Clip
+from eded.host.video.frames import enough_frames, timed_frames
 
 _MAX_WORDS = 4096
 _NOISE_SHARE = 0.1  # of the descriptors that the codebook learns from, so noise gets its own words

@@ -11,10 +11,10 @@ import numpy as np
 from eded.golden.config import FRAMES_PER_STEP, Config
 from eded.host.cpu.pipeline import code_runs
 from eded.host.cpu.scaling import scaled
-from eded.host.detection.coherence import EVENT_COHERENCE, Coherence
 from eded.host.detection.events import Box, Event, enclosing, overlap
 from eded.host.detection.suppression import suppress
 from eded.host.encoding.bags import TICK, bags, shares, ticks
+from eded.host.features.coherence import EVENT_COHERENCE, Coherence
 from eded.host.methods.actoms.model import ActomModel
 
 _STRIDE = 2  # ticks between central frames

@@ -3,8 +3,8 @@
 import numpy as np
 from scipy.special import expit, logit
 
-from eded.host.detection.boxes import box_overlap
-from eded.host.features.interest.recipe import DURATION, centres
+from eded.host.features.boxes import box_overlap
+from eded.host.features.interest.extractor import DURATION, centres
 
 # An actor has many points that are like those of other actions, so a low probability says little.
 _NEUTRAL, _LEAST, _MOST = 0.125, 0.095, 0.97

@@ -6,7 +6,7 @@ import numpy as np
 from numba import boolean, float64, intp
 from scipy.special import ndtr, xlogy
 
-from eded.host.cpu.compiling import kernel, reads, writes
+from eded.host.jit import kernel, reads, writes
 
 _CONFIDENCE = 64.0  # χ: the expected share counts as much as this many labelled points
 _SUREST = 6.0  # keeps every count possible in double precision

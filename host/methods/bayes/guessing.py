@@ -6,9 +6,9 @@ import numpy as np
 from sklearn.semi_supervised import LabelSpreading
 
 from eded.host.features.interest.descriptors import mean_flow
+from eded.host.learning.mirroring import mirror_matches
+from eded.host.learning.svm import chi_squared_gram
 from eded.host.methods.bayes.model import as_bags
-from eded.host.methods.mirroring import mirror_matches
-from eded.host.methods.svm import chi_squared_gram
 
 UNKNOWN = -1  # as scikit-learn has it
 

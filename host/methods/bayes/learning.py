@@ -7,19 +7,19 @@ from functools import partial
 import numpy as np
 
 from eded.errors import EdedError
-from eded.host.batch import Each
-from eded.host.cache import Run
 from eded.host.encoding.codebook import SAMPLE, learn_codebook, sample
+from eded.host.features.cache import Run
 from eded.host.features.interest.descriptors import mirror
-from eded.host.features.interest.recipe import InterestPoints
+from eded.host.features.interest.extractor import InterestPoints
+from eded.host.features.prepared import DescribedClip
+from eded.host.learning.mirroring import add_mirrored
+from eded.host.learning.svm import ChiSquaredSvm
 from eded.host.methods.bayes.guessing import UNKNOWN, guess
 from eded.host.methods.bayes.model import BayesModel, as_bags, word_counts
 from eded.host.methods.bayes.problem import GROUP, Problem
 from eded.host.methods.bayes.selector import DRAWS, Machine, Selector, project
-from eded.host.methods.described import DescribedClip
 from eded.host.methods.hosted import Lesson
-from eded.host.methods.mirroring import add_mirrored
-from eded.host.methods.svm import ChiSquaredSvm
+from eded.host.runtime.batch import Each
 
 _POOL = 6000  # points to learn from, however few the clips
 _WIDTH = 0.09  # a kernel's, as a share of the mean squared distance between points

@@ -6,12 +6,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from eded.golden.config import check_range
-from eded.host.cache import Run
 from eded.host.encoding.codebook import Codebook
+from eded.host.features.cache import Run
 from eded.host.features.interest.descriptors import DIMENSIONS
-from eded.host.features.interest.recipe import InterestPoints
+from eded.host.features.interest.extractor import InterestPoints
+from eded.host.learning.svm import ChiSquaredSvm, to_probabilities
 from eded.host.methods.bayes.selector import SELECTED, Selector
-from eded.host.methods.svm import ChiSquaredSvm, to_probabilities
 
 MAX_WORDS = 4096
 

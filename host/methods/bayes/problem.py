@@ -9,7 +9,7 @@ import numpy as np
 from eded.host.methods.bayes.groups import Groups, count_weights
 from eded.host.methods.bayes.sampler import Draw, draws
 from eded.host.methods.bayes.selector import DRAWS, Machine, kernel_values
-from eded.host.threads import stop_if_abandoned
+from eded.host.runtime.threads import stop_if_abandoned
 
 GROUP = 64  # the most points whose labels are drawn jointly
 

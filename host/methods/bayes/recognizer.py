@@ -12,21 +12,21 @@ import numpy as np
 from sklearn.utils.validation import check_is_fitted
 
 from eded.errors import EdedError
-from eded.host.blas import one_blas_thread
-from eded.host.cache import Recipe
+from eded.host.dataset.labels import is_none
 from eded.host.detection.events import Event
-from eded.host.features.interest.recipe import InterestPoints, centres
-from eded.host.labels import is_none
+from eded.host.features.cache import Recipe
+from eded.host.features.interest.extractor import InterestPoints, centres
+from eded.host.features.prepared import DescribedClip, checked, source_of
 from eded.host.live.frames import Timed
 from eded.host.methods.base import Clips, as_list
 from eded.host.methods.bayes import unlabelled as u
-from eded.host.methods.bayes.beats import beats, smoothed
-from eded.host.methods.bayes.blocks import block_events
+from eded.host.methods.bayes.events import block_events
 from eded.host.methods.bayes.learning import Learner, Settings
 from eded.host.methods.bayes.model import MAX_WORDS, BayesModel, word_counts
+from eded.host.methods.bayes.points import beats, smoothed
 from eded.host.methods.bayes.selector import DRAWS, MAX_KERNELS, SELECTED
-from eded.host.methods.described import DescribedClip, checked, source_of
 from eded.host.methods.hosted import HostedClassifier, Lesson
+from eded.host.runtime.blas import one_blas_thread
 from eded.host.video import Clip, clip_name
 
 _POINTS = InterestPoints()

@@ -16,7 +16,7 @@ import numpy as np
 from numba import boolean, float64, intp
 from scipy.special import ndtr, ndtri
 
-from eded.host.cpu.compiling import inline, kernel, reads, writes
+from eded.host.jit import inline, kernel, reads, writes
 from eded.host.methods.bayes.groups import Groups
 
 # Under vague priors, δ² grows until single kernels learn single points, and the chain stalls.

@@ -12,10 +12,10 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from eded.errors import EdedError, EdedWarning
-from eded.host import fingerprints
 from eded.host.dataset import expand, group_of
+from eded.host.features.prepared import DescribedClip, source_of
 from eded.host.methods.base import as_list
-from eded.host.methods.described import DescribedClip, source_of
+from eded.host.runtime import fingerprints
 from eded.host.video import Clip, path_of
 
 Unlabelled = str | os.PathLike | Sequence[Clip] | None

@@ -14,8 +14,8 @@ from eded.golden import config as c
 from eded.host.cpu.classifier import Follower, classify
 from eded.host.cpu.matching import Matcher
 from eded.host.cpu.pipeline import step_matches
+from eded.host.features.prepared import in_runs
 from eded.host.methods.default.syllabus import DISTURBED_LEVEL, LABEL_LEVEL
-from eded.host.methods.described import in_runs
 
 Copies = Sequence[np.ndarray]  # a clip's steps, then those of its copies
 

@@ -6,10 +6,10 @@ import numpy as np
 from numpy import float32, int32, intp, uint32
 
 from eded.golden import config as c
-from eded.host.cpu import vectors as v
-from eded.host.cpu.compiling import reads, writes
 from eded.host.cpu.matching import as_words
-from eded.host.cpu.native import native
+from eded.host.jit import reads, writes
+from eded.host.jit import vectors as v
+from eded.host.jit.native import native
 from eded.host.methods.default.examples import Batch
 
 _WORD = 32

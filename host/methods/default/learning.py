@@ -10,15 +10,15 @@ import numpy as np
 from eded.golden import Config, Parameters
 from eded.golden.config import FRAMES_PER_STEP
 from eded.golden.patches import bits_set
-from eded.host.blas import one_blas_thread
 from eded.host.methods.default.alarms import Calibration, calibrate, hold_out
 from eded.host.methods.default.examples import Batch, Motion
 from eded.host.methods.default.negatives import generated
 from eded.host.methods.default.network import Loss, Network
 from eded.host.methods.default.syllabus import Material, Syllabus
 from eded.host.methods.default.timing import timed_rule
-from eded.host.progress import track
-from eded.host.threads import ahead, stop_if_abandoned
+from eded.host.runtime.blas import one_blas_thread
+from eded.host.runtime.progress import track
+from eded.host.runtime.threads import ahead, stop_if_abandoned
 
 _FULL_PATCH = 72  # bits; emptier ones match almost anything
 _BATCHES = (400, 900)  # the fewest and the most

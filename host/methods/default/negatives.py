@@ -9,7 +9,7 @@ import numpy as np
 from eded.golden.config import MIN_SIDE, Config
 from eded.host.cpu.pipeline import step_runs
 from eded.host.features.motion.alterations import banded, between, hand_held
-from eded.host.threads import in_threads
+from eded.host.runtime.threads import in_threads
 
 Random = np.random.Generator
 

@@ -9,8 +9,8 @@ import numpy as np
 from eded.golden import Config
 from eded.golden import config as c
 from eded.host.cpu.patches import patch_bits
-from eded.host.labels import Label, is_none
-from eded.host.methods.described import DescribedClip
+from eded.host.dataset.labels import Label, is_none
+from eded.host.features.prepared import DescribedClip
 
 _SHARE = 0.25  # of a class's clips
 

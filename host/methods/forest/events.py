@@ -7,10 +7,10 @@ from itertools import islice
 import numpy as np
 from scipy.ndimage import median_filter
 
+from eded.host.dataset.labels import is_none
 from eded.host.detection.events import Box, Event, enclosing
 from eded.host.features.regions.steps import STRIDE
 from eded.host.features.working import resized, working_size
-from eded.host.labels import is_none
 from eded.host.live.frames import Timed
 from eded.host.methods.forest.model import ForestModel, Sighting, added
 from eded.host.methods.forest.tracks import Seen, Track, extend, merge, wholes

@@ -6,16 +6,16 @@ from dataclasses import dataclass
 import numpy as np
 
 from eded.errors import EdedError
-from eded.host.batch import Each
 from eded.host.encoding.codebook import SAMPLE, learn_codebook, sample
-from eded.host.features.regions.recipe import Regions, with_actors
+from eded.host.features.regions.extractor import Regions, with_actors
 from eded.host.features.regions.steps import MOVE_LENGTH, POSE_LENGTH, mirrored
-from eded.host.methods.forest.judges import BagSvm, Judge, as_bags, word_counts
+from eded.host.learning.svm import ChiSquaredSvm
+from eded.host.methods.forest.classifier import BagSvm, Judge, as_bags, word_counts
 from eded.host.methods.forest.model import ForestModel
 from eded.host.methods.forest.vocabulary import Vocabulary, star_places
 from eded.host.methods.forest.voting import within
 from eded.host.methods.hosted import Lesson
-from eded.host.methods.svm import ChiSquaredSvm
+from eded.host.runtime.batch import Each
 
 _LENGTHS = {"moves": MOVE_LENGTH, "poses": POSE_LENGTH}
 _PLACE = 4  # bytes that follow a descriptor in a row of a sample

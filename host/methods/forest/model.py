@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from eded.golden.config import MAX_CLASSES, check_range
-from eded.host.features.regions.recipe import Regions
+from eded.host.features.regions.extractor import Regions
 from eded.host.features.regions.steps import MOVE_LENGTH, POSE_LENGTH, Step, persistence
-from eded.host.methods.forest.judges import Judge
+from eded.host.methods.forest.classifier import Judge
 from eded.host.methods.forest.voting import peaks, within
 
 _POSE_SAY = 0.5  # the power to which poses' probabilities count beside those of moves

@@ -6,12 +6,12 @@ from typing import Literal
 
 import numpy as np
 
-from eded.host.cache import Recipe, Run
 from eded.host.detection.events import Event
-from eded.host.features.regions.recipe import Regions, steps_of
+from eded.host.features.cache import Recipe, Run
+from eded.host.features.prepared import DescribedClip
+from eded.host.features.regions.extractor import Regions, steps_of
 from eded.host.features.regions.steps import Step
 from eded.host.live.frames import Timed
-from eded.host.methods.described import DescribedClip
 from eded.host.methods.forest.events import events
 from eded.host.methods.forest.learning import Learner
 from eded.host.methods.forest.model import ForestModel, added

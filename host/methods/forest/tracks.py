@@ -7,7 +7,7 @@ from itertools import combinations
 import numpy as np
 from scipy.optimize import linear_sum_assignment
 
-from eded.host.detection.boxes import shared_area
+from eded.host.features.boxes import shared_area
 from eded.host.methods.forest.model import Sighting
 
 _FURTHEST = 0.6  # between boxes of one actor, in diagonals

@@ -8,8 +8,8 @@ from dataclasses import dataclass
 import numpy as np
 from numba import int32, intp, uint8, uint16, uint32
 
-from eded.host.cpu import vectors as v
-from eded.host.cpu.compiling import inline, kernel, reads, writes
+from eded.host.jit import inline, kernel, reads, writes
+from eded.host.jit import vectors as v
 
 WIDTH = 32  # bytes in a point
 MAX_POINTS = 1 << 20

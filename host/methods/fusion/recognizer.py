@@ -16,10 +16,10 @@ from eded.errors import EdedError, EdedWarning
 from eded.golden.config import check_range
 from eded.host import methods as registry
 from eded.host.archive import FORMAT, Archive, check_floats
-from eded.host.cache import Recipe
-from eded.host.methods.described import DescribedClip
-from eded.host.methods.folds import held_out_folds
-from eded.host.methods.fusion.weights import fit_weights
+from eded.host.features.cache import Recipe
+from eded.host.features.prepared import DescribedClip
+from eded.host.learning.folds import held_out_folds
+from eded.host.learning.stacking import fit_weights
 from eded.host.methods.hosted import HostedClassifier, Lesson
 from eded.host.model import Model
 

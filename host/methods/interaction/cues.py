@@ -8,7 +8,7 @@ from scipy.optimize import minimize
 from scipy.special import log_softmax
 from sklearn.model_selection import GroupKFold
 
-from eded.host.methods.svm import LinearSvm, fit_duals
+from eded.host.learning.svm import LinearSvm, fit_duals
 
 # Each cue's weight before any evidence from the training clips.
 USUAL_WEIGHTS = {

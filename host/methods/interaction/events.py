@@ -6,11 +6,11 @@ from dataclasses import replace
 import cv2
 import numpy as np
 
+from eded.host.dataset.labels import Label, is_none
 from eded.host.detection.events import Box, Event, Track, enclosing
 from eded.host.detection.windows import moving_span
-from eded.host.features.pairs.recipe import Pairs
+from eded.host.features.pairs.extractor import Pairs
 from eded.host.features.people.shots import Shot
-from eded.host.labels import Label, is_none
 from eded.host.methods.interaction.model import InteractionModel, cue_vectors
 from eded.host.methods.interaction.views import View
 

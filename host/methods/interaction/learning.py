@@ -8,8 +8,8 @@ import numpy as np
 
 from eded.errors import EdedError
 from eded.host.encoding.lengths import unit
-from eded.host.features.people.recipe import People
-from eded.host.methods.described import DescribedClip
+from eded.host.features.people.extractor import People
+from eded.host.features.prepared import DescribedClip
 from eded.host.methods.hosted import Lesson
 from eded.host.methods.interaction.cues import folds, learn_cues
 from eded.host.methods.interaction.model import InteractionModel, cue_vectors

@@ -7,9 +7,9 @@ import numpy as np
 from scipy.special import softmax
 
 from eded.host.archive import check_floats
+from eded.host.features.pairs.extractor import SIZES
 from eded.host.features.pairs.looks import TRACK_SIZE
-from eded.host.features.pairs.recipe import SIZES
-from eded.host.features.people.recipe import People
+from eded.host.features.people.extractor import People
 from eded.host.methods.interaction.cues import Cue
 from eded.host.methods.interaction.objects import Objects, Sighting
 from eded.host.methods.interaction.views import View

@@ -12,16 +12,14 @@ from scipy.special import expit
 from sklearn.utils.validation import check_is_fitted
 
 from eded.errors import EdedError, EdedWarning
-from eded.host.blas import one_blas_thread
-from eded.host.cache import Recipe
+from eded.host.dataset.labels import Label, is_none
 from eded.host.detection.events import Box, Event
-from eded.host.features.pairs.recipe import Pairs
-from eded.host.features.people.recipe import People
+from eded.host.features.cache import Recipe
+from eded.host.features.pairs.extractor import Pairs
+from eded.host.features.people.extractor import People
 from eded.host.features.people.weights import check_detector
-from eded.host.frames import timed_frames
-from eded.host.labels import Label, is_none
+from eded.host.features.prepared import DescribedClip, checked, source_of
 from eded.host.live.frames import Timed
-from eded.host.methods.described import DescribedClip, checked, source_of
 from eded.host.methods.hosted import HostedClassifier, Lesson
 from eded.host.methods.interaction.cues import CUES, IMPERSONAL_CUES, STILL_CUES
 from eded.host.methods.interaction.events import shot_events, to_box, view_event
@@ -29,7 +27,9 @@ from eded.host.methods.interaction.learning import Candidates, Learner
 from eded.host.methods.interaction.model import InteractionModel, cue_vectors
 from eded.host.methods.interaction.objects import Sighting
 from eded.host.methods.interaction.views import Pair, View
+from eded.host.runtime.blas import one_blas_thread
 from eded.host.video import Clip
+from eded.host.video.frames import timed_frames
 
 _NEED_VIDEO = "the model's cues need video"
 

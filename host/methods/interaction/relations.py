@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from eded.host.detection.boxes import shared_area
+from eded.host.features.boxes import shared_area
 
 RELATION_SIZE, INTERACTION_SIZE = 4, 11
 

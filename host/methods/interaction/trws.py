@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from numba import float32, intp
 
-from eded.host.cpu.compiling import kernel, reads, writes
+from eded.host.jit import kernel, reads, writes
 
 _ROUNDS = 30
 _CLOSE = 1e-4  # of the energy, between it and the bound

@@ -5,10 +5,10 @@ from functools import cached_property
 
 import numpy as np
 
-from eded.host.cache import Run
-from eded.host.detection.boxes import shared_area
 from eded.host.encoding.lengths import unit
-from eded.host.features.pairs.recipe import SIZES
+from eded.host.features.boxes import shared_area
+from eded.host.features.cache import Run
+from eded.host.features.pairs.extractor import SIZES
 from eded.host.methods.interaction.relations import interactions, nearest_people, relations
 
 APPEARANCE_SIZE = SIZES["looks"] + SIZES["colours"]

@@ -9,9 +9,15 @@ import numpy as np
 
 from eded.errors import EdedError
 from eded.golden.config import check_range
-from eded.host.cache import Run
-from eded.host.features.energies.recipe import FULL, WINDOW, Energies, cut_windows, mirror_windows
-from eded.host.methods.described import DescribedClip
+from eded.host.features.cache import Run
+from eded.host.features.energies.extractor import (
+    FULL,
+    WINDOW,
+    Energies,
+    cut_windows,
+    mirror_windows,
+)
+from eded.host.features.prepared import DescribedClip
 from eded.host.methods.hosted import Lesson
 
 MAX_TEMPLATES = 2048

@@ -8,7 +8,7 @@ that is only ever updated. Coordinate descent is slower, because one class's ato
 import numpy as np
 from numba import float64, intp
 
-from eded.host.cpu.compiling import inline, kernel, reads, writes
+from eded.host.jit import inline, kernel, reads, writes
 
 _RIDGE = 1e-7  # copes with equal atoms, such as a symmetric one and its mirror image
 _LEAST_GAIN = 1e-6

@@ -7,13 +7,13 @@ from typing import get_args
 import numpy as np
 
 from eded.golden.config import MAX_CLASSES, check_range
+from eded.host.learning.svm import to_probabilities
 from eded.host.methods.sparse.bank import Bank
 from eded.host.methods.sparse.dictionary import Dictionary
-from eded.host.methods.sparse.joined import Joined, Rule
+from eded.host.methods.sparse.joint import Joined, Rule
 from eded.host.methods.sparse.prototypes import Prototypes
 from eded.host.methods.sparse.trajectories import EncodedTrajectories
 from eded.host.methods.sparse.whitening import Whitening
-from eded.host.methods.svm import to_probabilities
 
 Front = Bank | Prototypes | EncodedTrajectories
 

@@ -11,10 +11,10 @@ from eded.golden.config import MAX_PROTOTYPES, Config, check_range
 from eded.golden.patches import PATCH_SHAPE
 from eded.host.cpu.matching import Matcher
 from eded.host.cpu.pipeline import clip_matches
+from eded.host.features.prepared import DescribedClip, in_runs
+from eded.host.learning.mirroring import mirror_matches, with_mirror_images
 from eded.host.methods.candidates import draw_candidates, fullest_patch
-from eded.host.methods.described import DescribedClip, in_runs
 from eded.host.methods.hosted import Lesson
-from eded.host.methods.mirroring import mirror_matches, with_mirror_images
 
 
 @dataclass(frozen=True, eq=False)

@@ -9,22 +9,22 @@ import numpy as np
 
 from eded.errors import EdedError
 from eded.golden.config import MAX_PROTOTYPES
-from eded.host.blas import one_blas_thread
-from eded.host.cache import Recipe
-from eded.host.features.energies.recipe import Energies
-from eded.host.features.trajectories.recipe import Trajectories
-from eded.host.labels import Label, encode_labels, is_none
+from eded.host.dataset.labels import Label, encode_labels, is_none
+from eded.host.features.cache import Recipe
+from eded.host.features.energies.extractor import Energies
+from eded.host.features.prepared import DescribedClip
+from eded.host.features.trajectories.extractor import Trajectories
+from eded.host.learning.mirroring import contradicting
 from eded.host.methods.base import Clips, as_list, clips_to_learn
-from eded.host.methods.described import DescribedClip
 from eded.host.methods.hosted import HostedClassifier, Lesson
-from eded.host.methods.mirroring import contradicting
 from eded.host.methods.sparse.bank import MAX_TEMPLATES, Bank
 from eded.host.methods.sparse.dictionary import MAX_ATOMS, Dictionary
-from eded.host.methods.sparse.joined import Rule
+from eded.host.methods.sparse.joint import Rule
 from eded.host.methods.sparse.model import Front, SparseModel, check_coding
 from eded.host.methods.sparse.prototypes import Prototypes
 from eded.host.methods.sparse.teaching import Teaching
 from eded.host.methods.sparse.trajectories import MAX_WORDS, EncodedTrajectories
+from eded.host.runtime.blas import one_blas_thread
 
 _RECIPES: dict[str, list[Recipe]] = {
     "bank": [Energies()],

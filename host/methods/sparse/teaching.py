@@ -7,7 +7,7 @@ import numpy as np
 
 from eded.errors import EdedError
 from eded.host.methods.sparse.dictionary import Dictionary, learn_dictionary
-from eded.host.methods.sparse.joined import Rule
+from eded.host.methods.sparse.joint import Rule
 from eded.host.methods.sparse.model import MAX_JOINED, Front, SparseModel
 from eded.host.methods.sparse.whitening import Whitening
 

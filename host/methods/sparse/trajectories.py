@@ -7,12 +7,12 @@ from functools import partial
 import numpy as np
 
 from eded.errors import EdedError
-from eded.host.batch import Each
-from eded.host.features.trajectories.recipe import Trajectories
-from eded.host.methods.described import DescribedClip
+from eded.host.encoding.trajectories import Encoder, learn_encoder
+from eded.host.features.prepared import DescribedClip
+from eded.host.features.trajectories.extractor import Trajectories
+from eded.host.learning.mirroring import mirror_matches
 from eded.host.methods.hosted import Lesson
-from eded.host.methods.mirroring import mirror_matches
-from eded.host.methods.trajectories.encoder import Encoder, learn_encoder
+from eded.host.runtime.batch import Each
 
 MAX_WORDS = 256
 

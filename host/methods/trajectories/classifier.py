@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from eded.host.methods.mirroring import add_mirrored
-from eded.host.methods.svm import ChiSquaredSvm, LinearSvm, to_probabilities
+from eded.host.learning.mirroring import add_mirrored
+from eded.host.learning.svm import ChiSquaredSvm, LinearSvm, to_probabilities
 
 
 @dataclass(frozen=True, eq=False)

@@ -13,12 +13,12 @@ import numpy as np
 from eded.errors import EdedError
 from eded.host.archive import Archive
 from eded.host.backends import DEFAULT_BACKEND
-from eded.host.cache import Recipe
-from eded.host.features.trajectories.recipe import FedTrajectories, Flow, Tracker, Trajectories
-from eded.host.methods.described import DescribedClip
+from eded.host.encoding.trajectories import Encoder, Encoding, learn_encoder
+from eded.host.features.cache import Recipe
+from eded.host.features.prepared import DescribedClip
+from eded.host.features.trajectories.extractor import FedTrajectories, Flow, Tracker, Trajectories
 from eded.host.methods.hosted import HostedClassifier, Lesson
 from eded.host.methods.trajectories.classifier import Classifier
-from eded.host.methods.trajectories.encoder import Encoder, Encoding, learn_encoder
 
 DESCRIPTORS = {"shape": ["shape"], "hog": ["hog"], "hof": ["hof"], "mbh": ["mbhx", "mbhy"]}
 

@@ -7,7 +7,7 @@ from scipy.stats import binomtest
 
 from eded import Recognizer
 from eded.host.evaluation import GroupScore, accuracy_interval
-from eded.host.features.motion import recipe
+from eded.host.features.motion import extractor as recipe
 from eded.host.video import write_video
 from eded.host.video.gestures import GESTURES, gesture_clip, write_gestures
 from tests.host.commands.running import assert_fails, records, run

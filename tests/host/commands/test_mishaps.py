@@ -100,7 +100,9 @@ def test_input_past_the_limits_is_refused_in_little_memory(gestures, tmp_path):
 
 
 def test_running_out_of_memory_is_one_line(gestures, old, monkeypatch):
-    monkeypatch.setattr("eded.host.methods.recognizer.learn", lambda *_, **__: bytes(1 << 60))
+    monkeypatch.setattr(
+        "eded.host.methods.default.recognizer.learn", lambda *_, **__: bytes(1 << 60)
+    )
     result = run("train", gestures, "-o", old)
     assert result.exit_code == 1 and result.stderr.startswith("Out of memory;")
     assert_untouched(old)

@@ -8,7 +8,7 @@ import pytest
 from PIL import Image
 
 from eded.host.commands import main
-from eded.host.outputs import Kind
+from eded.host.dataset.outputs import Kind
 from eded.host.video.gestures import gesture_clip
 from tests.host.commands.running import assert_fails, run
 
@@ -21,7 +21,7 @@ def here(gestures, model_path, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     shutil.copytree(gestures, "clips")
     shutil.copy(model_path, "model")
-    shutil.copy(Path(__file__).parents[1] / "sparse" / "format-1.eded", "sparse")
+    shutil.copy(Path(__file__).parents[1] / "methods/sparse" / "format-1.eded", "sparse")
     shutil.copy(CLIP, "idle.mp4")
     Path("link.mp4").symlink_to(CLIP)
     Path("link.html").symlink_to(CLIP)

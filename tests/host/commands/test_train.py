@@ -5,8 +5,8 @@ import pytest
 
 import eded
 from eded.golden import DEFAULT
-from eded.host.features.motion import recipe
-from eded.host.methods import recognizer
+from eded.host.features.motion import extractor as recipe
+from eded.host.methods.default import recognizer
 from eded.host.video import write_video
 from eded.host.video.gestures import GESTURES, gesture_clip
 from tests.host.commands.running import assert_fails, records, run

@@ -8,12 +8,12 @@ import sys
 import numpy as np
 import pytest
 
-from eded.host.cpu import emitting, native
+from eded.host.jit import emitting, native
 
 SOURCE = """
 from numpy import int32, intp
-from eded.host.cpu.compiling import kernel, writes
-from eded.host.cpu.native import native
+from eded.host.jit import kernel, writes
+from eded.host.jit.native import native
 
 @{kind}(intp, writes(int32, 1))
 def fill(step, out):

@@ -17,8 +17,8 @@ from eded.host.backends import open_backend
 from eded.host.cpu.matching import Matcher
 from eded.host.cpu.pipeline import code_runs, patch_runs, step_runs
 from eded.host.dataset import scan
-from eded.host.frames import working_frames
 from eded.host.model import Model
+from eded.host.video.frames import working_frames
 from tests import scenes
 
 

@@ -13,9 +13,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import eded
-from eded.host.detection import detector
+from eded.host.dataset.segments import read_segments
 from eded.host.detection.exporting import fields
-from eded.host.detection.segments import read_segments
+from eded.host.methods.default import detector
 from eded.host.model import Model
 from eded.host.video import read_frames, write_video
 from eded.host.video.gestures import GESTURES, gesture_clip

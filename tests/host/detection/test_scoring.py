@@ -5,10 +5,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from eded.host.dataset.segments import Segment
 from eded.host.detection.events import Event, overlap
-from eded.host.detection.precision import curves, false_alarms_a_minute
-from eded.host.detection.segments import Segment
 from eded.host.detection.suppression import suppress
+from eded.host.evaluation.precision import curves, false_alarms_a_minute
 
 A, B = Path("a.mp4"), Path("b.mp4")
 

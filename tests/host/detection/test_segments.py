@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import eded
-from eded.host.detection.segments import Segment, read_segments
+from eded.host.dataset.segments import Segment, read_segments
 from eded.host.video import Excerpt, duration
 from eded.host.video.gestures import GESTURES
 from tests.host.commands.running import assert_fails, records, run

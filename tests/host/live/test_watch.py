@@ -12,7 +12,7 @@ import pytest
 
 from eded.host.detection.events import Event
 from eded.host.live.feed import Feed
-from eded.host.prediction import Runner
+from eded.host.methods.default.runner import Runner
 from eded.host.video import write_video
 from eded.host.video.gestures import gesture_clip
 from tests.host.commands.running import assert_fails, records, run

@@ -10,14 +10,14 @@ import pytest
 from PIL import Image
 
 import eded
-from eded.host.detection.evaluation import DetectionEvaluation
+from eded.host.dataset.segments import Recordings, Segment
 from eded.host.detection.events import Event
-from eded.host.detection.segments import Recordings, Segment
 from eded.host.evaluation import Evaluation
+from eded.host.evaluation.events import DetectionEvaluation
 from eded.host.reports.page import write_report
 from eded.host.video import write_video
-from tests.host.actoms.videos import write_recordings
 from tests.host.commands.running import assert_fails, records, run
+from tests.host.methods.actoms.videos import write_recordings
 
 SMALL = "--groups", "prefix", "--folds", 2, "--prototypes", 64
 HOSTILE = {

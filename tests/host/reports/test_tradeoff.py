@@ -8,11 +8,11 @@ from hypothesis import strategies as st
 
 from eded.host.commands import evaluate
 from eded.host.dataset import scan
-from eded.host.detection.evaluation import DetectionEvaluation
+from eded.host.dataset.segments import Recordings, Segment
 from eded.host.detection.events import Event
-from eded.host.detection.precision import judge
-from eded.host.detection.segments import Recordings, Segment
-from eded.host.detection.tradeoff import TradeOff
+from eded.host.evaluation.events import DetectionEvaluation
+from eded.host.evaluation.precision import judge
+from eded.host.evaluation.tradeoff import TradeOff
 from tests.host.commands.running import records, run
 from tests.host.detection.shows import write_show
 

@@ -1,0 +1,71 @@
+"""Scoring events against labelled segments."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from eded.host.dataset.segments import Segment
+from eded.host.detection.events import Event, overlap
+
+Found = Mapping[Path, Sequence[Event]]  # by video
+
+OVERLAPS = (0.2, 0.5)
+
+
+@dataclass(frozen=True)
+class Curve:
+    """One class's precision and recall after each of its events, best first."""
+
+    scores: list[float]
+    precision: list[float]
+    recall: list[float]
+
+    @classmethod
+    def of(cls, scores: list[float], right: Sequence[bool], count: int) -> "Curve":
+        """From ranked answers, of which `count` could have been right."""
+        hits = np.cumsum(right)
+        return cls(scores, (hits / np.arange(1, len(hits) + 1)).tolist(), (hits / count).tolist())
+
+    @property
+    def envelope(self) -> np.ndarray:
+        """Each precision, raised to the best at a higher recall."""
+        return np.maximum.accumulate(self.precision[::-1])[::-1]
+
+    @property
+    def average_precision(self) -> float:
+        """The area under the envelope."""
+        return float(self.envelope @ np.diff(self.recall, prepend=0.0))
+
+
+def judge(
+    found: Found, segments: Sequence[Segment], least_overlap: float
+) -> list[tuple[Event, Segment | None]]:
+    """Every event, best first, with the segment that it found. Each is found at most once."""
+    waiting: dict[tuple[Path, object], list[Segment]] = {}
+    for segment in segments:
+        waiting.setdefault((segment.video, segment.label), []).append(segment)
+    events = [(video, event) for video in found for event in found[video]]
+    judged: list[tuple[Event, Segment | None]] = []
+    for video, event in sorted(events, key=lambda pair: -pair[1].score):
+        own = waiting.get((video, event.label), [])
+        overlaps = [overlap(event, segment) for segment in own]
+        hit = bool(own) and max(overlaps) >= least_overlap
+        judged.append((event, own.pop(int(np.argmax(overlaps))) if hit else None))
+    return judged
+
+
+def curves(found: Found, segments: Sequence[Segment], least_overlap: float) -> dict[str, Curve]:
+    """A curve for each class that has a segment."""
+    judged, result = judge(found, segments, least_overlap), {}
+    for label in sorted({segment.label for segment in segments}):
+        own = [(event.score, hit is not None) for event, hit in judged if event.label == label]
+        count = sum(segment.label == label for segment in segments)
+        result[label] = Curve.of([score for score, _ in own], [hit for _, hit in own], count)
+    return result
+
+
+def false_alarms_a_minute(found: Found, segments: Sequence[Segment], seconds: float) -> float:
+    """The events that find no segment even at the lesser overlap, in `seconds` of video."""
+    return 60 * sum(hit is None for _, hit in judge(found, segments, min(OVERLAPS))) / seconds

@@ -1,0 +1,71 @@
+"""From a clip to the people in its key frames."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from fractions import Fraction
+
+import numpy as np
+
+from eded.golden.config import check_range
+from eded.host.features.boxes import best_boxes
+from eded.host.features.cache import Run
+from eded.host.features.people.detector import STRIDES, detect
+from eded.host.features.people.shots import Shot, shots
+from eded.host.runtime.threads import stop_if_abandoned
+from eded.host.video import Clip
+from eded.host.video.frames import timed_frames
+
+LEVELS = 64  # a map's byte is this many times the square root of its value
+
+_LEAST_SCORE = 0.5
+_LEAST_SIDE = 4  # working pixels
+_SAME_PERSON = 0.6  # overlap
+
+
+@dataclass(frozen=True)
+class People:
+    """A run for each shot. It holds:
+
+    boxes: float32 [n, x y width height], in working pixels
+    scores: float32 [n]
+    keys: int [n], the key frame of each
+    middle, coarse: uint8 [key frame, y, x, channel], the backbone's last two stages
+    """
+
+    key_rate: float = 3.0  # key frames a second
+    pixels: int = 320 * 240
+
+    def __post_init__(self) -> None:
+        if isinstance(self.key_rate, str) or not 0.5 <= self.key_rate <= 15:
+            raise ValueError(f"key_rate must be from 0.5 to 15 a second, not {self.key_rate!r}")
+        check_range("pixels", self.pixels, 160 * 120, 512 * 384)
+
+    def extract(self, clip: Clip, rate: Fraction) -> Iterator[Run]:
+        return map(self.of_shot, self.shots(timed_frames(clip, rate, colour=True), rate))
+
+    def shots(self, frames: Iterable[tuple[float, np.ndarray]], rate: Fraction) -> Iterator[Shot]:
+        return shots(frames, rate, self.pixels)
+
+    def of_shot(self, shot: Shot) -> Run:
+        pictures = (shot.frames[shot.followed[key]] for key in shot.keys(self.key_rate))
+        found = [_in_picture(picture, number) for number, picture in enumerate(pictures)]
+        return {name: np.concatenate([each[name] for each in found]) for name in found[0]}
+
+
+def _in_picture(picture: np.ndarray, number: int) -> Run:
+    stop_if_abandoned()
+    found = detect(picture)
+    sure = (found["scores"] >= _LEAST_SCORE) & (found["boxes"][:, 2:].min(axis=1) >= _LEAST_SIDE)
+    boxes, scores = found["boxes"][sure], found["scores"][sure]
+    kept = best_boxes(boxes, scores, _SAME_PERSON)
+    return {"boxes": boxes[kept], "scores": scores[kept], "keys": np.full(len(kept), number)} | {
+        name: to_bytes(found[name][None]) for name in STRIDES
+    }
+
+
+def to_bytes(values: np.ndarray) -> np.ndarray:
+    return np.minimum(LEVELS * np.sqrt(values) + 0.5, 255).astype(np.uint8)
+
+
+def from_bytes(levels: np.ndarray) -> np.ndarray:
+    return np.square(levels * np.float32(1 / LEVELS))

@@ -1,0 +1,137 @@
+"""From a clip to its trajectories."""
+
+from collections import deque
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+from itertools import islice, pairwise
+from typing import Literal
+
+import numpy as np
+
+from eded.host.backends import DEFAULT_BACKEND
+from eded.host.features.cache import Run
+from eded.host.features.trajectories import descriptors as d
+from eded.host.features.trajectories.flow import flow_finder, halved
+from eded.host.features.trajectories.frame_pairs import Moment
+from eded.host.features.trajectories.histograms import CELL
+from eded.host.features.trajectories.motion_field import eded_flows
+from eded.host.features.trajectories.tracking import TRACKERS
+from eded.host.features.working import resized, working_size
+from eded.host.video import Clip
+from eded.host.video.frames import enough_frames
+
+Flow = Literal["dis", "farneback", "eded"]
+Tracker = Literal["dense", "klt", "sift"]
+
+_PIXELS = 320 * 240
+_LONGEST_SIDE = 1024
+_LEAST_MOVE = 0.3  # working pixels, in a trajectory's largest move
+_MOST_MOVE = 24
+_JERK = 0.7  # the most of its length that one move may make up
+_MOST_STARTED = 400  # trajectories that start in one frame
+_RUN_STARTS = 16
+
+
+@dataclass(frozen=True)
+class Trajectories:
+    """Every third frame starts trajectories of nine moves. There is always a run, and each holds:
+
+    times: int32 [n], the frame in which each starts
+    paths: float16 [n, frame, x y], as shares of the picture's width and height
+    weights: float32 [n], how much motion each stands for
+    descriptors: uint8 [n, dimension], to be cut by `descriptors.CHANNELS`
+    """
+
+    flow: Flow = "dis"
+    tracker: Tracker = "dense"
+    camera: bool = True  # whether its motion is taken out
+
+    def extract(self, clip: Clip, rate: Fraction) -> Iterator[Run]:
+        return self.of_frames(enough_frames(clip, rate))
+
+    def of_frames(self, frames: Iterable[np.ndarray]) -> Iterator[Run]:
+        started = (self._started(*window) for window in _windows(self._moments(frames)))
+        while runs := list(islice(started, _RUN_STARTS)):
+            yield {name: np.concatenate([run[name] for run in runs]) for name in runs[0]}
+
+    def _moments(self, frames: Iterable[np.ndarray]) -> Iterator[Moment]:
+        if self.flow == "eded":
+            # The motion field has lost the camera's shift already.
+            flows = eded_flows(map(_working, frames), self.camera, self._backend())
+            yield from (Moment(*pair, flow, cancels_camera=False) for pair, flow in flows)
+            return
+        find = flow_finder(self.flow)
+        both = ((frame, halved(frame)) for frame in map(_working, frames))
+        for (before, small), (after, next_small) in pairwise(both):
+            yield Moment(before, after, find(small, next_small), self.camera)
+
+    def _backend(self) -> str:
+        return DEFAULT_BACKEND
+
+    def _started(self, time: int, moments: Sequence[Moment]) -> Run:
+        paths, sides = TRACKERS[self.tracker](moments)
+        moves = np.array(
+            [m.own_motion(*ends) for m, ends in zip(moments, pairwise(paths), strict=True)]
+        )
+        size = np.array(moments[0].before.shape[::-1])
+        kept, weights = _thinned(_spread(moves) * _is_sound(paths, moves, size))
+        paths, moves = paths.take(kept, axis=1), moves.take(kept, axis=1)
+        return {
+            "times": np.full(len(kept), time, np.int32),
+            "paths": (paths / size).swapaxes(0, 1).astype(np.float16),
+            "weights": weights,
+            "descriptors": d.describe(moments, paths, moves, sides[kept]),
+        }
+
+
+@dataclass(frozen=True)
+class FedTrajectories(Trajectories):
+    """The same, with eded's motion field from another backend. No model file names one."""
+
+    backend: str = DEFAULT_BACKEND
+
+    def _backend(self) -> str:
+        return self.backend
+
+
+def _working(frame: np.ndarray) -> np.ndarray:
+    size = working_size((frame.shape[1], frame.shape[0]), _PIXELS, enlarge=True)
+    width, height = (min(side, _LONGEST_SIDE) // CELL * CELL for side in size)
+    return resized(frame, (width, height))
+
+
+def _windows(moments: Iterable[Moment]) -> Iterator[tuple[int, list[Moment]]]:
+    """Each start's frame and moments. A clip too short for one repeats its last moment."""
+    held: deque[Moment] = deque(maxlen=d.LENGTH)
+    for count, moment in enumerate(moments, 1):
+        held.append(moment)
+        if count >= d.LENGTH and count % d.PART_FRAMES == 0:
+            yield count - d.LENGTH, list(held)
+    if len(held) < d.LENGTH:
+        yield 0, [*held, *[held[-1]] * (d.LENGTH - len(held))]
+
+
+def _is_sound(paths: np.ndarray, moves: np.ndarray, size: np.ndarray) -> np.ndarray:
+    """Whether each moves, without a jump, inside the picture."""
+    lengths = np.sqrt(moves[..., 0] ** 2 + moves[..., 1] ** 2)
+    largest = lengths.max(axis=0)
+    smooth = (largest < _MOST_MOVE) & (largest < _JERK * lengths.sum(axis=0))
+    inside = ((paths.min(axis=0) >= 0) & (paths.max(axis=0) < size)).all(axis=1)
+    return (largest > _LEAST_MOVE) & smooth & inside
+
+
+def _spread(moves: np.ndarray) -> np.ndarray:
+    """How far each strays from its own middle. Noise in the flow gets nowhere."""
+    return np.hypot(*moves.cumsum(axis=0).std(axis=0).T)
+
+
+def _thinned(weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Some indices, each with a chance in proportion to its weight, and what they stand for."""
+    running = np.cumsum(weights, dtype=float)
+    if not running.any():
+        return np.empty(0, int), np.empty(0, np.float32)
+    step = running[-1] / _MOST_STARTED
+    hits = np.searchsorted(running, (np.arange(_MOST_STARTED) + 0.5) * step)
+    kept, counts = np.unique(hits, return_counts=True)
+    return kept, (counts * step).astype(np.float32)

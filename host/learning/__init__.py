@@ -1,0 +1,1 @@
+"""What methods learn with: the training set, folds, mirroring, SVMs and stacking."""

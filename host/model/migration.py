@@ -1,0 +1,50 @@
+"""Bringing models of the default method up to the current format, as they load."""
+
+from collections.abc import Mapping
+from dataclasses import asdict
+from typing import Any
+
+from eded.golden import Rule
+from eded.golden import config as c
+from eded.host.archive import FORMAT, Archive
+from eded.host.dataset.labels import is_none
+
+_WINDOW_STEPS = 8  # over which format 1 took its matches, to find events
+
+
+def current(archive: Archive) -> Archive:
+    """Format 1 is the plain front end and one state, with a whole clip as its only hop."""
+    if archive.version == FORMAT:
+        return archive
+    old, arrays = dict(archive.settings), archive.arrays
+    detection = old.pop("detection", None)
+    none = next((place for place, label in enumerate(old["classes"]) if is_none(label)), None)
+    rule = Rule(
+        hop=_WINDOW_STEPS,
+        event_threshold=_event_threshold(detection) if detection else 0,
+        leak=0,
+        rest=2,
+        gap=1,
+        pause=4,
+        none=none,
+    )
+    return Archive(
+        archive.method,
+        {**old, "config": current_config(old["config"]), "rule": asdict(rule)},
+        {
+            "prototypes": arrays["prototypes"],
+            "weights": arrays["weights"].reshape(len(old["classes"]), 1, -1),
+            "bias": arrays["bias"].reshape(-1, 1),
+        },
+    )
+
+
+def current_config(config: Mapping[str, Any]) -> dict[str, Any]:
+    return {"states": 1, "adapt": False, "deflicker": False, "portrait": False, **config}
+
+
+def _event_threshold(detection: dict[str, float]) -> int:
+    score = detection["least_score"] / detection["clip_unit"]
+    if not abs(score) <= c.MAX_BIAS:
+        raise ValueError("the detection settings are out of range")
+    return round(score / c.THRESHOLD_STEP) * c.THRESHOLD_STEP

@@ -1,0 +1,1 @@
+"""What the rest stands on: files, the cache's folder, threads, processes and the cluster."""

@@ -1,0 +1,116 @@
+"""Trajectories and their descriptors, on motion that is known."""
+
+import cv2
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from sklearn.mixture import GaussianMixture
+
+from eded.host.encoding.fisher import Mixture
+from eded.host.features.trajectories import descriptors as d
+from eded.host.features.trajectories import histograms as h
+from eded.host.features.trajectories.extractor import Trajectories
+from eded.host.features.trajectories.frame_pairs import Moment
+
+seeded = settings(max_examples=15, deadline=None, derandomize=True)
+
+
+def texture(seed, shape):
+    coarse = np.random.default_rng(seed).integers(0, 256, (shape[0] // 6, shape[1] // 6), np.uint8)
+    return cv2.resize(coarse, shape[::-1], interpolation=cv2.INTER_CUBIC)
+
+
+def scene(pan, frames=10):
+    """A square that moves 4 pixels down a frame, before a scene that moves `pan` to the left."""
+    behind, square = texture(0, (240, 400)), texture(1, (72, 72))
+    clip = np.array([behind[:, pan * n : pan * n + 320] for n in range(frames)])
+    for n, frame in enumerate(clip):
+        frame[40 + 4 * n : 112 + 4 * n, 150 - pan * n : 222 - pan * n] = square
+    return clip
+
+
+def on_square(recipe, clip):
+    """The share of the weight that starts on the square, and those trajectories' mean move."""
+    (run,) = recipe.of_frames(clip)
+    paths = run["paths"].astype(float) * (320, 240)
+    inside = (abs(paths[:, 0] - (186, 76)) < 44).all(axis=1)
+    moves = np.median(np.diff(paths[inside], axis=1), axis=(0, 1))
+    return run["weights"][inside].sum() / run["weights"].sum(), moves
+
+
+@pytest.mark.parametrize(
+    "how", [{}, {"flow": "farneback"}, {"flow": "eded"}, {"tracker": "klt"}, {"tracker": "sift"}]
+)
+def test_every_flow_and_tracker_follows_a_moving_square(how):
+    share, moves = on_square(Trajectories(**how), scene(pan=0))
+    assert share > 0.75
+    np.testing.assert_allclose(moves, (0, 4), atol=0.5)
+
+
+def test_the_cameras_motion_is_taken_out():
+    assert on_square(Trajectories(), scene(pan=3))[0] > 0.75
+    assert on_square(Trajectories(camera=False), scene(pan=3))[0] < 0.3
+
+
+def test_a_still_clip_has_none_and_a_long_one_comes_in_runs():
+    assert [len(run["times"]) for run in Trajectories().of_frames(scene(0)[[0] * 10])] == [0]
+    runs = list(Trajectories().of_frames(scene(0)[[*range(10), *range(8, 0, -1)] * 4]))
+    assert len(runs) == 2
+    assert np.unique(np.concatenate([run["times"] for run in runs])).tolist() == [*range(0, 61, 3)]
+
+
+@seeded
+@given(st.floats(0, 2 * np.pi), st.floats(0.5, 5))
+def test_a_flow_is_split_between_the_two_directions_beside_it(angle, speed):
+    vector = speed * np.float32([np.cos(angle), np.sin(angle)])
+    totals = h.running_sums(np.zeros((32, 32), np.uint8), np.tile(vector, (16, 16, 1)))[-1, -1]
+    weights, angles = totals[h.HOF : h.STILL] / 256, np.arange(h.BINS) * np.pi / 4
+    np.testing.assert_allclose(
+        [weights @ np.cos(angles), weights @ np.sin(angles)], vector, atol=1e-3
+    )
+    assert not weights[np.cos(angles - angle) < 0.7].any()
+    assert not totals[: h.HOF].any()  # even motion has no boundary
+
+
+@seeded
+@given(st.integers(0, 1000))
+def test_mirrored_descriptors_are_those_of_the_mirrored_video(seed):
+    random = np.random.default_rng(seed)
+    frames = random.integers(0, 256, (d.LENGTH, 48, 64), np.uint8)
+    flows = random.normal(0, 1, (d.LENGTH, 24, 32, 2)).astype(np.float32)
+    paths = random.uniform(0, 48, (d.LENGTH + 1, 5, 2)).astype(np.float32)
+
+    def described(frames, flows, paths):
+        moments = [Moment(f.copy(), f, w.copy(), False) for f, w in zip(frames, flows, strict=True)]
+        return d.describe(moments, paths, np.diff(paths, axis=0), np.full(5, 32, np.float32))
+
+    flip = np.float32([-1, 1])
+    plain = described(frames, flows, paths)
+    mirrored = described(
+        frames[..., ::-1], flows[:, :, ::-1] * flip, paths * flip + np.float32([64, 0])
+    )
+    for name, part in d.CHANNELS.items():
+        assert abs(d.mirrored(name, plain[:, part]).astype(int) - mirrored[:, part]).max() <= 1, (
+            name
+        )
+
+
+@seeded
+@given(st.integers(0, 1000))
+def test_a_fisher_vector_follows_its_definition_and_a_mirror_swaps_its_halves(seed):
+    random, signs = np.random.default_rng(seed), np.float32([1, -1, -1])
+    mixture = Mixture.fit(random.normal(0, 1, (300, 3)).astype(np.float32), signs, 6, random)
+    points, ones = random.normal(0.5, 1, (40, 3)).astype(np.float32), np.ones(40, np.float32)
+    peer = GaussianMixture(6, covariance_type="diag")
+    peer.weights_, peer.means_ = mixture.weights, mixture.means
+    peer.precisions_cholesky_ = mixture.variances**-0.5
+    offsets = (points[:, None] - mixture.means) * peer.precisions_cholesky_
+    pulls = np.einsum(
+        "nk,snkd->ksd", peer.predict_proba(points), [offsets, (offsets**2 - 1) / 2**0.5]
+    )
+    wanted = abs(pulls / np.sqrt(mixture.weights)[:, None, None]).ravel()
+    vector = mixture.vector(mixture.sums(points, ones))
+    np.testing.assert_allclose(vector**2, wanted / wanted.sum(), atol=1e-4)
+    mirrored = mixture.vector(mixture.sums(points * signs, ones))
+    np.testing.assert_allclose(mirrored, np.roll(vector, len(vector) // 2), atol=5e-3)
