@@ -16,7 +16,7 @@ from eded.host.dataset import scan
 from eded.host.dataset.segments import read_segments
 from eded.host.evaluation import evaluate
 from eded.host.evaluation.events import evaluate_detection
-from eded.host.features.prepared import DescribedClip
+from eded.host.features.prepared import PreparedClip
 from eded.host.methods.base import Clips
 
 Measure = Callable[[ActomRecognizer], dict[str, float | None]]
@@ -25,12 +25,12 @@ Measure = Callable[[ActomRecognizer], dict[str, float | None]]
 class Remembering(ActomRecognizer):
     """Decodes a data set once for every layout and seed. `prepare` learns nothing."""
 
-    def prepare(self, clips: Clips) -> list[DescribedClip]:
+    def prepare(self, clips: Clips) -> list[PreparedClip]:
         return _prepared(tuple(clips))
 
 
 @cache
-def _prepared(clips: tuple) -> list[DescribedClip]:
+def _prepared(clips: tuple) -> list[PreparedClip]:
     return ActomRecognizer().prepare(clips)
 
 

@@ -24,16 +24,17 @@ from eded.host.dataset.segments import read_segments
 from eded.host.detection.events import Event
 from eded.host.evaluation import evaluate, fit_fold
 from eded.host.evaluation.events import evaluate_detection
-from eded.host.features.boxes import box_overlap
+from eded.host.features.boxes import box_iou
 from eded.host.learning.mirroring import add_mirrored
 from eded.host.learning.svm import ChiSquaredSvm
-from eded.host.methods.bayes.events import block_events
+from eded.host.methods.bayes.events import Blocks, only, points_by_slice, smoothed
 from eded.host.methods.bayes.groups import Groups, count_weights
+from eded.host.methods.bayes.learning import Learner
 from eded.host.methods.bayes.model import as_bags, word_counts
-from eded.host.methods.bayes.points import beats, smoothed
 from eded.host.methods.bayes.problem import Problem
 from eded.host.methods.bayes.selector import SELECTED, kernel_values
-from eded.host.video import Excerpt, duration
+from eded.host.video import Excerpt
+from eded.host.video.clips import duration
 
 _NEAR = 4  # pixels
 _THRESHOLDS = (0.125, SELECTED, 0.5)
@@ -77,8 +78,8 @@ def distractor(root: Path, seed: int) -> None:
 def _on_all_points(
     fold: BayesRecognizer, clips: list, labels: np.ndarray, training: np.ndarray, scored: np.ndarray
 ) -> np.ndarray:
-    learned, targets = fold.model_.learned, fold.classes_.searchsorted(labels[training])
-    runs = (clip.runs(learned.recipe, fold.frame_rate) for clip in clips)
+    learned, targets = fold.model_, fold.classes_.searchsorted(labels[training])
+    runs = (clip.runs(learned.extractor, fold.frame_rate) for clip in clips)
     counts = np.array([word_counts(each, learned.codebook, None) for each in runs])
     both, targets = add_mirrored(counts[training], targets, np.array(learned.selector.handed))
     margins = ChiSquaredSvm.fit(as_bags(both), targets).margins(as_bags(counts[scored]))
@@ -94,14 +95,12 @@ def _distances(masks: np.ndarray, frames: np.ndarray, places: np.ndarray) -> np.
 def _events_each_way(fold: BayesRecognizer, clip: np.ndarray) -> dict[str, list[Event]]:
     """The ways differ only in which points reach the blocks."""
     model, period = fold.model_, float(1 / RATE)
-    found = list(beats(((n * period, f) for n, f in enumerate(clip)), model.learned, period))
+    found = list(points_by_slice(((n * period, f) for n, f in enumerate(clip)), model))
     ways = {"CRF": list(smoothed(found))}
     for least in _THRESHOLDS:
-        ways[f"threshold {least}"] = [beat.only(beat.chances > least) for beat in found]
-    return {
-        name: list(block_events(kept, model.learned, model.classes, model.window, live=False))
-        for name, kept in ways.items()
-    }
+        kept = [(part, only(run, run["probabilities"] > least)) for part, run in found]
+        ways[f"threshold {least}"] = kept
+    return {name: list(Blocks(model, live=False).of_points(kept)) for name, kept in ways.items()}
 
 
 def _mean_overlap(events: list[Event], masks: np.ndarray) -> float:
@@ -111,7 +110,7 @@ def _mean_overlap(events: list[Event], masks: np.ndarray) -> float:
     for seconds, mask in zip(np.arange(len(masks)) / float(RATE), masks, strict=True):
         if main and main.start <= seconds < main.end:
             truth = cv2.boundingRect(mask.astype(np.uint8))
-            total += box_overlap(np.array(main.box_at(seconds)), np.array(truth))
+            total += box_iou(np.array(main.box_at(seconds)), np.array(truth))
     return total / len(masks)
 
 
@@ -174,7 +173,7 @@ def planted(random: np.random.Generator) -> dict[str, float]:
 
 def convergence(root: Path, seed: int) -> None:
     data, method = scan(root / "weizmann"), BayesRecognizer(seed=seed, jobs=1)
-    learner = method.learner(data.clips, data.labels)
+    learner = Learner(method._screened(method._training_set(data.clips, data.labels)), method)
     problems = [learner.problem(target) for target in range(len(set(data.labels)))]
     for sweeps in method.sweeps, 5 * method.sweeps:
         figures: dict[str, list] = defaultdict(list)

@@ -15,11 +15,12 @@ from eded import Recognizer
 from eded.host.dataset import expand, group_of, scan
 from eded.host.dataset.labels import NONE
 from eded.host.dataset.segments import read_segments
-from eded.host.detection.events import Box, Event, enclosing
+from eded.host.detection.events import Event
 from eded.host.evaluation.events import DetectionEvaluation, evaluate_detection
+from eded.host.features.boxes import Box, enclosing
 
 
-def box_overlap(one: Box, other: Box) -> float:
+def box_iou(one: Box, other: Box) -> float:
     _, _, width, height = enclosing([one, other])
     shared = max(0, one[2] + other[2] - width) * max(0, one[3] + other[3] - height)
     return shared / (one[2] * one[3] + other[2] * other[3] - shared)
@@ -30,7 +31,7 @@ def box_hits(events: list[Event], truth: np.ndarray) -> Iterator[bool | None]:
     for number in np.flatnonzero(truth.any(axis=1)):
         time = number / float(RATE)
         boxes = [event.box_at(time) for event in events if event.start <= time <= event.end]
-        yield bool(box_overlap(boxes[0], truth[number]) >= 0.5) if boxes else None
+        yield bool(box_iou(boxes[0], truth[number]) >= 0.5) if boxes else None
 
 
 def report(title: str, result: DetectionEvaluation) -> None:

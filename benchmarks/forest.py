@@ -20,7 +20,7 @@ from eded import ForestRecognizer, Still
 from eded.host.dataset import Dataset, scan
 from eded.host.evaluation import evaluate
 from eded.host.features.regions.extractor import steps_of
-from eded.host.features.regions.steps import Features
+from eded.host.features.regions.steps import RegionFeatures
 from eded.host.methods.forest.trees import Forest
 from eded.host.video import read_frames
 
@@ -97,11 +97,11 @@ def search(root: Path) -> None:
     """FLANN gets its best number of trees at each recall, and the forest its default."""
     data = scan(root / "weizmann")
     model = trained(data, UNTUNED[:1])
-    learned = model.model_.learned
+    learned = model.model_
     vocabulary, forest = learned.moves.vocabulary, learned.moves.vocabulary.forest
     clips = model.prepare([c for c in data.clips if c.name.startswith(UNTUNED[0])])
-    steps = [step for clip in clips for step in steps_of(clip.runs(learned.recipe, RATE))]
-    every = vocabulary.points(Features.joined([step.moves for step in steps]).descriptors)
+    steps = [step for clip in clips for step in steps_of(clip.runs(learned.extractor, RATE))]
+    every = vocabulary.points(RegionFeatures.joined([step.moves for step in steps]).descriptors)
     queries = every[:: len(every) // _QUERIES][:_QUERIES].copy()
     points, floats = forest.points.astype(np.float32), queries.astype(np.float32)
     reach = _reach(floats, points)

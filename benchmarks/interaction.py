@@ -19,13 +19,12 @@ from benchmarks import interaction_scenes
 from benchmarks.data import data_folder
 from eded.host.dataset import Dataset, scan
 from eded.host.evaluation import evaluate, fit_fold
-from eded.host.features.boxes import box_overlap
+from eded.host.features.boxes import box_iou
 from eded.host.features.people.detector import load_detector
-from eded.host.features.people.extractor import People
+from eded.host.features.people.finding import People
 from eded.host.learning.svm import LinearSvm
 from eded.host.methods.interaction.recognizer import Chosen
-from eded.host.video import read_frames
-from eded.host.video.frames import timed_frames
+from eded.host.video import read_frames, timed_frames
 
 OBJECT_CLASSES = (
     *("brush_hair", "catch", "golf", "kick_ball"),
@@ -49,7 +48,7 @@ def middle_frame(clip: Path) -> eded.Still:
 def chosen_overlap(chosen: Chosen, truth: np.ndarray) -> float:
     """With the true object, as a mean over the frames."""
     frames = np.rint(chosen.pair.times * float(interaction_scenes.RATE)).astype(int)
-    return float(box_overlap(chosen.pair.object, truth[frames]).mean())
+    return float(box_iou(chosen.pair.object, truth[frames]).mean())
 
 
 def each_cue(clips: Sequence, data: Dataset) -> None:
@@ -134,7 +133,7 @@ def synthetic(data: Path, scratch: Path) -> None:
         files, labels, truths = zip(*made["windows"], strict=True)
         best = [model.find_objects(still)[0] for still in model.prepare(files)]
         hits = [
-            found.label == label and box_overlap(np.array(found.box), truth[0]) >= 0.5
+            found.label == label and box_iou(np.array(found.box), truth[0]) >= 0.5
             for found, label, truth in zip(best, labels, truths, strict=True)
         ]
         print(f"seed {seed}: the tubes' detector on stills {sum(hits)} of {len(hits)}")

@@ -12,8 +12,8 @@ from benchmarks.trajectories import SETS
 from eded.errors import EdedWarning
 from eded.host.dataset import scan
 from eded.host.evaluation import evaluate
-from eded.host.features.cache import scratch_cache
 from eded.host.methods import METHODS, create
+from eded.host.runtime.cache import scratch_cache
 
 
 def main() -> None:

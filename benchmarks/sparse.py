@@ -11,6 +11,7 @@ from itertools import compress
 from pathlib import Path
 
 import numpy as np
+from sklearn.base import clone
 from sklearn.decomposition import sparse_encode
 from sklearn.exceptions import ConvergenceWarning
 
@@ -19,7 +20,7 @@ from eded import EdedWarning, SparseRecognizer
 from eded.host.dataset import scan
 from eded.host.evaluation import evaluate, group_splits
 from eded.host.learning.svm import LinearSvm
-from eded.host.methods.hosted import Lesson
+from eded.host.learning.training import TrainingSet
 from eded.host.methods.sparse.coding import sparse_codes
 from eded.host.methods.sparse.joint import anchored
 from eded.host.methods.sparse.model import Front, SparseModel
@@ -38,15 +39,15 @@ SAME_OBJECTIVE = 1e-4  # the most by which scikit-learn's may exceed ours, as a 
 class Keeping(SparseRecognizer):
     """Keeps the training vectors, so that each dictionary size need not match every clip again."""
 
-    def _vectors(self, front: Front, lesson: Lesson) -> np.ndarray:
-        self.vectors, self.targets = super()._vectors(front, lesson), lesson.targets
+    def _vectors(self, front: Front, training: TrainingSet) -> np.ndarray:
+        self.vectors, self.training = super()._vectors(front, training), training
         return self.vectors
 
 
-class InTwoLessons(SparseRecognizer):
+class InTwoParts(SparseRecognizer):
     """Learns every other class, and only then the rest."""
 
-    def fit(self, clips: list, labels: list[str]) -> "InTwoLessons":
+    def fit(self, clips: list, labels: list[str]) -> "InTwoParts":
         early = np.isin(labels, sorted(set(labels))[::2])
         for learn, chosen in ((super().fit, early), (self.partial_fit, ~early)):
             learn(list(compress(clips, chosen)), list(compress(labels, chosen)))
@@ -60,26 +61,18 @@ class Fold:
     targets: np.ndarray
 
     def model(self, atoms: int) -> SparseModel:
-        fitted, whole = self.fitted, self.fitted.model_.learned
+        fitted, whole = self.fitted, self.fitted.model_
         if atoms == fitted.atoms:
             return whole
-        teaching = replace(fitted._teaching(), atoms=atoms)
-        fresh = [None] * whole.class_count
-        return teaching.further(
-            whole.front,
-            whole.whitening,
-            fresh,
-            fitted.vectors,
-            fitted.targets,
-            np.array(whole.handed),
-        )
+        other = clone(fitted).set_params(atoms=atoms)
+        return other._code(fitted.training, whole.front, fitted.vectors, np.array(whole.handed))
 
     def right(self, scores: np.ndarray) -> int:
         return int((scores.argmax(axis=1) == self.targets).sum())
 
     def svm_margins(self) -> np.ndarray:
         """From the same whitened vectors, mirrored for the same classes."""
-        model, targets = self.fitted.model_.learned, self.fitted.targets
+        model, targets = self.fitted.model_, self.fitted.training.targets
         plain, copied = model.whitening.apply(self.fitted.vectors), ~np.array(model.handed)[targets]
         vectors = np.concatenate([plain, model.front.mirror(plain)[copied]])
         svm = LinearSvm.fit(vectors, np.concatenate([targets, targets[copied]]))
@@ -96,8 +89,8 @@ def folds(folder: Path, features: str, seeds: int) -> Iterator[Fold]:
         for training, held_out in splits:
             fitted = Keeping(features=features, seed=seed, jobs=1)
             fitted.fit([clips[index] for index in training], labels[training])
-            front, rate = fitted.model_.learned.front, fitted.frame_rate
-            moving = [index for index in held_out if fitted._moves(clips[index], rate)]
+            front, rate = fitted.model_.front, fitted.frame_rate
+            moving = [index for index in held_out if clips[index].moving_view(rate)]
             found = {index: front.vector(clips[index], rate) for index in moving}
             kept = [index for index in moving if found[index] is not None]
             targets = np.searchsorted(fitted.classes_, labels[kept])
@@ -127,7 +120,7 @@ def accuracy(folder: Path, features: str, seeds: int) -> dict[object, float]:
 
 
 def extension(folder: Path) -> None:
-    result = evaluate(InTwoLessons(jobs=1), scan(folder), by_group=True, folds=SETS[folder.name][1])
+    result = evaluate(InTwoParts(jobs=1), scan(folder), by_group=True, folds=SETS[folder.name][1])
     print(f"{folder.name}: {result.accuracy:.1%} with half the classes added by partial_fit")
 
 
@@ -165,8 +158,8 @@ def seconds(work: Callable[[], object]) -> float:
 def speed(folder: Path) -> None:
     """The first fold's held-out clips. Both sides are given the Gram matrix and the overlaps."""
     fold = next(folds(folder, "bank", 1))
-    model = fold.fitted.model_.learned
-    atoms, vectors = model.joined.atoms.astype(float), model.whitening.apply(fold.vectors)
+    model = fold.fitted.model_
+    atoms, vectors = model.joint.atoms.astype(float), model.whitening.apply(fold.vectors)
     vectors, sparsity = anchored(vectors[:20]).astype(float), model.sparsity
     gram, overlaps = atoms @ atoms.T, vectors @ atoms.T
 

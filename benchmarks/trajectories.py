@@ -15,8 +15,8 @@ from benchmarks.data import data_folder
 from eded import TrajectoryRecognizer
 from eded.host.dataset import scan
 from eded.host.evaluation import evaluate
-from eded.host.features.cache import scratch_cache
 from eded.host.features.trajectories.extractor import Trajectories
+from eded.host.runtime.cache import scratch_cache
 from eded.host.video import read_frames
 
 SETS = {"jhmdb": 5, "ut-interaction": None, "weizmann": None}  # and their folds

@@ -10,8 +10,8 @@ import cv2
 import numpy as np
 
 from benchmarks.scenes import photographs
-from eded.host.detection.events import Event, enclosing
-from eded.host.features.boxes import box_overlap
+from eded.host.detection.events import Event
+from eded.host.features.boxes import box_iou, enclosing
 from eded.host.video import read_frames
 
 RATE = Fraction(25)
@@ -84,6 +84,6 @@ def _placed(frames: np.ndarray, zoom: float, left: float, shape: tuple[int, ...]
 def _overlaps(event: Event, masks: np.ndarray) -> tuple[float, float]:
     """Of the event's box with all that the actor covers, and the mean of its track's boxes."""
     truth = {n: cv2.boundingRect(mask.view(np.uint8)) for n, mask in enumerate(masks) if mask.any()}
-    whole = box_overlap(np.array(event.box), np.array(enclosing(list(truth.values()))))
+    whole = box_iou(np.array(event.box), np.array(enclosing(list(truth.values()))))
     track = np.array([event.box_at(float(n / RATE)) for n in truth])
-    return float(whole), float(box_overlap(track, np.array(list(truth.values()))).mean())
+    return float(whole), float(box_iou(track, np.array(list(truth.values()))).mean())

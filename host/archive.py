@@ -5,8 +5,7 @@ import json
 import math
 import os
 import zipfile
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -41,23 +40,12 @@ def damaged(path: str | os.PathLike[str], cause: object) -> EdedError:
     return EdedError(f"{path}: the model file is damaged ({detail}); copy or train it again")
 
 
-@contextmanager
-def reading_settings(path: str | os.PathLike[str]) -> Iterator[None]:
-    """Word whatever goes wrong while a method unpacks its archive."""
-    try:
-        yield
-    except KeyError as error:
-        raise damaged(path, f"{error} is missing") from error
-    except (TypeError, ValueError, ZeroDivisionError) as error:
-        raise damaged(path, error) from error
-
-
-def check_floats(name: str, array: np.ndarray, *shape: int | None) -> None:
-    """Raise ValueError unless the array is finite float32. None in `shape` is any length but 0."""
+def check_array(name: str, array: np.ndarray, *shape: int | None, dtype: type = np.float32) -> None:
+    """Raise ValueError unless the array is finite. None in `shape` is any length but 0."""
     fits = array.ndim == len(shape) and all(
         wanted in (None, got) for wanted, got in zip(shape, array.shape, strict=True)
     )
-    if array.dtype != np.float32 or not fits or not array.size or not np.isfinite(array).all():
+    if array.dtype != dtype or not fits or not array.size or not np.isfinite(array).all():
         raise ValueError(f"{name} has the wrong type or shape, or is not finite")
 
 

@@ -3,11 +3,14 @@
 import os
 from pathlib import Path
 
+import joblib
 import pytest
 
 import eded
 from eded.host.dataset import scan
 from eded.host.video.gestures import write_gestures
+
+_LEARNED = {}
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -47,3 +50,19 @@ def model_path(gestures, tmp_path_factory):
     data, path = scan(gestures), tmp_path_factory.mktemp("model") / "gestures.eded"
     eded.Recognizer().fit(data.clips, data.labels).save(path)
     return path
+
+
+@pytest.fixture
+def trained_once(monkeypatch):
+    """For tests of what surrounds training: the default method learns from equal inputs once."""
+    from eded.host.methods.default import recognizer
+
+    learn = recognizer.learn
+
+    def remembered(*inputs, jobs, progress, **settings):
+        key = joblib.hash((inputs, settings))
+        if key not in _LEARNED:
+            _LEARNED[key] = learn(*inputs, jobs=jobs, progress=progress, **settings)
+        return _LEARNED[key]
+
+    monkeypatch.setattr(recognizer, "learn", remembered)

@@ -1,7 +1,7 @@
 """The tuned path, as a backend."""
 
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import nullcontext
 from itertools import chain
 
 import numpy as np
@@ -40,6 +40,5 @@ class CpuBackend:
         return step_matches(runs, self._model.config.min_patch_bits, self._matcher)
 
 
-@contextmanager
-def connect(model: Model) -> Iterator[CpuBackend]:
-    yield CpuBackend(model)
+def connect(model: Model) -> nullcontext[CpuBackend]:
+    return nullcontext(CpuBackend(model))

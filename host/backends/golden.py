@@ -1,7 +1,7 @@
 """The specification itself, as a backend."""
 
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import nullcontext
 
 import numpy as np
 
@@ -28,6 +28,5 @@ class GoldenBackend:
         )
 
 
-@contextmanager
-def connect(model: Model) -> Iterator[GoldenBackend]:
-    yield GoldenBackend(model)
+def connect(model: Model) -> nullcontext[GoldenBackend]:
+    return nullcontext(GoldenBackend(model))

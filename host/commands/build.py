@@ -17,7 +17,7 @@ _POSITIVE = click.FloatRange(0, 1000, min_open=True)
 
 
 @click.command()
-@click.argument("model_path", metavar="MODEL", type=options.PATH)
+@options.model
 @click.option("--board", required=True, help=f"{', '.join(BOARDS)}, or your own .py file.")
 @click.option("--output", "-o", type=options.PATH, help="The folder to build into.")
 @click.option("--link", type=click.Choice(["uart", "ft232h"]), help="To the host.  [default: uart]")

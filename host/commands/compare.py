@@ -8,11 +8,11 @@ import click
 from eded.errors import EdedError
 from eded.host.commands import options
 from eded.host.commands.printing import say, say_json, say_table
-from eded.host.commands.tuning import names
+from eded.host.commands.training import names
 from eded.host.dataset import scan
 from eded.host.evaluation import splits_of
 from eded.host.evaluation.comparison import measure
-from eded.host.methods import METHODS, create, takes_stills
+from eded.host.methods import METHODS, create, estimator_class
 from eded.host.video.images import is_image
 
 _HEADING = ["method", "accuracy", "training, s", "frames a second", "model, kB"]
@@ -45,11 +45,10 @@ def compare(
             f"{unknown[0]} is not one of {', '.join(METHODS)}.", param_hint="--methods"
         )
     chosen = list(dict.fromkeys(methods or METHODS))
-    clips = scan(data, stills=any(map(takes_stills, chosen)))
-    skipped = []
-    if still := next(filter(is_image, clips.clips), None):
-        skipped = [name for name in chosen if not takes_stills(name)]
-    if skipped:
+    for_video = [name for name in chosen if not estimator_class(name).takes_stills]
+    clips = scan(data, stills=for_video != chosen)
+    still = next(filter(is_image, clips.clips), None)
+    if skipped := for_video if still else []:
         say(
             f"{still}: a still, so leaving out {', '.join(skipped)}; remove the stills to try them",
             error=True,

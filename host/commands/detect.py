@@ -18,7 +18,7 @@ from eded.host.video.writing import encoder_for
 
 
 @click.command()
-@click.argument("model_path", metavar="MODEL", type=options.PATH)
+@options.model
 @click.argument("video", type=options.PATH)
 @click.option(
     "--annotate", type=options.PATH, help="Write a copy with boxes, labels and the motion field."

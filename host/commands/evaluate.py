@@ -10,13 +10,14 @@ from eded.errors import EdedError
 from eded.host import evaluation
 from eded.host.commands import options
 from eded.host.commands.printing import say, say_json, say_table
+from eded.host.commands.training import estimator, paths_in, training_options
 from eded.host.dataset import Dataset
 from eded.host.dataset.outputs import Kind, check_outputs
 from eded.host.dataset.segments import Recordings, files_in, read_data
 from eded.host.evaluation.events import DetectionEvaluation, evaluate_detection
 from eded.host.evaluation.precision import OVERLAPS
 from eded.host.evaluation.tradeoff import worded_rate
-from eded.host.methods import takes_stills
+from eded.host.methods import estimator_class
 
 _MAX_GROUPS = 20  # rows of text; a set may have a group for every clip
 
@@ -29,7 +30,7 @@ _MAX_GROUPS = 20  # rows of text; a set may have a group for every clip
     "--test", type=options.PATH, metavar="DATA2", help="Score on these clips or this CSV instead."
 )
 @click.option("--report", type=options.PATH, metavar="FILE.html", help="Write a page to read too.")
-@options.training
+@training_options
 @options.as_json
 def evaluate(
     data: Path,
@@ -49,13 +50,13 @@ def evaluate(
         from eded.host.reports import page  # it imports OpenCV, Jinja and Pillow
 
         page.check_report(report)
-    stills = takes_stills(settings["method"])
+    stills = estimator_class(settings["method"]).takes_stills
     training = read_data(data, stills=stills)
-    method = options.estimator(classes=len(set(training.training_clips()[1])), **settings)
+    method = estimator(classes=len(set(training.training_clips()[1])), **settings)
     scored = read_data(test, stills=stills) if test else None
     if report:
         inputs = [*files_in(training), *(files_in(scored) if scored else ())]
-        check_outputs([(report, Kind.PAGE)], [*inputs, *options.paths_in(settings)])
+        check_outputs([(report, Kind.PAGE)], [*inputs, *paths_in(settings)])
     how = {"by_group": bool(groups), "folds": folds, "seed": settings["seed"], "progress": True}
     result: evaluation.Evaluation | DetectionEvaluation
     if isinstance(training, Dataset) and not isinstance(scored, Recordings):

@@ -12,7 +12,7 @@ from eded.host.model import Model
 
 
 @click.command()
-@click.argument("model_path", metavar="MODEL", type=options.PATH)
+@options.model
 @click.option("--verilog", is_flag=True, expose_value=False, help="Write Verilog, the only format.")
 @click.option(
     "--output", "-o", metavar="DIR", type=options.PATH, default="export", show_default=True

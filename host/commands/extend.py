@@ -10,12 +10,12 @@ from eded.host.commands import options
 from eded.host.commands.printing import say, say_json
 from eded.host.dataset.outputs import Kind, check_outputs
 from eded.host.dataset.segments import files_in, read_data
+from eded.host.features.cache import stamps
 from eded.host.methods import from_archive
-from eded.host.runtime import fingerprints
 
 
 @click.command()
-@click.argument("model_path", metavar="MODEL", type=options.PATH)
+@options.model
 @click.argument("data", type=options.PATH)
 @click.option(
     "--output", "-o", type=options.PATH, required=True, help="The file to write. It may be MODEL."
@@ -29,7 +29,7 @@ def extend(model_path: Path, data: Path, output: Path, jobs: int | None, as_json
     classes' dictionaries stay as they are.
     """
     archive = read_archive(model_path)
-    as_read = fingerprints.stamps(model_path)
+    as_read = stamps(model_path)
     if archive.method != "sparse":
         raise EdedError(
             f"{model_path}: a model of the method {archive.method[:40]} cannot be extended; "
@@ -44,7 +44,7 @@ def extend(model_path: Path, data: Path, output: Path, jobs: int | None, as_json
     model.partial_fit(*training.training_clips())
     in_place = output.resolve() == model_path.resolve()
     # Writing over a model that another command has updated meanwhile would lose that work.
-    if in_place and fingerprints.stamps(model_path) != as_read:
+    if in_place and stamps(model_path) != as_read:
         raise EdedError(f"{model_path}: changed while in use, so it was left alone; try again")
     model.save(output)
 

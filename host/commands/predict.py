@@ -2,7 +2,6 @@
 
 import sys
 from contextlib import closing
-from dataclasses import replace
 from pathlib import Path
 
 import click
@@ -20,7 +19,7 @@ _MANY = 24  # clips; threads do for fewer
 
 
 @click.command()
-@click.argument("model_path", metavar="MODEL", type=options.PATH)
+@options.model
 @click.argument("videos", metavar="VIDEO...", type=options.PATH, nargs=-1, required=True)
 @options.backend
 @options.jobs
@@ -42,15 +41,11 @@ def predict(
             say(error, error=True)
             failed = True
     may_fork = sys.platform == "linux" and click.get_current_context().obj["owns_process"]
-    if (
-        may_fork
-        and len(clips) >= _MANY
-        and isinstance(model, Runner)
-        and backend == DEFAULT_BACKEND
-    ):
+    is_worth_it = len(clips) >= _MANY and backend == DEFAULT_BACKEND
+    if may_fork and is_worth_it and isinstance(model, Runner):
         from eded.host.runtime.processes import in_processes  # slow to import
 
-        model = replace(model, spread=in_processes)
+        model.spread = in_processes
     with closing(model.label_each(clips)) as outcomes:
         for clip, outcome in zip(clips, outcomes, strict=True):
             if isinstance(outcome, EdedError):

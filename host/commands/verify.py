@@ -17,7 +17,7 @@ from eded.host.model import Model
 
 
 @click.command()
-@click.argument("model_path", metavar="MODEL", type=options.PATH)
+@options.model
 @click.argument("videos", metavar="VIDEO...", type=options.PATH, nargs=-1, required=True)
 @options.backend_among(["sim", "board"], "sim")
 @click.option(

@@ -14,7 +14,7 @@ from eded.host.methods import load_trained
 
 
 @click.command()
-@click.argument("model_path", metavar="MODEL", type=options.PATH)
+@options.model
 @click.argument("source")
 @click.option("--ends", is_flag=True, help="Print each event again, whole, when it has ended.")
 @click.option("--duration", type=options.SECONDS, help="Stop after this many seconds.")

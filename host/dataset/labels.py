@@ -17,15 +17,19 @@ def is_none(label: object) -> bool:
     return isinstance(label, str) and label.casefold() == NONE
 
 
-def encode_labels(labels: Iterable[Label], clips: int) -> tuple[tuple[Label, ...], np.ndarray]:
-    """The sorted classes, and the place of each label among them."""
+def encode_labels(
+    labels: Iterable[Label], clips: int, known: Sequence[Label] = ()
+) -> tuple[tuple[Label, ...], np.ndarray]:
+    """The sorted classes, the `known` ones included, and the place of each label among them."""
     plain = [label.item() if isinstance(label, np.generic) else label for label in labels]
     if len(plain) != clips or not plain:
         raise EdedError(f"got {clips} clips and {len(plain)} labels; give a label for each clip")
-    if not is_uniform(plain):
+    if not is_uniform(every := [*plain, *known]):
         raise EdedError("labels must be all integers or all strings")
-    require_classes(plain, "labels")
-    classes = tuple(sorted(set(plain)))
+    require_classes(every, "labels")
+    if all(map(is_none, every)):
+        raise EdedError("labels: every clip is of the class none; give clips of an action")
+    classes = tuple(sorted(set(every)))
     return classes, np.array([classes.index(label) for label in plain])
 
 

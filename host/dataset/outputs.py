@@ -8,7 +8,7 @@ from enum import Enum
 from pathlib import Path
 
 from eded.errors import EdedError
-from eded.host.runtime.files import replacing
+from eded.host.runtime.files import blaming, check_writable
 from eded.host.video.images import is_numbered_image
 from eded.host.video.structure import HEAD, IMAGES, identify
 
@@ -65,14 +65,6 @@ def check_outputs(
             )
 
 
-def check_writable(path: Path) -> None:
-    class Rehearsed(Exception):
-        pass
-
-    with suppress(Rehearsed), replacing(path):
-        raise Rehearsed
-
-
 def _check_makeable(folder: Path) -> None:
     nearest = next(filter(os.path.lexists, (folder, *folder.absolute().parents)))
     if nearest == folder:
@@ -99,12 +91,8 @@ def _identity(path: Path) -> Hashable:
 
 
 def _head(path: Path) -> bytes:
-    try:
-        with Path(os.path.realpath(path)).open("rb") as file:
-            return file.read(HEAD)
-    except FileNotFoundError:
+    real = Path(os.path.realpath(path))
+    if not real.exists():
         return b""
-    except OSError as error:
-        raise EdedError(
-            f"{path}: cannot tell what it holds ({error.strerror}); choose another name"
-        ) from error
+    with blaming(path, "cannot tell what it holds", "choose another name"), real.open("rb") as file:
+        return file.read(HEAD)

@@ -15,8 +15,9 @@ from eded.errors import EdedError
 from eded.host.dataset import Dataset, scan
 from eded.host.dataset.labels import NONE, is_none
 from eded.host.dataset.tables import Row, Times, read_table
-from eded.host.runtime.batch import all_or_faults, attempt_each
-from eded.host.video import Excerpt, duration
+from eded.host.runtime.batch import Workers
+from eded.host.video import Excerpt
+from eded.host.video.clips import duration
 
 COLUMNS = {
     "video": ("file", "filename", "file name", "path", "clip", "video file", "video name"),
@@ -118,6 +119,5 @@ def read_segments(path: str | os.PathLike[str]) -> Recordings:
         label = spellings.setdefault(label.casefold(), label)
         return Segment(video, label, start, min(end, durations[video]))
 
-    outcomes = attempt_each(read, rows, "Checking", jobs=1, progress=False)
-    segments = dict.fromkeys(all_or_faults(outcomes, [file] * len(rows)))  # a repeat counts once
+    segments = dict.fromkeys(Workers().map(read, rows, "Checking"))  # a repeat counts once
     return Recordings(file, durations, [segment for segment in segments if segment])

@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from eded.errors import EdedError
+from eded.host.runtime.files import blaming
 
 _SEPARATORS = ",;\t|"
 _UNIT = re.compile(r" (in )?(s|secs?|seconds|(hh? )?mm ss)$")
@@ -23,19 +24,19 @@ _THOUSANDS_OR_DECIMAL = re.compile(r"[1-9]\d{0,2}([.,])\d{3}")
 class Row:
     """A row's text by column. Its `number` is the one that a spreadsheet shows."""
 
-    file: Path
+    path: Path
     number: int
     cells: Mapping[str, str]
 
     def fault(self, cause: str) -> EdedError:
-        return EdedError(f"{self.file}: row {self.number}: {cause}")
+        return EdedError(f"{self.path}: row {self.number}: {cause}")
 
     def video(self) -> Path:
         """The `video` column's file, which is relative to the table's folder."""
         name = self.cells["video"]
         if not name:
             raise self.fault("no video; name one in every row")
-        path = self.file.parent / name.replace("\\", "/")
+        path = self.path.parent / name.replace("\\", "/")
         # Spreadsheets and file systems need not compose accents alike.
         for spelling in (str(path), *(unicodedata.normalize(f, str(path)) for f in ("NFC", "NFD"))):
             if os.path.isfile(spelling):  # noqa: PTH113 (Path's raises on an overlong name)
@@ -91,11 +92,10 @@ def read_table(path: Path, columns: Mapping[str, Sequence[str]]) -> list[Row]:
 
 def _read_text(path: Path) -> str:
     try:
-        return path.read_text(encoding="utf-8-sig")
+        with blaming(path, "cannot read", "check the path"):
+            return path.read_text(encoding="utf-8-sig")
     except UnicodeDecodeError as error:
         raise EdedError(f"{path}: not UTF-8 text; save it as CSV UTF-8") from error
-    except OSError as error:
-        raise EdedError(f"{path}: cannot read ({error.strerror}); check the path") from error
 
 
 def _lines(path: Path, text: str, separator: str) -> list[list[str]]:

@@ -21,7 +21,7 @@ from eded.hdl.standalone.system import Baked
 from eded.host.dataset.outputs import Kind, check_outputs
 from eded.host.methods.default import SENSITIVITY
 from eded.host.model import Model
-from eded.host.runtime.files import replacing
+from eded.host.runtime.files import blaming, replacing
 
 _WINDOW_NATS = 3  # evidence counts as forgotten once it has lost this much
 
@@ -91,11 +91,9 @@ def build_into(
     logs = [(folder / f"{start}{log}", Kind.LOG) for start in ("", "failed-") for log in LOGS]
     outputs = [(bitstream, Kind.BITSTREAM), (folder / REPORT, Kind.BUILD_REPORT), *logs]
     check_outputs(outputs, make_folders=True)
-    try:
+    with blaming(folder, "cannot write there", "give another with -o"):
         folder.mkdir(parents=True, exist_ok=True)
         scratch = tempfile.TemporaryDirectory(prefix=temporary_in(folder).name, dir=folder)
-    except OSError as error:
-        raise EdedError(f"{folder}: cannot write there ({error.strerror})") from error
     with scratch:
         work = Path(scratch.name)
         try:

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Generator, Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 from itertools import tee
 from typing import Any
 
@@ -13,7 +14,7 @@ from eded.errors import EdedError
 from eded.golden.events import follow
 from eded.host.backends import open_backend
 from eded.host.model import Model
-from eded.host.runtime.batch import attempt_each
+from eded.host.runtime.batch import Workers
 from eded.host.video import Clip
 from eded.sim.taps import TAPS
 
@@ -46,13 +47,9 @@ def verify_each(
     if tapping := backend == "sim":
         options["tapping"] = True
     with open_backend(backend, model, **options) as hardware:
-        yield from attempt_each(
-            lambda clip: _verify(model, clip, hardware, tapping),
-            clips,
-            "Verifying",
-            jobs=jobs if hardware.parallel else 1,
-            progress=progress,
-        )
+        workers = Workers(jobs if hardware.parallel else 1, progress)
+        verify = partial(_verify, model, hardware=hardware, tapping=tapping)
+        yield from workers.attempt(verify, clips, "Verifying")
 
 
 def _verify(model: Model, clip: Clip, hardware: Any, tapping: bool) -> Verdict:

@@ -14,7 +14,8 @@ from eded.golden import config as c
 from eded.golden.config import Config
 from eded.host.cpu.pipeline import code_runs
 from eded.host.cpu.scaling import scaled
-from eded.host.detection.events import Box, Event
+from eded.host.detection.events import Event
+from eded.host.features.boxes import Box
 from eded.host.features.motion.vectors import net_motion
 from eded.host.runtime.files import replacing
 from eded.host.video import Clip, Still, Timeline, probe, read_frames, write_video

@@ -1,15 +1,15 @@
 """What detection finds, whatever the method."""
 
 from bisect import bisect
-from collections.abc import Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Protocol
 
 import numpy as np
 
 from eded.host.dataset.labels import Label
+from eded.host.features.boxes import Box, enclosing
 
-Box = tuple[int, int, int, int]  # x, y, width and height, in the source's pixels
 Track = tuple[tuple[float, Box], ...]  # (seconds, box), in order of time
 
 
@@ -62,13 +62,15 @@ def _box_at(track: Track, seconds: float) -> Box:
     return x, y, width, height
 
 
-def enclosing(boxes: Sequence[Box]) -> Box:
-    left, top = min(box[0] for box in boxes), min(box[1] for box in boxes)
-    right, bottom = max(box[0] + box[2] for box in boxes), max(box[1] + box[3] for box in boxes)
-    return left, top, right - left, bottom - top
-
-
-def overlap(one: Span, other: Span) -> float:
-    """Intersection over union, in time."""
+def temporal_iou(one: Span, other: Span) -> float:
     shared = min(one.end, other.end) - max(one.start, other.start)
     return shared / (max(one.end, other.end) - min(one.start, other.start)) if shared > 0 else 0.0
+
+
+def suppress(candidates: Iterable[Event], max_iou: float = 0.0) -> list[Event]:
+    """Non-maximum suppression in time, whatever the labels. The survivors come by their start."""
+    kept: list[Event] = []
+    for candidate in sorted(candidates, key=lambda event: (-event.score, event.start)):
+        if all(temporal_iou(candidate, better) <= max_iou for better in kept):
+            kept.append(candidate)
+    return sorted(kept, key=lambda event: event.start)

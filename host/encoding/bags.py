@@ -1,58 +1,48 @@
-"""Time-weighted bags of features. Time passes in ticks, and each tick has a histogram."""
+"""Time-weighted bags of features. Time passes in steps, and each step has a histogram."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
 
 import numpy as np
 
+from eded.golden.config import FRAMES_PER_STEP
 from eded.host.encoding.codebook import Codebook
-from eded.host.features import Features
-
-TICK = 2  # frames
+from eded.host.features import Run
 
 
-@dataclass(frozen=True, eq=False, slots=True)
-class Tick:
-    """How often each word occurred, and the features' places."""
-
-    counts: np.ndarray
-    places: np.ndarray
-
-
-def ticks(runs: Iterable[Features], codebook: Codebook) -> Iterator[Tick]:
-    """Stream every tick from the first, each as soon as it is complete."""
+def by_step(runs: Iterable[Run], codebook: Codebook) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+    """From runs of `Features`, each step's word counts and places, as soon as it is complete."""
     times, words, places = np.empty(0, int), np.empty(0, int), np.empty((0, 2))
     done = 0
 
-    def up_to(end: int) -> Iterator[Tick]:
-        for tick in range(done, end):
-            own = times == tick
-            yield Tick(np.bincount(words[own], minlength=len(codebook)), places[own])
+    def up_to(end: int) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+        for step in range(done, end):
+            now = times == step
+            yield np.bincount(words[now], minlength=len(codebook)), places[now]
 
     for run in runs:
         waiting = times >= done
-        times = np.concatenate([times[waiting], run.times // TICK])
-        words = np.concatenate([words[waiting], codebook.words(run.descriptors)])
-        places = np.concatenate([places[waiting], run.places])
-        yield from up_to(run.until // TICK)
-        done = run.until // TICK
+        times = np.concatenate([times[waiting], run["times"] // FRAMES_PER_STEP])
+        words = np.concatenate([words[waiting], codebook.words(run["descriptors"])])
+        places = np.concatenate([places[waiting], run["places"]])
+        yield from up_to(complete := run["until"] // FRAMES_PER_STEP)
+        done = complete
     yield from up_to(max(done, times.max(initial=0)) + 1)
 
 
-def histograms(runs: Iterable[Features], codebook: Codebook) -> np.ndarray:
-    """A whole clip's counts [tick, word]."""
-    return np.array([tick.counts.astype(np.int32) for tick in ticks(runs, codebook)])
+def histograms(runs: Iterable[Run], codebook: Codebook) -> np.ndarray:
+    """A whole clip's counts [step, word]."""
+    return np.array([counts.astype(np.int32) for counts, _ in by_step(runs, codebook)])
 
 
 def shares(counts: np.ndarray, quiet: float) -> np.ndarray:
-    """Counts [..., word] as shares of their tick, which also holds `quiet` votes for stillness."""
+    """Counts [..., word] as shares of their step, which also holds `quiet` votes for stillness."""
     return (counts / (counts.sum(axis=-1, keepdims=True) + quiet)).astype(np.float32)
 
 
 def bags(weights: np.ndarray, timeline: np.ndarray) -> np.ndarray:
     """Join a histogram for each part into a vector that adds up to 1.
 
-    `weights` are [..., part, tick] and `timeline` is `shares` [tick, word]. Each histogram ends
+    `weights` are [..., part, step] and `timeline` is `shares` [step, word]. Each histogram ends
     with one more bin, for stillness. That takes whatever a part's weights lack of adding up to 1,
     so time outside the timeline counts as still.
     """

@@ -9,7 +9,7 @@ from sklearn.cluster import KMeans
 from sklearn.exceptions import ConvergenceWarning
 from threadpoolctl import ThreadpoolController
 
-from eded.host.archive import check_floats
+from eded.host.archive import check_array
 from eded.host.encoding.components import Components
 from eded.host.runtime.blas import one_blas_thread
 
@@ -29,8 +29,8 @@ class Codebook:
     centres: np.ndarray  # float32 [word, component]
 
     def __post_init__(self) -> None:
-        check_floats("basis", self.basis, None, None)
-        check_floats("centres", self.centres, None, self.basis.shape[1])
+        check_array("basis", self.basis, None, None)
+        check_array("centres", self.centres, None, self.basis.shape[1])
 
     def __len__(self) -> int:
         return len(self.centres)
@@ -41,15 +41,19 @@ class Codebook:
         nearness -= np.einsum("ij,ij->i", self.centres, self.centres) / 2
         return nearness.argmax(axis=1)
 
+    def histogram(self, descriptors: np.ndarray, weights: np.ndarray | None = None) -> np.ndarray:
+        """A bag of words. Those of several runs add up."""
+        return np.bincount(self.words(descriptors), weights, len(self))
+
 
 def sample(runs: Iterable[np.ndarray], count: int, random: np.random.Generator) -> np.ndarray:
     """Up to `count` rows of one or more arrays, drawn evenly without holding them all."""
     kept: list[np.ndarray] = []
-    lots = np.empty(0)
+    keys = np.empty(0)
     for run in runs:
-        lots = np.concatenate([lots, random.random(len(run))])
-        best = np.argsort(lots)[:count]
-        kept, lots = [np.concatenate([*kept, run])[best]], lots[best]
+        keys = np.concatenate([keys, random.random(len(run))])
+        best = np.argsort(keys)[:count]
+        kept, keys = [np.concatenate([*kept, run])[best]], keys[best]
     return kept[0]
 
 

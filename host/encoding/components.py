@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from eded.host.archive import check_floats
+from eded.host.archive import check_array
 
 
 @dataclass(frozen=True, eq=False)
@@ -13,8 +13,8 @@ class Components:
     basis: np.ndarray  # float32 [dimension, component], the strongest last
 
     def __post_init__(self) -> None:
-        check_floats("mean", self.mean, None)
-        check_floats("basis", self.basis, len(self.mean), None)
+        check_array("mean", self.mean, None)
+        check_array("basis", self.basis, len(self.mean), None)
 
     @classmethod
     def fit(cls, descriptors: np.ndarray, count: int) -> "Components":

@@ -5,8 +5,8 @@ from functools import cached_property
 
 import numpy as np
 
-from eded.host.archive import check_floats
-from eded.host.encoding.lengths import unit
+from eded.host.archive import check_array
+from eded.host.encoding.norms import l2_normalised
 
 _ROUNDS = 10
 _LEAST_VARIANCE = 0.02  # of a dimension's own
@@ -27,10 +27,10 @@ class Mixture:
     signs: np.ndarray  # float32 [dimension]
 
     def __post_init__(self) -> None:
-        check_floats("weights", self.weights, None)
-        check_floats("signs", self.signs, None)
+        check_array("weights", self.weights, None)
+        check_array("signs", self.signs, None)
         for name in ("means", "variances"):
-            check_floats(name, getattr(self, name), len(self.weights), len(self.signs))
+            check_array(name, getattr(self, name), len(self.weights), len(self.signs))
         if len(self.weights) % 2 or min(self.weights.min(), self.variances.min()) <= 0:
             raise ValueError("Gaussians come in pairs, with positive weights and variances")
 
@@ -87,7 +87,7 @@ class Mixture:
         pulls = np.stack([shift / np.sqrt(self.variances), scatter * np.float32(0.5**0.5)], axis=1)
         pulls[len(pulls) // 2 :, 0] *= self.signs
         pulls = (pulls / np.sqrt(self.weights)[:, None, None]).ravel()
-        return unit(np.copysign(np.sqrt(abs(pulls)), pulls))
+        return l2_normalised(np.copysign(np.sqrt(abs(pulls)), pulls))
 
     @cached_property
     def _odds(self) -> np.ndarray:

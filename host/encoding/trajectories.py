@@ -3,18 +3,17 @@
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import partial
-from typing import Literal
 
 import numpy as np
 
+from eded.errors import EdedError
 from eded.host.encoding.codebook import Codebook, learn_codebook, sample
 from eded.host.encoding.components import Components
 from eded.host.encoding.fisher import Mixture
-from eded.host.features.cache import Run
+from eded.host.encoding.norms import l1_normalised
+from eded.host.features import Run
 from eded.host.features.trajectories import descriptors as d
-from eded.host.runtime.batch import Each
-
-Encoding = Literal["fisher", "bag"]
+from eded.host.runtime.batch import Workers
 
 WORDS = {"fisher": 128, "bag": 2048}
 
@@ -80,11 +79,10 @@ class BagChannel:
         return len(self.codebook)
 
     def sums(self, run: Run) -> np.ndarray:
-        words = self.codebook.words(run["descriptors"][:, d.CHANNELS[self.name]])
-        return np.bincount(words, run["weights"], self.size)
+        return self.codebook.histogram(run["descriptors"][:, d.CHANNELS[self.name]], run["weights"])
 
     def vector(self, sums: np.ndarray) -> np.ndarray:
-        return (sums / max(sums.sum(), 1e-12)).astype(np.float32)
+        return l1_normalised(sums)
 
 
 @dataclass(frozen=True, eq=False)
@@ -111,25 +109,26 @@ class Encoder:
 
 def learn_encoder(
     clips: Sequence[Callable[[], Iterable[Run]]],
-    each: Each,
-    *,
+    workers: Workers,
     names: Sequence[str] = tuple(d.CHANNELS),
-    encoding: Encoding = "fisher",
+    encoding: str = "fisher",
     words: int | None = None,
     seed: int = 0,
-) -> Encoder | None:
-    """Each of `clips` streams its runs when called. None if they hold no trajectory."""
-    share, kind = -(-_SAMPLE // len(clips)), FisherChannel if encoding == "fisher" else BagChannel
+) -> Encoder:
+    """Each of `clips` streams its runs when called."""
+    kind = FisherChannel if encoding == "fisher" else BagChannel
 
     def draw(index: int) -> np.ndarray:
-        return sample(map(_as_rows, clips[index]()), share, np.random.default_rng([seed, index]))
+        random = np.random.default_rng([seed, index])
+        return sample(map(_as_rows, clips[index]()), -(-_SAMPLE // len(clips)), random)
 
-    rows = np.concatenate(each(draw, range(len(clips)), "Sampling"))
-    if not len(rows):
-        return None
+    samples = workers.map(draw, range(len(clips)), "Sampling")
+    if not any(map(len, samples)):
+        raise EdedError("clips: no point in any of them could be followed; try other clips")
+    rows = np.concatenate(samples)
     drawn = {name: rows[name] for name in ("paths", "descriptors")}
-    fit = partial(kind.fit, drawn=drawn, words=words or WORDS[encoding], seed=seed)
-    return Encoder(tuple(each(fit, names, "Clustering")))
+    fit = partial(kind.fit, drawn=drawn, words=int(words or WORDS[encoding]), seed=seed)
+    return Encoder(tuple(workers.map(fit, names, "Clustering")))
 
 
 def _as_rows(run: Run) -> np.ndarray:

@@ -16,8 +16,8 @@ from sklearn.model_selection import GroupKFold, StratifiedKFold
 from eded.errors import EdedError, EdedWarning
 from eded.host.dataset import Dataset
 from eded.host.dataset.labels import require_classes
-from eded.host.methods import DEFAULT_METHOD, Method
-from eded.host.runtime.batch import attempt_each
+from eded.host.methods.base import ClipClassifier
+from eded.host.runtime.batch import Workers
 from eded.host.runtime.cluster import current_cluster
 
 R = TypeVar("R")
@@ -48,7 +48,7 @@ class Evaluation:
     labels: list[str]
     predicted: list[str | None]
     folds: int
-    last_fold: Method | None = None  # a fitted model, to show what the method learns
+    last_fold: ClipClassifier | None = None  # a fitted model, to show what the method learns
     confidences: np.ndarray | None = None  # [clip, class]; -inf where a fold lacked the class
     groups: list[str] | None = None  # each clip's, if groups were left out of training
     unknown: Sequence[Path] = ()  # clips that moved, but were like no class and so got no label
@@ -116,7 +116,7 @@ def accuracy_interval(groups: Sequence[GroupScore]) -> tuple[float, float]:
 
 
 def evaluate(
-    method: Method,
+    method: ClipClassifier,
     data: Dataset,
     *,
     test: Dataset | None = None,
@@ -133,13 +133,17 @@ def evaluate(
     to_score = prepared[-len(scored.clips) :]
     classes = sorted(set(data.labels))
 
-    def score(fold: Method, held_out: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    def score(fold: ClipClassifier, held_out: np.ndarray) -> tuple[list, np.ndarray, list[bool]]:
         clips = [to_score[i] for i in held_out]
         own = np.full((len(clips), len(classes)), -np.inf)
         if with_confidences:
             own[:, np.searchsorted(classes, fold.classes_)] = fold.confidences(clips)
-        labels = fold.predict(clips)
-        return labels, own, _unknown(fold, clips, labels)
+        said = fold.predictions(clips)
+        return (
+            [each.label for each in said],
+            own,
+            [each.unknown and each.label is None for each in said],
+        )
 
     outcomes, last_fold = run_folds(method, prepared, data.labels, splits, score, progress)
     predicted, confidences = np.full(len(to_score), None), np.empty((len(to_score), len(classes)))
@@ -159,25 +163,16 @@ def evaluate(
     )
 
 
-def _unknown(fold: Any, clips: Sequence[Any], labels: np.ndarray) -> np.ndarray:
-    """Only the default method turns motion down. Its scores are all 0 until something moves."""
-    unknown = np.zeros(len(clips), bool)
-    unlabelled = [index for index, label in enumerate(labels) if label is None]
-    if unlabelled and getattr(fold, "method", None) == DEFAULT_METHOD:
-        unknown[unlabelled] = fold.scores([clips[index] for index in unlabelled]).any(axis=1)
-    return unknown
-
-
 def run_folds(
-    method: Method,
+    method: ClipClassifier,
     prepared: Sequence[object],
     labels: Sequence[str],
     splits: Sequence[Split],
-    score: Callable[[Method, np.ndarray], R],
+    score: Callable[[ClipClassifier, np.ndarray], R],
     progress: bool,
-) -> tuple[list[R], Method]:
+) -> tuple[list[R], ClipClassifier]:
     """What `score` makes of each fold's model and held-out indices, and the last model."""
-    cluster = current_cluster()
+    cluster = current_cluster(progress)
     if cluster:  # each worker has a core
         method = clone(method).set_params(jobs=1)
 
@@ -186,12 +181,8 @@ def run_folds(
         fold = fit_fold(method, prepared, labels, training)
         return score(fold, held_out), fold if number == len(splits) - 1 else None
 
-    numbers, outcomes = range(len(splits)), []
-    if cluster:
-        attempts = cluster.attempt_each(run, numbers, "Folds", progress)
-    else:
-        attempts = attempt_each(run, numbers, "Folds", jobs=1, progress=progress)
-    with closing(attempts):
+    outcomes, workers = [], cluster or Workers(1, progress)
+    with closing(workers.attempt(run, range(len(splits)), "Folds")) as attempts:
         for outcome in attempts:
             if isinstance(outcome, EdedError):
                 raise outcome
@@ -215,8 +206,8 @@ def splits_of(
 
 
 def fit_fold(
-    method: Method, prepared: Sequence[object], labels: Sequence[str], training: np.ndarray
-) -> Method:
+    method: ClipClassifier, prepared: Sequence[object], labels: Sequence[str], training: np.ndarray
+) -> ClipClassifier:
     fold = clone(method).set_params(verbose=False)
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", EdedWarning)  # each fold would repeat them

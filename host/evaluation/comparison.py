@@ -13,8 +13,8 @@ from sklearn.base import clone
 from eded.errors import EdedError
 from eded.host.dataset import Dataset
 from eded.host.evaluation import evaluate
-from eded.host.features.cache import scratch_cache
-from eded.host.methods import Method
+from eded.host.methods.base import ClipClassifier
+from eded.host.runtime.cache import scratch_cache
 from eded.host.video import read_frames
 from eded.host.video.images import is_image
 
@@ -30,7 +30,7 @@ class Figures:
 
 
 def measure(
-    method: Method,
+    method: ClipClassifier,
     data: Dataset,
     *,
     by_group: bool = False,
@@ -60,5 +60,5 @@ def measure(
         return Figures(scored.accuracy, training, speed, path.stat().st_size)
 
 
-def _frames(clip: Path, fitted: Method) -> int:
+def _frames(clip: Path, fitted: ClipClassifier) -> int:
     return 1 if is_image(clip) else sum(1 for _ in read_frames(clip, fitted.frame_rate))

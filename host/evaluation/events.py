@@ -16,8 +16,8 @@ from eded.host.detection.events import Event
 from eded.host.evaluation import DEFAULT_FOLDS, group_splits, run_folds, single_split
 from eded.host.evaluation.precision import OVERLAPS, Curve, curves, false_alarms_a_minute
 from eded.host.evaluation.tradeoff import TradeOff
-from eded.host.methods import Method
-from eded.host.runtime.batch import all_or_faults, attempt_each
+from eded.host.methods.base import ClipClassifier
+from eded.host.runtime.batch import Workers
 from eded.host.runtime.cluster import current_cluster
 from eded.host.video import Clip
 
@@ -29,7 +29,7 @@ class DetectionEvaluation:
     truth: Recordings
     found: dict[Path, list[Event]]
     folds: int
-    last_fold: Method | None = None  # a fitted model, to show what the method learns
+    last_fold: ClipClassifier | None = None  # a fitted model, to show what the method learns
 
     @cached_property
     def curves(self) -> dict[float, dict[str, Curve]]:
@@ -55,7 +55,7 @@ class DetectionEvaluation:
 
 
 def evaluate_detection(
-    method: Method,
+    method: ClipClassifier,
     data: Dataset | Recordings,
     *,
     test: Recordings | None = None,
@@ -102,20 +102,14 @@ def evaluate_detection(
     # A worker has a directory of its own, and one core.
     paths, threads = ([v.absolute() for v in videos], 1) if current_cluster() else (videos, jobs)
 
-    def detect(fold: Method, held_out: np.ndarray) -> dict[Path, list[Event]]:
-        events = _detect_each(fold, [paths[index] for index in held_out], threads)
+    def detect(fold: ClipClassifier, held_out: np.ndarray) -> dict[Path, list[Event]]:
+        scored = [paths[index] for index in held_out]
+        events = Workers(threads).map(lambda video: list(fold.detect(video)), scored, "Detecting")
         return dict(zip((videos[index] for index in held_out), events, strict=True))
 
     outcomes, fold = run_folds(method, method.prepare(clips), labels, splits, detect, progress)
     found = ChainMap(*outcomes)
     return DetectionEvaluation(truth, {video: found[video] for video in videos}, len(splits), fold)
-
-
-def _detect_each(method: Method, videos: list[Path], jobs: int | None) -> list[list[Event]]:
-    outcomes = attempt_each(
-        lambda video: list(method.detect(video)), videos, "Detecting", jobs=jobs, progress=False
-    )
-    return all_or_faults(outcomes, videos)
 
 
 def _spelled_as(truth: Recordings, labels: list[str]) -> Recordings:

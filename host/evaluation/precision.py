@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from eded.host.dataset.segments import Segment
-from eded.host.detection.events import Event, overlap
+from eded.host.detection.events import Event, temporal_iou
 
 Found = Mapping[Path, Sequence[Event]]  # by video
 
@@ -39,7 +39,7 @@ class Curve:
         return float(self.envelope @ np.diff(self.recall, prepend=0.0))
 
 
-def judge(
+def match_events(
     found: Found, segments: Sequence[Segment], least_overlap: float
 ) -> list[tuple[Event, Segment | None]]:
     """Every event, best first, with the segment that it found. Each is found at most once."""
@@ -47,20 +47,20 @@ def judge(
     for segment in segments:
         waiting.setdefault((segment.video, segment.label), []).append(segment)
     events = [(video, event) for video in found for event in found[video]]
-    judged: list[tuple[Event, Segment | None]] = []
+    matched: list[tuple[Event, Segment | None]] = []
     for video, event in sorted(events, key=lambda pair: -pair[1].score):
         own = waiting.get((video, event.label), [])
-        overlaps = [overlap(event, segment) for segment in own]
+        overlaps = [temporal_iou(event, segment) for segment in own]
         hit = bool(own) and max(overlaps) >= least_overlap
-        judged.append((event, own.pop(int(np.argmax(overlaps))) if hit else None))
-    return judged
+        matched.append((event, own.pop(int(np.argmax(overlaps))) if hit else None))
+    return matched
 
 
 def curves(found: Found, segments: Sequence[Segment], least_overlap: float) -> dict[str, Curve]:
     """A curve for each class that has a segment."""
-    judged, result = judge(found, segments, least_overlap), {}
+    matched, result = match_events(found, segments, least_overlap), {}
     for label in sorted({segment.label for segment in segments}):
-        own = [(event.score, hit is not None) for event, hit in judged if event.label == label]
+        own = [(event.score, hit is not None) for event, hit in matched if event.label == label]
         count = sum(segment.label == label for segment in segments)
         result[label] = Curve.of([score for score, _ in own], [hit for _, hit in own], count)
     return result
@@ -68,4 +68,6 @@ def curves(found: Found, segments: Sequence[Segment], least_overlap: float) -> d
 
 def false_alarms_a_minute(found: Found, segments: Sequence[Segment], seconds: float) -> float:
     """The events that find no segment even at the lesser overlap, in `seconds` of video."""
-    return 60 * sum(hit is None for _, hit in judge(found, segments, min(OVERLAPS))) / seconds
+    return (
+        60 * sum(hit is None for _, hit in match_events(found, segments, min(OVERLAPS))) / seconds
+    )

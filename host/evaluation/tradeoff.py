@@ -9,7 +9,7 @@ from scipy.special import gammaincinv
 
 from eded.host.dataset.segments import Segment
 from eded.host.evaluation import CONFIDENCE
-from eded.host.evaluation.precision import OVERLAPS, Found, judge
+from eded.host.evaluation.precision import OVERLAPS, Found, match_events
 
 _TELLING_ALARMS = 3  # a rate that would give this many gives none one time in twenty
 _BUDGETS = (0, 1, 10, 100, 1000)  # false alarms an hour
@@ -42,18 +42,18 @@ class TradeOff:
             return Point(min_score, misses, share, alarms, alarms / hours)
 
         # Events are judged best first, so leaving out the worst changes no verdict on the rest.
-        judged = judge(found, segments, min(OVERLAPS))
+        matched = match_events(found, segments, min(OVERLAPS))
         ties = [
             (float(score), [hit is not None for _, hit in tied])
-            for score, tied in groupby(judged, key=lambda pair: pair[0].score)
+            for score, tied in groupby(matched, key=lambda pair: pair[0].score)
         ]
         points, misses, alarms = [point(None, actions, 0)], actions, 0
         for (score, hits), (lower, _) in pairwise(ties):
             misses, alarms = misses - sum(hits), alarms + hits.count(False)
             if any(hits):
                 points.append(point(_roundest(lower, score), misses, alarms))
-        right = sum(hit is not None for _, hit in judged)
-        points.append(point(0.0, actions - right, len(judged) - right))
+        right = sum(hit is not None for _, hit in matched)
+        points.append(point(0.0, actions - right, len(matched) - right))
         best = {each.false_alarms: each for each in points}
         return cls(list(best.values()), hours)
 

@@ -15,8 +15,8 @@ from eded.host.export.manual import manual
 from eded.host.export.vectors import Vectors, hex_lines
 from eded.host.export.verilog import check_name, verilog
 from eded.host.model import Model
-from eded.host.runtime.files import replacing
-from eded.host.video import Clip, path_of
+from eded.host.runtime.files import blaming, path_of, replacing
+from eded.host.video import Clip
 
 DEFAULT_NAME = "eded_core"
 
@@ -59,14 +59,10 @@ def export_verilog(
 
 def _write_all(folder: Path, files: dict[Path, Iterable[str]]) -> None:
     with ExitStack() as undo:
-        try:
+        with blaming(folder, "cannot make this folder", "give another with -o"):
             for new in reversed([path for path in (folder, *folder.parents) if not path.exists()]):
                 new.mkdir(exist_ok=True)
                 undo.callback(_remove_if_empty, new)
-        except OSError as error:
-            raise EdedError(
-                f"{folder}: cannot make this folder ({error.strerror}); give another with -o"
-            ) from error
         # No file takes its name until all are written.
         for path, content in files.items():
             with undo.enter_context(replacing(path)).open("w", encoding="utf-8") as file:

@@ -5,86 +5,50 @@ An entry is a zip of .npy arrays, named by a digest. It is safe to delete at any
 
 import hashlib
 import os
-import shutil
-import time
 import warnings
 import zipfile
-from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager, suppress
-from contextvars import ContextVar
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from fractions import Fraction
+from functools import lru_cache
 from itertools import groupby, islice
 from pathlib import Path
-from typing import Protocol
 
 import numpy as np
 
 from eded.errors import EdedError, EdedWarning
-from eded.folders import cache_folder, temporary_in
 from eded.host.archive import array_bytes, parse_array
+from eded.host.features import Extractor, Run
 from eded.host.runtime import fingerprints
+from eded.host.runtime.cache import make_private, prune
 from eded.host.runtime.files import swapping
-from eded.host.video import Clip, clip_name
+from eded.host.video import Clip, Excerpt, Still, clip_name
+from eded.host.video.clips import files_of
 
-Run = Mapping[str, np.ndarray]
-
-KEPT_BYTES = 20 << 30
-_SPARED_SECONDS = 24 * 3600  # what a running job needs must stay, however much that is
 _PRUNE_EVERY = 1 << 28  # bytes written, on average
 
 _unwritable: dict[Path, Path] = {}  # folders, each with the entry that failed first
-_scratch: ContextVar[Path | None] = ContextVar("scratch", default=None)
 
-
-class Recipe(Protocol):
-    """A way to extract features: a frozen dataclass whose `repr` shows every setting."""
-
-    def __hash__(self) -> int: ...
-
-    def extract(self, clip: Clip, rate: Fraction) -> Iterator[Run]:
-        """Stream named arrays, a few seconds' worth at a time. It must learn nothing."""
-
-
-def feature_folder() -> Path:
-    return _scratch.get() or cache_folder() / "features"
-
-
-def make_private(folder: Path) -> None:
-    """Features show what was filmed, so other users get no access."""
-    folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-
-
-@contextmanager
-def scratch_cache() -> Iterator[None]:
-    """Within the block, features go to a cache that starts empty and is then deleted."""
-    folder = temporary_in(feature_folder())
-    with suppress(OSError):  # told when features are first kept
-        make_private(folder.parent)
-    token = _scratch.set(folder)
-    try:
-        yield
-    finally:
-        _scratch.reset(token)
-        shutil.rmtree(folder, ignore_errors=True)
+Stamp = tuple[Path, int, int, int, int]
 
 
 @dataclass(frozen=True)
 class Entry:
-    """What `recipe` makes of `clip`, and the file that holds it."""
+    """What `extractor` makes of `clip`, and the file that holds it."""
 
     clip: Clip
-    recipe: Recipe
+    extractor: Extractor
     rate: Fraction
     path: Path
-    stamps: list[fingerprints.Stamp]  # of the files whose content named it
+    stamps: list[Stamp]  # of the files whose content named it
 
     @classmethod
-    def find(cls, folder: Path, clip: Clip, recipe: Recipe, rate: Fraction) -> "Entry":
-        stamps = fingerprints.stamps(clip)
-        made_of = fingerprints.of_content(clip), f"{rate}".encode(), fingerprints.of_recipe(recipe)
+    def find(cls, folder: Path, clip: Clip, extractor: Extractor, rate: Fraction) -> "Entry":
+        as_read = stamps(clip)
+        made_of = content_digest(clip), f"{rate}".encode(), fingerprints.of_extractor(extractor)
         name = hashlib.sha256(b"".join(made_of)).hexdigest()[:40]
-        return cls(clip, recipe, rate, folder / f"{name}.zip", stamps)
+        return cls(clip, extractor, rate, folder / f"{name}.zip", as_read)
 
     def fill(self) -> None:
         """Extract the features, unless they are there already."""
@@ -94,7 +58,7 @@ class Entry:
             with suppress(FileNotFoundError):
                 os.utime(self.path)  # marks it as in use
                 return
-            self._write(self.recipe.extract(self.clip, self.rate))
+            self._write(self.extractor.extract(self.clip, self.rate))
         except OSError as error:
             if _unwritable.setdefault(self.path.parent, self.path) != self.path:
                 return  # another thread has said so
@@ -117,7 +81,7 @@ class Entry:
                 self.path.unlink()
         else:
             return
-        yield from islice(self.recipe.extract(self.clip, self.rate), done, None)
+        yield from islice(self.extractor.extract(self.clip, self.rate), done, None)
 
     def _write(self, runs: Iterable[Run]) -> None:
         make_private(self.path.parent)
@@ -125,7 +89,7 @@ class Entry:
             for number, run in enumerate(runs):
                 for name, array in run.items():
                     file.writestr(f"{number}/{name}", array_bytes(array))
-            if fingerprints.stamps(self.clip) != self.stamps:
+            if stamps(self.clip) != self.stamps:
                 raise EdedError(f"{clip_name(self.clip)}: changed while in use; try again")
             file.comment = b"%d" % len(file.filelist)
             size = sum(member.file_size for member in file.filelist)
@@ -142,14 +106,27 @@ def _read(path: Path) -> Iterator[Run]:
             yield {name.split("/")[1]: parse_array(file.read(name)) for name in names}
 
 
-def prune(folder: Path, kept_bytes: int = KEPT_BYTES) -> None:
-    """Delete the entries that have gone unused for longest, until `kept_bytes` hold the rest."""
-    found = []
-    for path in folder.rglob("*.zip"):
-        with suppress(FileNotFoundError):  # another command is pruning too
-            status = path.stat()
-            found.append((status.st_mtime, status.st_size, path))
-    for used, size, path in sorted(found, reverse=True):
-        kept_bytes -= size
-        if kept_bytes < 0 and used < time.time() - _SPARED_SECONDS:
-            path.unlink(missing_ok=True)
+def stamps(clip: Clip) -> list[Stamp]:
+    """What changes whenever one of the clip's files is written or replaced."""
+    found = [(path.absolute(), path.stat()) for path in files_of(clip)]
+    return [(p, s.st_ino, s.st_size, s.st_mtime_ns, s.st_ctime_ns) for p, s in found]
+
+
+def content_digest(clip: Clip) -> bytes:
+    """The same for a copy under another name."""
+    pixels = clip.image if isinstance(clip, Still) else clip
+    if isinstance(pixels, np.ndarray):
+        digest = hashlib.sha256(repr((isinstance(clip, Still), pixels.shape)).encode())
+        for part in pixels:
+            digest.update(np.ascontiguousarray(part).data)
+        return digest.digest()
+    part = (clip.start, clip.end) if isinstance(clip, Excerpt) else isinstance(clip, Still)
+    return hashlib.sha256(
+        b"".join([repr(part).encode(), *map(_file_digest, stamps(clip))])
+    ).digest()
+
+
+@lru_cache(maxsize=64)  # a long video is read once for all its excerpts
+def _file_digest(stamp: Stamp) -> bytes:
+    with stamp[0].open("rb") as file:
+        return hashlib.file_digest(file, "sha256").digest()

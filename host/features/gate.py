@@ -1,18 +1,33 @@
-"""Telling a still clip from a moving one, where noise or compression fills a few patches."""
+"""The motion gate: telling what moves from what noise or compression makes of a still scene."""
 
-from collections.abc import Iterable, Iterator
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from fractions import Fraction
+from typing import TypeVar
 
 import numpy as np
 from numpy import int16, intp
 
+from eded.golden import config as c
 from eded.golden.config import MIN_FRAMES, SIZE_STEP, Config
+from eded.host.cpu.motion import MotionCoder
 from eded.host.cpu.pictures import with_whole_rows
 from eded.host.cpu.pipeline import code_runs
-from eded.host.features.coherence import Coherence
+from eded.host.cpu.scaling import scaler
+from eded.host.features.boxes import Box, to_box
+from eded.host.features.coherence import EVENT_COHERENCE, Coherence
 from eded.host.jit import reads, writes
 from eded.host.jit import vectors as v
 from eded.host.jit.native import handles, native
+from eded.host.video import Timed
 
+T = TypeVar("T")
+
+SLICE = MIN_FRAMES - 1  # frames that are judged together
+LARGEST_VIEW = Config(width=640, height=640)
+
+_STRAY = 0.02  # the share of moving cells that may lie beyond each side of a box
 _BLOCK = SIZE_STEP  # divides every working size
 _LEAST_CHANGE = 24  # grey levels, in a block's mean
 _LEAST_COHERENCE, _CHANCE_BITS = 0.15, 6
@@ -23,10 +38,105 @@ def takes_any_motion(config: Config) -> bool:
     return config.min_patch_bits < Config.min_patch_bits
 
 
-def is_coherent(coherence: Coherence, codes: np.ndarray) -> bool:
-    """Whether the motion in a patch's worth of frames keeps its direction more than noise does."""
-    persisting, bits = coherence.measure(codes).sum(axis=0)
+def is_motion(coherence: np.ndarray) -> bool:
+    """Whether a few frames keep their direction more than noise does, by `Coherence.measure`."""
+    persisting, bits = coherence.sum(axis=0)
     return bool(persisting > _LEAST_COHERENCE * bits + _CHANCE_BITS)
+
+
+def is_mostly_motion(coherence: np.ndarray) -> bool:
+    """The same for a whole event, in which chance evens out."""
+    persisting, bits = coherence.sum(axis=0)
+    return bool(persisting >= EVENT_COHERENCE * bits)
+
+
+def motion_views(size: tuple[int, int]) -> list[Config]:
+    """The sizes at which to look for motion: the default method's, and one for smaller actors."""
+    usual = Config()
+    if size[0] < 2 * usual.width and size[1] < 2 * usual.height:
+        return [usual]
+    # It must not enlarge, which makes noise look like motion.
+    width, height = (
+        min(max(side // c.SIZE_STEP * c.SIZE_STEP, c.MIN_SIDE), LARGEST_VIEW.width) for side in size
+    )
+    return [usual, Config(width, height)]
+
+
+@dataclass(frozen=True, eq=False)
+class Slice:
+    """A few frames, from `start` to `end` seconds, and how they move up to the next."""
+
+    start: float
+    end: float
+    frames: list[np.ndarray]
+    coherence: np.ndarray  # at the default method's size
+    box: Box | None  # around what moves, if that is more than noise
+
+    @property
+    def size(self) -> tuple[int, int]:
+        return self.frames[0].shape[1], self.frames[0].shape[0]
+
+
+def slices(frames: Iterable[Timed], rate: Fraction, length: int = SLICE) -> Iterator[Slice]:
+    """Cut a video into slices of `length` frames. The last may be shorter."""
+    held: list[Timed] = []
+    views: list[_View] = []
+    period = float(1 / rate)
+
+    def cut() -> Slice:
+        times, pictures = map(list, zip(*held, strict=True))
+        measured = [view.measure(pictures) for view in views]
+        box = next(filter(None, (box for _, box in measured)), None)
+        is_continued = len(held) > length and times[-1] - times[-2] < 2 * period
+        end = times[-1] if is_continued else times[:length][-1] + period
+        return Slice(times[0], end, pictures[:length], measured[0][0], box)
+
+    for seconds, frame in frames:
+        size = frame.shape[1], frame.shape[0]
+        views = views or [_View(size, config) for config in motion_views(size)]
+        held.append((seconds, frame))
+        if len(held) > length:
+            yield cut()
+            held = held[length:]
+    if held:
+        yield cut()
+
+
+def alongside(
+    video: Iterable[Slice], describe: Callable[[Iterator[np.ndarray]], Iterable[T]]
+) -> Iterator[tuple[Slice, T]]:
+    """Pair each slice with an item of `describe`, which reads their frames as one stream."""
+    waiting: deque[Slice] = deque()
+
+    def frames() -> Iterator[np.ndarray]:
+        for part in video:
+            waiting.append(part)
+            yield from part.frames
+
+    for item in describe(frames()):
+        if not waiting:  # a live source may end before its first feature
+            return
+        yield waiting.popleft(), item
+
+
+class _View:
+    """Follows one video at one working size."""
+
+    def __init__(self, size: tuple[int, int], config: Config) -> None:
+        working = config.fit_frame(*size)
+        self._size, self._scale = size, scaler(size, working)
+        self._coder, self._coherence = MotionCoder(working[::-1], config), Coherence()
+
+    def measure(self, frames: list[np.ndarray]) -> tuple[np.ndarray, Box | None]:
+        if len(frames) < 2:
+            return np.zeros((1, 2), np.intp), None
+        codes = self._coder.codes(list(self._scale.each(frames)))
+        coherence = self._coherence.measure(codes)
+        if not is_motion(coherence):
+            return coherence, None
+        zoom = np.array(self._size) / (np.array(codes.shape[:0:-1]) + 1)
+        low, high = np.quantile(np.argwhere(codes)[:, :0:-1], [_STRAY, 1 - _STRAY], axis=0)
+        return coherence, to_box([*(low + 0.5) * zoom, *(high + 1.5) * zoom], self._size)
 
 
 class MotionCheck:
@@ -69,7 +179,7 @@ class MotionCheck:
 
     def _persists(self, frames: list[np.ndarray]) -> bool:
         (codes,) = code_runs(frames, self._config, len(frames))
-        return is_coherent(self._coherence, codes)
+        return is_motion(self._coherence.measure(codes))
 
 
 @native(reads(intp, 1), writes(int16, 3))

@@ -1,8 +1,9 @@
 """The CPU path's space-time patches, as local features."""
 
-from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import asdict, dataclass, field
-from typing import Any, ClassVar, Self
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from fractions import Fraction
+from typing import ClassVar
 
 import numpy as np
 
@@ -12,7 +13,8 @@ from eded.golden.patches import PATCH_SHAPE
 from eded.host.cpu.pipeline import RUN_STEPS, Patches, patch_runs, step_runs
 from eded.host.cpu.scaling import scaled
 from eded.host.features import Features
-from eded.host.model.migration import current_config
+from eded.host.video import Clip, enough_frames
+from eded.host.video.clips import FrameStream
 
 # A code's fields: a speed from 0 to 3 for right, left, down and up, then the four orientations.
 _MASKS = np.array([*(7 << 3 * n for n in range(4)), *(1 << 12 + n for n in range(4))], np.uint16)
@@ -28,28 +30,21 @@ class PatchFeatures:
 
     config: Config = field(default_factory=Config)
 
-    name: ClassVar[str] = "patches"
     dimensions: ClassVar[int] = c.PATCH_CODES * len(_MASKS)
 
-    def condense(self, frames: Iterable[np.ndarray], *, live: bool = False) -> Iterator[np.ndarray]:
-        return step_runs(scaled(frames, self.config), self.config, 1 if live else RUN_STEPS)
+    def extract(self, clip: Clip, rate: Fraction) -> Iterator[Features]:
+        frames = scaled(enough_frames(clip, rate), self.config)
+        live = isinstance(clip, FrameStream) and clip.live
+        return self.of_steps(step_runs(frames, self.config, 1 if live else RUN_STEPS))
 
-    def features(self, condensed: Iterable[np.ndarray]) -> Iterator[Features]:
-        return map(_features, patch_runs(condensed, self.config.min_patch_bits))
+    def of_steps(self, runs: Iterable[np.ndarray]) -> Iterator[Features]:
+        """From the max filter's output, which is far smaller to keep."""
+        return map(_features, patch_runs(runs, self.config.min_patch_bits))
 
     def mirror(self, descriptors: np.ndarray) -> np.ndarray:
+        """The descriptors that the mirrored video would give."""
         patches = descriptors.reshape(-1, *PATCH_SHAPE, len(_MASKS))
         return patches[:, :, ::-1][..., _MIRRORED].reshape(descriptors.shape)
-
-    def settings(self) -> dict[str, Any]:
-        return asdict(self.config)
-
-    @classmethod
-    def from_settings(cls, settings: Mapping[str, Any]) -> Self:
-        settings = current_config(settings)
-        if set(settings) != set(asdict(Config())):
-            raise ValueError("settings are missing or unknown")
-        return cls(Config(**settings))
 
 
 # Times a flat patch's bit counts, these give the total, and the sums of x and of y.

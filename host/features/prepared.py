@@ -12,17 +12,21 @@ from typing import Any, TypeVar
 import numpy as np
 
 from eded.errors import EdedError
-from eded.golden.config import MIN_FRAMES, Config
+from eded.golden.config import MIN_FRAMES, PATCH_BITS, Config
+from eded.host.cpu.pipeline import patch_runs
 from eded.host.dataset import group_of
-from eded.host.features.cache import Entry, Recipe, Run, feature_folder
-from eded.host.features.gate import takes_any_motion
+from eded.host.features import Extractor, Run
+from eded.host.features.cache import Entry
+from eded.host.features.gate import motion_views, takes_any_motion
 from eded.host.features.motion.alterations import ALTERATIONS
 from eded.host.features.motion.extractor import Steps
-from eded.host.runtime.batch import all_or_faults, attempt_each
+from eded.host.runtime.batch import Workers, all_or_faults
+from eded.host.runtime.cache import feature_folder
 from eded.host.runtime.cluster import current_cluster
-from eded.host.video import Clip, ClipInfo, Still, path_of, probe
+from eded.host.runtime.files import path_of
+from eded.host.video import Clip, ClipInfo, Still, enough_frames, probe
 from eded.host.video.clips import anywhere, exceeds
-from eded.host.video.frames import MIN_RATE, enough_frames, parse_rate
+from eded.host.video.frames import MIN_RATE, parse_rate
 
 T = TypeVar("T")
 
@@ -34,17 +38,22 @@ _RUN_STEPS = 64
 
 
 @dataclass(frozen=True, eq=False)
-class DescribedClip:
+class PreparedClip:
     """A checked clip, which remembers what was made of it with each setting."""
 
     source: Clip
     info: ClipInfo
     cache: Path | None = None  # the folder that keeps its features
+    cohort: tuple[frozenset, ...] = field(default=(), repr=False)  # marks of those prepared with it
     _made: dict[Hashable, Any] = field(default_factory=dict, repr=False)
 
     def __reduce__(self) -> tuple:
         """Another process finds the features in the cache."""
-        return DescribedClip, (anywhere(self.source), self.info, self.cache)
+        return PreparedClip, (anywhere(self.source), self.info, self.cache, self.cohort)
+
+    @property
+    def path(self) -> Path | None:
+        return path_of(self.source)
 
     @property
     def is_still(self) -> bool:
@@ -53,40 +62,49 @@ class DescribedClip:
     @property
     def group(self) -> Hashable:
         """The actor or scene that the file's name gives. An array is a group of its own."""
-        return group_of(path) if (path := path_of(self.source)) else self
+        return group_of(self.path) if self.path else self
 
-    def extract(self, recipe: Recipe, rate: Fraction) -> None:
+    def extract(self, extractor: Extractor, rate: Fraction) -> None:
         """Put features into the cache ahead of their use."""
-        if self.cache:
-            self._entry(self.cache, recipe, rate).fill()
+        if isinstance(extractor, Steps):
+            if not self.is_still:
+                self._motion(extractor, rate)
+        elif self.cache:
+            self._entry(self.cache, extractor, rate).fill()
 
-    def runs(self, recipe: Recipe, rate: Fraction) -> Iterator[Run]:
+    def runs(self, extractor: Extractor, rate: Fraction) -> Iterator[Run]:
         """Stream features. They are not held in memory."""
         if self.cache:
-            return self._entry(self.cache, recipe, rate).runs()
-        return recipe.extract(self.source, rate)
+            return self._entry(self.cache, extractor, rate).runs()
+        return extractor.extract(self.source, rate)
 
-    def _entry(self, cache: Path, recipe: Recipe, rate: Fraction) -> Entry:
+    def _entry(self, cache: Path, extractor: Extractor, rate: Fraction) -> Entry:
         return self.remembered(
-            (Entry, recipe, rate), lambda: Entry.find(cache, self.source, recipe, rate)
+            (Entry, extractor, rate), lambda: Entry.find(cache, self.source, extractor, rate)
         )
 
     def steps(self, config: Config, rate: Fraction) -> np.ndarray:
         """The max filter's output. At about 270 bytes a frame, it does stay in memory."""
-        return self._motion(_steps(config), rate)["steps"]
+        return self._motion(steps_for(config), rate)["steps"]
 
     def moves(self, config: Config, rate: Fraction) -> bool:
         """False if its steps hold no more than noise."""
-        return bool(self._motion(_steps(config), rate)["moved"]) or takes_any_motion(config)
+        return bool(self._motion(steps_for(config), rate)["moved"]) or takes_any_motion(config)
+
+    def moving_view(self, rate: Fraction, front_end: Config | None = None) -> Config | None:
+        """The first size at which a video shows motion, or `front_end` alone if it does there."""
+        views = [front_end] if front_end else motion_views((self.info.width, self.info.height))
+        return next((view for view in views if self.moves(view, rate)), None)
 
     def copies(self, config: Config, rate: Fraction) -> list[np.ndarray]:
         """The steps of altered copies. Ask for them first, and one decoding gives `steps` too."""
-        run = self._motion(replace(_steps(config), alterations=ALTERATIONS), rate)
-        self._made.setdefault((_steps(config), rate), run)
+        run = self._motion(steps_for(config, copies=True), rate)
         return [steps for name, steps in run.items() if name.startswith("copy")]
 
-    def _motion(self, recipe: Steps, rate: Fraction) -> Run:
-        return self.remembered((recipe, rate), lambda: next(self.runs(recipe, rate)))
+    def _motion(self, extractor: Steps, rate: Fraction) -> Run:
+        run = self.remembered((extractor, rate), lambda: next(self.runs(extractor, rate)))
+        self._made.setdefault((steps_for(extractor.config), rate), run)
+        return run
 
     def remembered(self, key: Hashable, make: Callable[[], T]) -> T:
         if key not in self._made:
@@ -95,12 +113,13 @@ class DescribedClip:
 
 
 @lru_cache(maxsize=16)
-def _steps(config: Config) -> Steps:
-    return Steps(replace(config, prototypes=1, states=1, min_patch_bits=1))  # these act later
+def steps_for(config: Config, copies: bool = False) -> Steps:
+    early = replace(config, prototypes=1, states=1, min_patch_bits=1)  # these act later
+    return Steps(early, ALTERATIONS if copies else ())
 
 
-def source_of(clip: Clip | DescribedClip) -> Clip:
-    return clip.source if isinstance(clip, DescribedClip) else clip
+def source_of(clip: Clip | PreparedClip) -> Clip:
+    return clip.source if isinstance(clip, PreparedClip) else clip
 
 
 def in_runs(steps: np.ndarray) -> Iterator[np.ndarray]:
@@ -117,28 +136,24 @@ def usual_rate(infos: Sequence[ClipInfo], lowest: float = 0) -> Fraction:
     return parse_rate(max(MIN_RATE, rate))
 
 
-def describe(
-    clips: Sequence[Clip | DescribedClip],
-    read: Callable[[DescribedClip, Fraction], object],
+def prepare_clips(
+    clips: Sequence[Clip | PreparedClip],
+    extractors: Sequence[Extractor],
     rate: Fraction | None,
-    *,
-    jobs: int | None,
-    progress: bool,
+    workers: Workers,
     lowest: float = 0,
-) -> tuple[list[DescribedClip], Fraction]:
-    """`read` every clip at `rate`, or at their usual rate, and say which that was.
+) -> tuple[list[PreparedClip], Fraction]:
+    """Extract every clip's features at `rate`, or at their usual rate, and say which that was.
 
     Clips that are unreadable, too short or too long are all named before any is read in full.
     """
-    sources = list(map(source_of, clips))
     # Opening a file is mostly Python's work, for which threads would only queue.
     check = partial(checked, cache=feature_folder())
-    probed = list(attempt_each(check, clips, "Checking", jobs=1, progress=progress))
-    chosen = rate or usual_rate(
-        [clip.info for clip in probed if isinstance(clip, DescribedClip)], lowest
-    )
+    probed = list(replace(workers, jobs=1).attempt(check, clips, "Checking"))
+    infos = [clip.info for clip in probed if isinstance(clip, PreparedClip)]
+    chosen = rate or usual_rate(infos, lowest)
 
-    def check_length(clip: DescribedClip | EdedError) -> DescribedClip:
+    def check_length(clip: PreparedClip | EdedError) -> PreparedClip:
         if isinstance(clip, EdedError):
             raise clip
         if not clip._made and exceeds(clip.source, clip.info, chosen, MAX_FRAMES):
@@ -152,18 +167,21 @@ def describe(
             list(islice(enough_frames(clip.source, chosen), MIN_FRAMES))
         return clip
 
-    def reading(clip: DescribedClip) -> None:
-        read(clip, chosen)
+    def read(clip: PreparedClip) -> None:
+        for extractor in extractors:
+            clip.extract(extractor, chosen)
 
-    checks = attempt_each(check_length, probed, "Measuring", jobs=jobs, progress=progress)
-    described = all_or_faults(checks, sources)
-    if cluster := current_cluster():
-        all_or_faults(cluster.attempt_each(reading, described, "Reading", progress), sources)
-    all_or_faults(
-        attempt_each(reading, described, "Reading", jobs=jobs, progress=progress), sources
-    )
-    return described, chosen
+    prepared = all_or_faults(workers.attempt(check_length, probed, "Measuring"), clips)
+    if cluster := current_cluster(workers.progress):
+        all_or_faults(cluster.attempt(read, prepared, "Reading"), clips)
+    workers.map(read, prepared, "Reading")
+    return prepared, chosen
 
 
-def checked(clip: Clip | DescribedClip, cache: Path | None = None) -> DescribedClip:
-    return clip if isinstance(clip, DescribedClip) else DescribedClip(clip, probe(clip), cache)
+def checked(clip: Clip | PreparedClip, cache: Path | None = None) -> PreparedClip:
+    return clip if isinstance(clip, PreparedClip) else PreparedClip(clip, probe(clip), cache)
+
+
+def fullest_patch(steps: np.ndarray) -> int:
+    """The most bits set in any patch of a clip."""
+    return max(int(run.bits.max(initial=0)) for run in patch_runs(in_runs(steps), PATCH_BITS))

@@ -4,19 +4,18 @@ Every method asks `find_handed`, which looks only at motion. Features that also 
 mislead: a hand that swipes left is no mirror image of the same hand swiping right.
 """
 
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 
 from eded.golden.patches import bits_set, mirror_patches
 from eded.host.cpu.matching import Matcher
 from eded.host.cpu.patches import cut_patches, patch_bits
-from eded.host.encoding.lengths import unit
-from eded.host.runtime.blas import one_blas_thread
+from eded.host.encoding.norms import l2_normalised
 
 _DRAWN = 512  # patches, by whose matches a clip is described
 _PATCHES = 1024  # of a clip are matched, however long it is
-_FULL = 72  # bits; emptier patches match almost anything
+FULL_PATCH = 72  # bits; emptier patches match almost anything
 _PROBES = 24  # clips of a class are compared with all clips, so the cost is linear
 _THIRDS = 0.5  # their weight, beside that of the matches over the whole clip
 _LAG = 2  # steps between the headings that show a turn
@@ -45,35 +44,19 @@ def add_mirrored(
     )
 
 
-def find_handed(
-    steps: Iterable[np.ndarray],
-    targets: np.ndarray,
-    groups: Iterable[Hashable],
-    mirror: bool | None,
-) -> np.ndarray:
-    """For each class, whether it is learned without mirrored copies.
-
-    Each clip has its steps, its class and its actor or scene. If `mirror` is None the clips decide,
-    and only then is `steps` read.
-    """
-    handed = np.full(targets.max() + 1, mirror is False)
-    if mirror is not None:
-        return handed
-    clips = list(steps)
-    patches = list(map(_patches, clips))
+def find_handed(clips: list[np.ndarray], targets: np.ndarray, actors: np.ndarray) -> np.ndarray:
+    """For each class, whether to learn it without mirrored copies, from its clips' steps."""
+    handed, patches = np.zeros(targets.max() + 1, bool), list(map(_patches, clips))
     used = np.flatnonzero(list(map(len, patches)))
     if not len(used):
         return handed
-    numbers: dict[Hashable, int] = {}
-    actors = np.array([numbers.setdefault(group, len(numbers)) for group in groups])
     targets, matches = targets[used], _matches([patches[n] for n in used], targets[used])
-    with one_blas_thread():
-        if _one_way(matches - mirror_matches(matches), targets, actors[used]):
-            return ~handed
-        turns = np.array([[_turning(clips[n])] for n in used], np.float32)
-        own, images = np.hsplit(matches, 2)
-        vectors = np.hstack([own, turns, images, -turns])
-        handed[contradicting(vectors, mirror_matches(vectors), targets)] = True
+    if _one_way(matches - mirror_matches(matches), targets, actors[used]):
+        return ~handed
+    turns = np.array([[_turning(clips[n])] for n in used], np.float32)
+    plain, images = np.hsplit(matches, 2)
+    vectors = np.hstack([plain, turns, images, -turns])
+    handed[contradicting(vectors, mirror_matches(vectors), targets)] = True
     return handed
 
 
@@ -117,7 +100,7 @@ def _one_way(leanings: np.ndarray, targets: np.ndarray, actors: np.ndarray) -> b
     The product of two is positive if the clips are more alike as they are than with one mirrored.
     It is near 0 for a symmetric action, which thus has little say.
     """
-    leanings = unit(leanings)  # or a few lopsided clips would outvote the rest
+    leanings = l2_normalised(leanings)  # or a few lopsided clips would outvote the rest
     agreed = total = 0.0
     for target in np.unique(targets):
         members = np.flatnonzero(targets == target)
@@ -143,7 +126,7 @@ def _matches(patches: Sequence[np.ndarray], targets: np.ndarray) -> np.ndarray:
         [[matcher.best_matches(part) for part in np.array_split(own, 3)] for own in patches], "f4"
     )
     parts = np.concatenate([thirds.max(axis=1, keepdims=True), thirds], axis=1)
-    parts = unit(parts / bits_set(both).astype("f4"))
+    parts = l2_normalised(parts / bits_set(both).astype("f4"))
     parts[:, 1:] *= _THIRDS / np.sqrt(3)
     return parts.reshape(len(parts), 4, 2, -1).swapaxes(1, 2).reshape(len(parts), -1)
 
@@ -151,7 +134,7 @@ def _matches(patches: Sequence[np.ndarray], targets: np.ndarray) -> np.ndarray:
 def _patches(steps: np.ndarray) -> np.ndarray:
     """A clip's fuller patches, in order of time."""
     bits = patch_bits(steps)
-    chosen = np.flatnonzero(bits >= np.clip(bits.max(initial=0) // 2, 1, _FULL))
+    chosen = np.flatnonzero(bits >= np.clip(bits.max(initial=0) // 2, 1, FULL_PATCH))
     return cut_patches(steps, _spread(chosen, _PATCHES))
 
 

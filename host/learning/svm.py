@@ -7,7 +7,7 @@ from numba import float32
 from scipy.special import softmax
 from sklearn.svm import SVC
 
-from eded.host.archive import check_floats
+from eded.host.archive import check_array
 from eded.host.jit import kernel, reads, writes
 
 _COST = 100.0
@@ -38,8 +38,8 @@ class LinearSvm:
     bias: np.ndarray  # float32 [class]
 
     def __post_init__(self) -> None:
-        check_floats("bias", self.bias, None)
-        check_floats("weights", self.weights, len(self.bias), None)
+        check_array("bias", self.bias, None)
+        check_array("weights", self.weights, len(self.bias), None)
 
     @classmethod
     def fit(cls, vectors: np.ndarray, targets: np.ndarray, cost: float = _COST) -> "LinearSvm":
@@ -60,8 +60,8 @@ class ChiSquaredSvm:
     linear: LinearSvm  # over the kernel's values
 
     def __post_init__(self) -> None:
-        check_floats("spreads", self.spreads, None)
-        check_floats("vectors", self.vectors, self.linear.weights.shape[1], len(self.spreads), None)
+        check_array("spreads", self.spreads, None)
+        check_array("vectors", self.vectors, self.linear.weights.shape[1], len(self.spreads), None)
         if self.spreads.min() <= 0 or self.vectors.min() < 0:
             raise ValueError("spreads must be positive, and histograms not negative")
 

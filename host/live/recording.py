@@ -11,8 +11,8 @@ import numpy as np
 
 from eded.errors import EdedError
 from eded.golden.config import MIN_FRAMES
-from eded.host.dataset.outputs import check_writable
 from eded.host.live.feed import Feed
+from eded.host.runtime.files import check_writable
 from eded.host.video import write_video
 
 _NOT_IN_NAMES = re.compile(r'^[.\s]|[.\s]$|^$|[\x00-\x1f<>:"/\\|?*]')

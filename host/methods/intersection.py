@@ -13,7 +13,7 @@ from numba import float32, intp
 from scipy.special import expit
 from sklearn.linear_model import LogisticRegression
 
-from eded.host.archive import check_floats
+from eded.host.archive import check_array
 from eded.host.jit import kernel, reads, writes
 from eded.host.learning.svm import fit_duals
 
@@ -30,9 +30,9 @@ class IntersectionSvm:
     bias: np.ndarray  # float32 [class]
 
     def __post_init__(self) -> None:
-        check_floats("tops", self.tops, None)
-        check_floats("bias", self.bias, None)
-        check_floats("tables", self.tables, len(self.bias), len(self.tops), _LEVELS)
+        check_array("tops", self.tops, None)
+        check_array("bias", self.bias, None)
+        check_array("tables", self.tables, len(self.bias), len(self.tops), _LEVELS)
         if self.tops.min() <= 0:
             raise ValueError("tops must be positive")
 

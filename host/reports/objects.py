@@ -13,8 +13,8 @@ from eded.host.dataset.labels import Label, is_none
 from eded.host.detection.annotating import draw_boxes
 from eded.host.features.working import resized
 from eded.host.reports import pictures
-from eded.host.video import path_of
-from eded.host.video.frames import timed_frames
+from eded.host.runtime.files import path_of
+from eded.host.video import timed_frames
 
 if TYPE_CHECKING:
     from eded.host.methods.interaction.recognizer import Chosen

@@ -6,10 +6,10 @@ from itertools import chain, zip_longest
 from pathlib import Path
 
 from eded.host.dataset.segments import Segment
-from eded.host.detection.events import Event, Span, overlap
+from eded.host.detection.events import Event, Span, temporal_iou
 from eded.host.detection.exporting import clock
 from eded.host.evaluation.events import DetectionEvaluation
-from eded.host.evaluation.precision import OVERLAPS, judge
+from eded.host.evaluation.precision import OVERLAPS, match_events
 from eded.host.evaluation.tradeoff import worded_rate
 from eded.host.reports.content import Content, Mistake, Pair
 from eded.host.video import Excerpt
@@ -63,13 +63,13 @@ def _paired(result: DetectionEvaluation) -> Iterator[tuple[Path, Event | None, S
     """
     least, segments = min(OVERLAPS), result.truth.segments
     videos = {id(event): video for video, events in result.found.items() for event in events}
-    judged = judge(result.found, segments, least)
-    found = {hit for _, hit in judged}
+    matched = match_events(result.found, segments, least)
+    found = {hit for _, hit in matched}
     left = [segment for segment in segments if segment not in found]
-    for event, hit in judged:
+    for event, hit in matched:
         video = videos[id(event)]
         if hit is None:
-            near = {s: overlap(event, s) for s in left if s.video == video}
+            near = {s: temporal_iou(event, s) for s in left if s.video == video}
             if near and max(near.values()) >= least:
                 hit = max(near, key=near.__getitem__)
                 left.remove(hit)
@@ -79,7 +79,7 @@ def _paired(result: DetectionEvaluation) -> Iterator[tuple[Path, Event | None, S
 
 
 def _unpaired(video: Path, event: Event, segments: list[Segment]) -> str:
-    during = (s.label for s in segments if s.video == video and overlap(event, s))
+    during = (s.label for s in segments if s.video == video and temporal_iou(event, s))
     return next((f"An extra event during {label}" for label in during), "False alarm")
 
 

@@ -8,7 +8,6 @@ import numpy as np
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from eded.errors import EdedError
-from eded.host.dataset.outputs import check_writable
 from eded.host.evaluation import Evaluation
 from eded.host.evaluation.events import DetectionEvaluation
 from eded.host.evaluation.precision import Curve
@@ -20,7 +19,7 @@ from eded.host.reports.objects import found_objects
 from eded.host.reports.of_clips import of_clips
 from eded.host.reports.of_recordings import of_recordings
 from eded.host.reports.prototypes import strongest
-from eded.host.runtime.files import replacing
+from eded.host.runtime.files import check_writable, replacing
 
 _PLOT = 100  # units along each axis, which also bounds a curve's points
 

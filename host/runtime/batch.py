@@ -2,17 +2,17 @@
 
 from collections.abc import Callable, Generator, Iterable, Sequence
 from contextlib import closing
+from dataclasses import dataclass
 from functools import partial
 from typing import Any, TypeVar
 
 from eded.errors import EdedError
+from eded.host.runtime.files import path_of
 from eded.host.runtime.progress import track
 from eded.host.runtime.threads import in_threads
-from eded.host.video import path_of
 
 T = TypeVar("T")
 R = TypeVar("R")
-Each = Callable[[Callable[[Any], Any], Sequence[Any], str], list[Any]]  # `map`, with a title
 Spread = Callable[[Callable[[Any], Any], Sequence[Any], int | None], Generator[Any, None, None]]
 
 
@@ -23,28 +23,32 @@ def attempt(work: Callable[[T], R], clip: T) -> R | EdedError:
         return EdedError(*error.args)  # the traceback would keep a decoder alive
 
 
-def attempt_each(
-    work: Callable[[T], R],
-    clips: Sequence[T],
-    title: str,
-    *,
-    jobs: int | None,
-    progress: bool,
-    spread: Spread = in_threads,
-) -> Generator[R | EdedError, None, None]:
-    """Yield each clip's result or its fault, in order."""
-    with closing(spread(partial(attempt, work), clips, jobs)) as outcomes:
-        yield from track(outcomes, title, len(clips), show=progress)
+@dataclass(frozen=True)
+class Workers:
+    """`jobs` threads, or whatever `spread` starts, with a bar if `progress` is set."""
+
+    jobs: int | None = 1
+    progress: bool = False
+    spread: Spread = in_threads
+
+    def attempt(
+        self, work: Callable[[T], R], clips: Sequence[T], title: str
+    ) -> Generator[R | EdedError, None, None]:
+        """Yield each clip's result or its fault, in order."""
+        with closing(self.spread(partial(attempt, work), clips, self.jobs)) as outcomes:
+            yield from track(outcomes, title, len(clips), show=self.progress)
+
+    def map(self, work: Callable[[T], R], clips: Sequence[T], title: str) -> list[R]:
+        """Every result, or one EdedError with a line for each clip that failed."""
+        return all_or_faults(self.attempt(work, clips, title), clips)
 
 
 def numbered(message: object, clip: object, index: int) -> str:
     """A message about a clip. One that has no name is known by its place in the list."""
-    named = path_of(clip) is not None
-    return str(message) if named else f"clips[{index}]: {message}"
+    return str(message) if path_of(clip) else f"clips[{index}]: {message}"
 
 
 def all_or_faults(outcomes: Iterable[R | EdedError], clips: Sequence[object]) -> list[R]:
-    """Every result, or one EdedError with a line for each clip that failed."""
     results, faults = [], []
     for index, outcome in enumerate(outcomes):
         if isinstance(outcome, EdedError):

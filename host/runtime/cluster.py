@@ -7,16 +7,17 @@ from collections.abc import Callable, Generator, Iterator, Sequence
 from concurrent.futures import CancelledError
 from contextlib import ExitStack, contextmanager
 from contextvars import ContextVar
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
 
 from eded.errors import EdedError, EdedWarning
 from eded.extras import missing_extra
-from eded.host.features.cache import feature_folder, make_private
 from eded.host.runtime import fingerprints
 from eded.host.runtime.batch import attempt
+from eded.host.runtime.cache import feature_folder, make_private
+from eded.host.runtime.files import blaming
 from eded.host.runtime.progress import track
 
 T = TypeVar("T")
@@ -54,11 +55,12 @@ class Cluster:
     address: str
     client: Any
     expected: _Expected
+    progress: bool = False
 
-    def attempt_each(
-        self, work: Callable[[T], R], items: Sequence[T], title: str, progress: bool
+    def attempt(
+        self, work: Callable[[T], R], items: Sequence[T], title: str
     ) -> Generator[R | EdedError, None, None]:
-        """As `batch.attempt_each`. Dask gives a lost worker's tasks to the others."""
+        """As `Workers.attempt`. Dask gives a lost worker's tasks to the others."""
         from distributed import KilledWorker
 
         futures = []
@@ -66,7 +68,7 @@ class Cluster:
             for item in items:
                 task = partial(self.expected.run, work, item)
                 futures.append(self.client.submit(task, key=f"eded-{secrets.token_hex(12)}"))
-            for future in track(futures, title, len(items), show=progress):
+            for future in track(futures, title, len(items), show=self.progress):
                 yield future.result()
         except _Unfit as error:
             raise EdedError(f"{self.address}: {error}") from error
@@ -93,8 +95,8 @@ class Cluster:
 _current: ContextVar[Cluster | None] = ContextVar("cluster", default=None)
 
 
-def current_cluster() -> Cluster | None:
-    return _current.get()
+def current_cluster(progress: bool = False) -> Cluster | None:
+    return replace(joined, progress=progress) if (joined := _current.get()) else None
 
 
 @contextmanager
@@ -135,14 +137,10 @@ def _wait_for_a_worker(client: Any, address: str) -> None:
 @contextmanager
 def _marker() -> Iterator[Path]:
     marker = feature_folder() / f".cluster-{secrets.token_hex(8)}"
-    try:
+    advice = "set EDED_CACHE to a writable folder that the workers share"
+    with blaming(marker.parent, "cannot write there", advice):
         make_private(marker.parent)
         marker.touch()
-    except OSError as error:
-        raise EdedError(
-            f"{marker.parent}: cannot write there ({error.strerror}); "
-            "set EDED_CACHE to a writable folder that the workers share"
-        ) from error
     try:
         yield marker
     finally:

@@ -1,4 +1,4 @@
-"""Writes that leave either the whole new file or the untouched old one."""
+"""Files: their faults in words, and writes that leave the whole new file or the untouched old."""
 
 import os
 from collections.abc import Iterator
@@ -7,6 +7,21 @@ from pathlib import Path
 
 from eded.errors import EdedError
 from eded.folders import temporary_in
+
+
+def path_of(clip: object) -> Path | None:
+    """The file or folder that holds a clip: the clip itself, or its `path`."""
+    held = getattr(clip, "path", clip)
+    return Path(held) if isinstance(held, str | os.PathLike) else None
+
+
+@contextmanager
+def blaming(path: object, failure: str, advice: str) -> Iterator[None]:
+    """Word an OSError in the block as "path: failure (the system's cause); advice"."""
+    try:
+        yield
+    except OSError as error:
+        raise EdedError(f"{path}: {failure} ({error.strerror or error}); {advice}") from error
 
 
 @contextmanager
@@ -18,7 +33,7 @@ def replacing(path: str | os.PathLike[str]) -> Iterator[Path]:
     the file that it replaces.
     """
     target = Path(os.path.realpath(path))  # write through a link, as open() would
-    try:
+    with blaming(path, "cannot write", "check that its folder exists, is writable and has room"):
         if target.exists() and not target.is_file():
             kind = "a folder" if target.is_dir() else "not a regular file"
             raise EdedError(f"{path}: is {kind}; give the name of a file to write")
@@ -28,11 +43,6 @@ def replacing(path: str | os.PathLike[str]) -> Iterator[Path]:
                 os.fsync(file.fileno())
             with suppress(OSError):  # nothing is replaced, or the file system has no modes
                 temporary.chmod(target.stat().st_mode & 0o777)
-    except OSError as error:
-        raise EdedError(
-            f"{path}: cannot write ({error.strerror or error}); "
-            "check that its folder exists, is writable and has room"
-        ) from error
 
 
 @contextmanager
@@ -46,3 +56,11 @@ def swapping(target: Path, suffix: str) -> Iterator[Path]:
     finally:
         with suppress(OSError):
             temporary.unlink()
+
+
+def check_writable(path: Path) -> None:
+    class Rehearsed(Exception):
+        pass
+
+    with suppress(Rehearsed), replacing(path):
+        raise Rehearsed

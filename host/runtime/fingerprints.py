@@ -1,74 +1,38 @@
-"""Digests of all that decides a clip's features: its content, the settings and the code."""
+"""Digests of the settings, code and libraries that decide what is extracted or learned."""
 
 import ast
 import hashlib
 import threading
 from collections.abc import Iterator
 from dataclasses import fields, is_dataclass
-from functools import cache, lru_cache
+from functools import cache
 from importlib import metadata
 from pathlib import Path
 
-import numpy as np
-
 from eded.golden import config
-from eded.host.video import Clip, Excerpt, Still
-from eded.host.video.clips import files_of
 
 _PACKAGES = {"eded.golden": Path(config.__file__).parent, "eded.host": Path(__file__).parents[1]}
 _LIBRARIES = (
     *("av", "numba", "numpy", "pillow", "scipy", "onnx", "onnxruntime", "onnxruntime-gpu"),
     *("opencv-python", "opencv-python-headless"),
 )
-# Modules that extraction imports, but that only store things, report or share out work.
+# Modules that extraction imports, but that only store things.
 _BYSTANDERS = {
-    f"eded.host.{name}"
-    for name in (
-        "archive",
-        "features.cache",
-        "model",
-        "runtime.files",
-        "runtime.threads",
-        "video.writing",
-    )
+    f"eded.host.{name}" for name in ("archive", "model", "runtime.files", "video.writing")
 }
 # Imported by a name that is put together. The other backends give the same bits as this one.
 _UNSEEN = {"eded.host.backends": ["eded.host.backends.cpu"]}
 
 _parsing = threading.Lock()  # or each thread would parse the same files
 
-Stamp = tuple[Path, int, int, int, int]
 
-
-def stamps(clip: Clip) -> list[Stamp]:
-    """What changes whenever one of the clip's files is written or replaced."""
-    found = [(path.absolute(), path.stat()) for path in files_of(clip)]
-    return [(p, s.st_ino, s.st_size, s.st_mtime_ns, s.st_ctime_ns) for p, s in found]
-
-
-def of_content(clip: Clip) -> bytes:
-    """The same for a copy under another name."""
-    pixels = clip.image if isinstance(clip, Still) else clip
-    if isinstance(pixels, np.ndarray):
-        digest = hashlib.sha256(repr((isinstance(clip, Still), pixels.shape)).encode())
-        for part in pixels:
-            digest.update(np.ascontiguousarray(part).data)
-        return digest.digest()
-    part = (clip.start, clip.end) if isinstance(clip, Excerpt) else isinstance(clip, Still)
-    return hashlib.sha256(b"".join([repr(part).encode(), *map(_of_file, stamps(clip))])).digest()
-
-
-@lru_cache(maxsize=64)  # a long video is read once for all its excerpts
-def _of_file(stamp: Stamp) -> bytes:
-    with stamp[0].open("rb") as file:
-        return hashlib.file_digest(file, "sha256").digest()
-
-
-def of_recipe(recipe: object) -> bytes:
+def of_extractor(extractor: object) -> bytes:
     """Of its settings, the code that it can reach, and the versions of the libraries."""
-    modules = frozenset(["eded.host.video.frames", *_homes(recipe)])  # every recipe reads frames
+    modules = frozenset(
+        ["eded.host.video.frames", *_homes(extractor)]
+    )  # every extractor reads frames
     with _parsing:
-        return repr(recipe).encode() + _of_code(modules) + _versions()
+        return repr(extractor).encode() + _of_code(modules) + _versions()
 
 
 @cache
@@ -89,7 +53,7 @@ def _versions() -> bytes:
 
 
 def _homes(value: object) -> Iterator[str]:
-    """The modules that define a recipe and its settings."""
+    """The modules that define a extractor and its settings."""
     yield from (kind.__module__ for kind in type(value).__mro__)
     if is_dataclass(value):
         value = tuple(getattr(value, field.name) for field in fields(value))

@@ -56,13 +56,10 @@ def _pooled(
             # Workers inherit the mask, so Ctrl-C reaches this process alone.
             usual = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
             try:
-                tasks = [
-                    pool.submit(_do, items[n : n + chunk]) for n in range(0, len(items), chunk)
-                ]
+                results = pool.map(_do, items, chunksize=chunk)
             finally:
                 signal.pthread_sigmask(signal.SIG_SETMASK, usual)
-            for task in tasks:
-                yield from task.result()
+            yield from results
         finally:
             for worker in multiprocessing.active_children():  # the pool would finish every task
                 worker.kill()
@@ -80,5 +77,5 @@ def _end_with_parent() -> None:
         os._exit(1)
 
 
-def _do(items: Sequence[Any]) -> list[Any]:
-    return list(map(_work, items))
+def _do(item: Any) -> Any:
+    return _work(item)

@@ -16,8 +16,7 @@ from eded.golden.config import MIN_FRAMES
 from eded.host.dataset import expand, scan
 from eded.host.runtime.progress import track
 from eded.host.speed.peers import DIS_SIDE
-from eded.host.video import Clip, clip_name, write_video
-from eded.host.video.frames import enough_frames
+from eded.host.video import Clip, clip_name, enough_frames, write_video
 from eded.host.video.gestures import GESTURES, RATE, gesture_clip, write_gestures
 
 _MEMORY = 1 << 29  # bytes of source frames to hold

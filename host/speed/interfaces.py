@@ -12,11 +12,11 @@ from typing import Any
 from sklearn.base import clone
 
 from eded.errors import EdedError
-from eded.host.features.cache import scratch_cache
+from eded.host.runtime.cache import scratch_cache
 from eded.host.speed import peers
 from eded.host.speed.inputs import Input, in_memory
 from eded.host.speed.timing import Work
-from eded.host.video.frames import enough_frames
+from eded.host.video import enough_frames
 
 _FLOORS = {"decoding": False, "decoding to grey": True}
 

@@ -12,8 +12,8 @@ from typing import NamedTuple
 from eded.errors import EdedError, EdedWarning
 from eded.host.archive import read_archive
 from eded.host.backends import DEFAULT_BACKEND
-from eded.host.features.cache import scratch_cache
 from eded.host.methods import DEFAULT_METHOD, METHODS, create, load
+from eded.host.runtime.cache import scratch_cache
 from eded.host.speed.inputs import GENERATED, Input
 from eded.host.speed.interfaces import INTERFACES
 from eded.host.speed.peers import one_opencv_thread

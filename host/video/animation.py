@@ -14,7 +14,7 @@ from PIL.WebPImagePlugin import WebPImageFile
 from eded.errors import EdedError
 from eded.host.video.depth import SAMPLES
 from eded.host.video.grey import GreyConverter, check_memory, check_size
-from eded.host.video.source import Source, Timed
+from eded.host.video.source import Decoded, Source
 
 _UNTIMED = 40  # milliseconds a frame, as FFmpeg takes for any stream without times
 
@@ -50,7 +50,7 @@ class Animation(Source):
         self.rate_is_guessed = "duration" not in image.info
         self.claimed_seconds = float(self._count / self.rate)
 
-    def timed(self, start: float = 0) -> Timed:
+    def timed(self, start: float = 0) -> Decoded:
         millis, period = 0, float(1000 / self.rate)
         for frame, delay in self._delayed():
             for number in range(count := max(1, round(delay / period))):

@@ -2,7 +2,7 @@
 
 import os
 import warnings
-from collections.abc import Generator, Iterator
+from collections.abc import Generator, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
@@ -11,6 +11,7 @@ from pathlib import Path
 import numpy as np
 
 from eded.errors import EdedError, EdedWarning
+from eded.host.runtime.files import path_of
 from eded.host.video.damage import report
 from eded.host.video.decoding import open_video
 from eded.host.video.grey import check_size, from_array
@@ -26,6 +27,10 @@ class Excerpt:
     start: float
     end: float
 
+    @property
+    def path(self) -> Path:
+        return self.video
+
     def __str__(self) -> str:
         return f"{self.video} from {self.start:g} to {self.end:g} s"
 
@@ -36,11 +41,23 @@ class Still:
 
     image: Path | np.ndarray
 
+    @property
+    def path(self) -> Path | None:
+        return path_of(self.image)
+
     def __str__(self) -> str:
         return "array image" if isinstance(self.image, np.ndarray) else str(self.image)
 
 
-Clip = str | os.PathLike | np.ndarray | Excerpt | Still
+@dataclass(frozen=True, eq=False)
+class FrameStream:
+    """Grey frames at the model's rate, as a clip to read once. If `live`, read little ahead."""
+
+    frames: Iterable[np.ndarray]
+    live: bool
+
+
+Clip = str | os.PathLike | np.ndarray | Excerpt | Still | FrameStream
 
 _ARRAY = "array clip"
 
@@ -64,12 +81,6 @@ def clip_name(clip: Clip) -> str:
     return _ARRAY if isinstance(clip, np.ndarray) else str(clip)
 
 
-def path_of(clip: object) -> Path | None:
-    """The file or folder that holds a clip."""
-    held = clip.video if isinstance(clip, Excerpt) else getattr(clip, "image", clip)
-    return Path(held) if isinstance(held, str | os.PathLike) else None
-
-
 def files_of(clip: Clip) -> list[Path]:
     """Every file that is read for a clip, in order."""
     if (path := path_of(clip)) is None:
@@ -89,7 +100,7 @@ def anywhere(clip: Clip) -> Clip:
 def probe(clip: Clip) -> ClipInfo:
     """Describe a clip from its structure and first frame. Raise EdedError if it is unreadable."""
     if isinstance(clip, np.ndarray):
-        _check_array(clip)
+        _check_pixels(_ARRAY, clip)
         return ClipInfo(_ARRAY, clip.shape[2], clip.shape[1], None)
     if isinstance(clip, Still):
         height, width = _picture(clip, colour=False).shape
@@ -136,7 +147,7 @@ def read_frames(
     """Stream upright, full-range, C-contiguous uint8 `[y, x]` frames at `rate` a second.
 
     Frames may be kept but not changed: a repeat is the same array again, and the frames of an
-    array clip are views of it. Errors are raised during iteration. `timeline` learns of pauses
+    array clip may be views of it. Errors are raised during iteration. `timeline` learns of pauses
     that were shortened. With `colour`, frames are `[y, x, red green blue]`.
 
     Damage leaves a gap, which an EdedWarning names once the frames have ended. A gap repeats the
@@ -148,14 +159,14 @@ def read_frames(
     if isinstance(clip, Still):
         yield _picture(clip, colour=colour)
         return
-    if colour and isinstance(clip, np.ndarray):
-        yield from (np.dstack([frame] * 3) for frame in read_frames(clip, rate))
+    if isinstance(clip, FrameStream):
+        yield from clip.frames
         return
     if isinstance(clip, np.ndarray):
-        _check_array(clip)
+        _check_pixels(_ARRAY, clip)
         clip = np.asarray(clip)  # a subclass may be slow to index
-        usable = clip[0].flags.c_contiguous and clip.flags.writeable
-        yield from clip if usable else (frame.copy() for frame in clip)
+        usable = clip.ndim == 3 + colour and clip[0].flags.c_contiguous and clip.flags.writeable
+        yield from clip if usable else (from_array(frame, colour=colour) for frame in clip)
         return
     with _reading(clip) as path:
         if path.is_dir():
@@ -183,27 +194,19 @@ def _picture(still: Still, *, colour: bool) -> np.ndarray:
     if not isinstance(image := still.image, np.ndarray):
         with _reading(image) as path:
             return read_still(path, colour=colour)
-    if (
-        image.dtype != np.uint8
-        or image.ndim < 2
-        or image.shape[2:] not in ((), (3,))
-        or not image.size
-    ):
-        raise EdedError(
-            f"{still}: got {image.dtype} of shape {image.shape}; "
-            "expected a non-empty uint8 array [y, x] or [y, x, red green blue]"
-        )
-    check_size(still, image.shape[1], image.shape[0])
+    _check_pixels(still, image, "y, x")
     return from_array(image, colour=colour)
 
 
-def _check_array(clip: np.ndarray) -> None:
-    if clip.dtype != np.uint8 or clip.ndim != 3 or clip.size == 0:
+def _check_pixels(name: object, pixels: np.ndarray, axes: str = "frame, y, x") -> None:
+    rank = len(axes.split())
+    is_grey_or_colour = pixels.ndim == rank or pixels.shape[rank:] == (3,)
+    if pixels.dtype != np.uint8 or not is_grey_or_colour or not pixels.size:
         raise EdedError(
-            f"{_ARRAY}: got {clip.dtype} of shape {clip.shape}; "
-            "expected a non-empty uint8 array [frame, y, x] of grey levels from 0 to 255"
+            f"{name}: got {pixels.dtype} of shape {pixels.shape}; "
+            f"expected a non-empty uint8 array [{axes}] or [{axes}, red green blue]"
         )
-    check_size(_ARRAY, clip.shape[2], clip.shape[1])
+    check_size(name, pixels.shape[rank - 1], pixels.shape[rank - 2])
 
 
 @contextmanager

@@ -16,7 +16,7 @@ from eded.golden.config import MIN_FRAMES
 from eded.host.video import damage
 from eded.host.video.depth import SAMPLES
 from eded.host.video.grey import DECODER_LIMIT, SIZE_LIMIT, GreyConverter, check_memory, check_size
-from eded.host.video.source import Source, Timed
+from eded.host.video.source import Decoded, Source
 from eded.host.video.structure import IMAGES, LEAST_SERIES, check_whole, cut_off, is_animation
 from eded.host.video.timing import MAX_GAP
 
@@ -146,7 +146,7 @@ class Video(Source):
         self.claimed_seconds = (self._container.duration or 0) / av.time_base
         return super().duration()
 
-    def timed(self, start: float = 0) -> Timed:
+    def timed(self, start: float = 0) -> Decoded:
         """Frames with no time get the one that the rate implies. A gap has None at each end."""
         period = float(1 / self.rate)
         if self._faults and self.start and not self._broadcast:
@@ -181,7 +181,7 @@ class Video(Source):
         if before is not None and self._faults and self.seconds > before + 1.5 * period:
             yield from self._gap(before + period, self.seconds)
 
-    def _gap(self, start: float, end: float) -> Timed:
+    def _gap(self, start: float, end: float) -> Decoded:
         period = float(1 / self.rate)
         # Frames too few to fill a patch are as good as lost.
         joins = self.gaps and 0 <= start - self.gaps[-1][1] < (MIN_FRAMES - 0.5) * period

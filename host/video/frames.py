@@ -1,14 +1,18 @@
-"""A clip as every backend sees it: at the model's rate and working size."""
+"""Frames as every method takes them: at the model's rate, and enough to fill a patch."""
 
-from collections.abc import Generator, Iterator
+from collections.abc import Generator, Iterable, Iterator
 from fractions import Fraction
+from numbers import Real
 
 import numpy as np
 
 from eded.errors import EdedError
 from eded.golden.config import MIN_FRAMES, Config
 from eded.host.runtime.threads import stop_if_abandoned
-from eded.host.video import Clip, Still, Timeline, clip_name, read_frames
+from eded.host.video.clips import Clip, FrameStream, Still, clip_name, read_frames
+from eded.host.video.timing import Timeline
+
+Timed = tuple[float, np.ndarray]  # a frame and its time in seconds
 
 MIN_RATE, MAX_RATE = Fraction(1, 10), Fraction(1000)
 
@@ -45,7 +49,7 @@ def enough_frames(
         stop_if_abandoned()
         count += 1
         yield frame
-    if count < MIN_FRAMES and not isinstance(clip, Still):
+    if count < MIN_FRAMES and not isinstance(clip, Still | FrameStream):
         raise EdedError(
             f"{clip_name(clip)}: too few frames ({count} at {float(rate):.4g} a second); "
             f"give a clip of at least {MIN_FRAMES}"
@@ -54,7 +58,7 @@ def enough_frames(
 
 def timed_frames(
     clip: Clip, rate: Fraction, *, colour: bool = False, blank: bool = False
-) -> Iterator[tuple[float, np.ndarray]]:
+) -> Iterator[Timed]:
     """As `enough_frames`, with each frame's time in the source."""
     timeline, period = Timeline(), float(1 / rate)
     for number, frame in enumerate(enough_frames(clip, rate, timeline, colour=colour, blank=blank)):
@@ -65,3 +69,23 @@ def working_frames(clip: Clip, config: Config, rate: Fraction) -> Iterator[np.nd
     from eded.host.cpu.scaling import scaled  # reading a model should not load kernels
 
     return scaled(enough_frames(clip, rate, blank=True), config, ahead=True)
+
+
+def checked_frames(frames: Iterable[Timed]) -> Iterator[Timed]:
+    """Pass a caller's live frames through, refusing the first that the kernels could not take."""
+    shape = None
+    for timed in frames:
+        match timed:
+            case (Real() as seconds, np.ndarray() as frame):
+                shape = shape or frame.shape
+            case _:
+                raise EdedError(
+                    "watch: expected a list of connections, each of (seconds, frame) pairs; "
+                    "give [((n / rate, frame) for n, frame in enumerate(frames))]"
+                )
+        if frame.dtype != np.uint8 or frame.ndim != 2 or not frame.size or frame.shape != shape:
+            raise EdedError(
+                f"watch: got a frame of {frame.dtype} and shape {frame.shape}; "
+                "expected uint8 arrays [y, x], of one size in each connection"
+            )
+        yield float(seconds), frame

@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from eded.errors import EdedError
+from eded.host.runtime.files import blaming
 from eded.host.video.writing import write_video
 
 GESTURES = ("circle", "swipe-left", "swipe-right", "swipe-up", "wave")
@@ -59,12 +60,8 @@ def write_gestures(folder: str | os.PathLike[str], people: int, seed: int) -> li
     paths = []
     for name in GESTURES:
         class_folder = Path(folder, name)
-        try:
+        with blaming(class_folder, "cannot make the folder", "choose another place"):
             class_folder.mkdir(parents=True, exist_ok=True)
-        except OSError as error:
-            raise EdedError(
-                f"{class_folder}: cannot make the folder ({error.strerror}); choose another place"
-            ) from error
         for person in range(1, people + 1):
             # Hashed, so that neighbouring seeds share no clips.
             own_seed = int(np.random.SeedSequence([seed, person]).generate_state(1)[0])

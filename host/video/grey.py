@@ -49,7 +49,7 @@ def from_array(pixels: np.ndarray, *, colour: bool) -> np.ndarray:
     """A grey or colour picture as a new array of the kind that is wanted."""
     if pixels.ndim == 2:
         return np.dstack([pixels] * 3) if colour else pixels.copy()
-    return pixels.copy() if colour else ((pixels @ _LUMA + 128) >> 8).astype(np.uint8)
+    return pixels.copy() if colour else ((pixels @ _LUMA + 128) >> 8).astype(np.uint8, "C")
 
 
 class Orientation:
@@ -105,9 +105,7 @@ class GreyConverter:
     def colour(self, frame: VideoFrame, orientation: Orientation | None = None) -> np.ndarray:
         """The picture as `[y, x, red green blue]`."""
         orientation = orientation or self._orientation
-        width, height = self.width, self.height
-        if orientation.transposed:
-            width, height = height, width
+        width, height = self._stored_size(orientation)
         if (table := self._levels(frame)) is not None:
             if not frame.format.is_rgb:
                 return np.dstack([self.convert(frame, orientation)] * 3)
@@ -118,9 +116,7 @@ class GreyConverter:
 
     def convert(self, frame: VideoFrame, orientation: Orientation | None = None) -> np.ndarray:
         orientation = orientation or self._orientation
-        width, height = self.width, self.height
-        if orientation.transposed:
-            width, height = height, width
+        width, height = self._stored_size(orientation)
         full_range = _LUMA_FIRST.get(frame.format.name)
         plane = frame.planes[0]
         stride = plane.line_size
@@ -142,6 +138,9 @@ class GreyConverter:
             threads=1,
         )
         return orientation.apply(grey.to_ndarray()).copy()
+
+    def _stored_size(self, orientation: Orientation) -> tuple[int, int]:
+        return (self.height, self.width) if orientation.transposed else (self.width, self.height)
 
     def _levels(self, frame: VideoFrame) -> np.ndarray | None:
         if self._unmeasured:

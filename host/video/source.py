@@ -12,7 +12,7 @@ from eded.host.video.damage import Gap
 from eded.host.video.grey import GreyConverter
 from eded.host.video.timing import Timeline, resample
 
-Timed = Iterator[tuple[float, av.VideoFrame | None]]  # None stands for what was lost
+Decoded = Iterator[tuple[float, av.VideoFrame | None]]  # None stands for what was lost
 
 
 class Source(ABC):
@@ -29,14 +29,14 @@ class Source(ABC):
         self.seconds = 0.0
 
     @abstractmethod
-    def timed(self, start: float = 0) -> Timed:
+    def timed(self, start: float = 0) -> Decoded:
         """Each frame with its time as a player shows it, from `start` or earlier."""
 
     def duration(self) -> float:
         """When the last frame ends. Headers can be missing or wrong, so that frame is decoded."""
         return max(time for time, _ in self.timed(self.claimed_seconds)) + float(1 / self.rate)
 
-    def excerpt(self, start: float, end: float) -> Timed:
+    def excerpt(self, start: float, end: float) -> Decoded:
         half = float(1 / self.rate) / 2
         timed = dropwhile(lambda pair: pair[0] < start - half, self.timed(start))
         timed_part = takewhile(lambda pair: pair[0] < end - half, timed)
@@ -47,7 +47,7 @@ class Source(ABC):
 
     def resampled(
         self,
-        timed: Timed,
+        timed: Decoded,
         rate: Fraction,
         timeline: Timeline | None = None,
         *,

@@ -5,12 +5,13 @@ cannot expose that, as good files misstate them (dropped frames, edit lists, liv
 Byte lengths can, and walking them decodes nothing.
 """
 
-import os
 import re
 import stat
 from collections.abc import Callable
+from contextlib import suppress
+from importlib import import_module
 from pathlib import Path
-from typing import BinaryIO, Literal
+from typing import Any, BinaryIO, Literal
 
 from eded.errors import EdedError
 
@@ -50,29 +51,18 @@ def identify(head: bytes) -> str | None:
 
 def is_animation(path: Path) -> bool:
     """Whether a PNG, WebP or TIFF holds a series of pictures. If it cannot be read, it does not."""
-    try:
+    with suppress(OSError, EOFError, SyntaxError, ValueError, TypeError):
         if not path.is_file():
             return False
         with path.open("rb") as file:
-            head = file.read(HEAD)
-            kind = identify(head)
-            if kind == "webp":
+            kind = identify(head := file.read(HEAD))
+            if kind == "webp":  # Pillow would allocate the whole canvas to tell
                 return head[12:16] == b"VP8X" and bool(_number(file, 20, 1) & 2)
             if kind == "png":
-                at = 8
-                while (chunk := _read(file, at + 4, 4)) not in (b"acTL", b"IDAT", bytes(4)):
-                    at += 12 + _number(file, at, 4)
-                return chunk == b"acTL" and _number(file, at + 8, 4) > 1
+                return _opened(file, "Png").is_animated
             if kind == "tiff":
-                order: Literal["big", "little"] = "big" if head[:1] == b"M" else "little"
-                at = 4
-                for _ in range(LEAST_SERIES):
-                    if not (page := _number(file, at, 4, order)):
-                        return False
-                    at = page + 2 + 12 * _number(file, page, 2, order)
+                _opened(file, "Tiff").seek(LEAST_SERIES - 1)
                 return True
-    except (OSError, EOFError):
-        pass
     return False
 
 
@@ -87,7 +77,7 @@ def check_whole(path: Path) -> str | None:
         kind = identify(file.read(HEAD))
         try:
             whole = kind not in _WHOLE or _WHOLE[kind](file, status.st_size)
-        except EOFError:
+        except (EOFError, OSError, SyntaxError):  # the last two are Pillow's
             whole = False
     if not whole:
         raise cut_off(path)
@@ -187,20 +177,23 @@ def _asf(file: BinaryIO, size: int) -> bool:
     return data < size and data + _number(file, data + 16, 8, "little") <= size
 
 
+def _opened(file: BinaryIO, plugin: str) -> Any:
+    """The headers, as Pillow reads them. It is slow to import, so videos do not wait for it."""
+    file.seek(0)
+    return getattr(import_module(f"PIL.{plugin}ImagePlugin"), f"{plugin}ImageFile")(file)
+
+
 def _png(file: BinaryIO, size: int) -> bool:
-    at = 8
-    while _read(file, at + 4, 4) != b"IEND":
-        at += 12 + _number(file, at, 4)
+    if _read(file, size - 8, 4) != b"IEND":
+        _opened(file, "Png").verify()
     return True
 
 
 def _jpeg(file: BinaryIO, size: int) -> bool:
-    at = 2
-    # Skip to the scan, as an EXIF thumbnail has an end marker of its own.
-    while (marker := _read(file, at, 2)) != b"\xff\xda" and marker[0] == 0xFF:
-        at += 1 if marker[1] == 0xFF else 2 + _number(file, at + 2, 2)
-    file.seek(-2, os.SEEK_END)
-    return file.read() == b"\xff\xd9" or b"\xff\xd9" in _read(file, at, min(size - at, 1 << 26))
+    if _read(file, size - 2, 2) == b"\xff\xd9":
+        return True
+    _opened(file, "Jpeg")  # skips to the scan, as an EXIF thumbnail has an end marker of its own
+    return b"\xff\xd9" in file.read(1 << 26)
 
 
 _WHOLE: dict[str | None, Callable[[BinaryIO, int], bool]] = {

@@ -44,7 +44,7 @@ def test_a_format_1_model_always_finds_the_same_event():
 
 def test_a_format_1_model_still_ignores_noise():
     noise = np.random.default_rng(0).normal(128, 12, (60, 120, 160)).astype(np.uint8)
-    assert eded.load(FORMAT_1).predict([noise]).tolist() == [None]
+    assert eded.load(FORMAT_1).predict([noise]).tolist() == ["none"]
     assert list(eded.load(FORMAT_1).detect(noise)) == []
 
 

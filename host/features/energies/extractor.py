@@ -8,18 +8,16 @@ import cv2
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from eded.golden.config import check_range
-from eded.host.features.cache import Run
+from eded.golden.config import FRAMES_PER_STEP, check_range
+from eded.host.features import Run
 from eded.host.features.energies import filters
 from eded.host.features.energies.steadying import neighbourhoods
 from eded.host.features.working import resized, working_size
-from eded.host.video import Clip
-from eded.host.video.frames import enough_frames
+from eded.host.video import Clip, enough_frames
 
 WINDOW = (4, 6, 4, filters.CHANNELS)  # steps, cells down, cells across, motions
 FULL = 255  # a cell's value where one motion has all the energy
 
-_STEP = 2  # frames
 _CELL = 3  # samples
 _MARGINS = [(2, 2), (1, 1), (0, 0)]  # empty cells, so that a window can overhang the picture
 _RUN_STEPS = 32
@@ -54,7 +52,7 @@ class Energies:
     def _scaled(self, frame: np.ndarray) -> np.ndarray:
         """To whole cells less a pixel, so that the samples lie evenly about the middle."""
         side = _CELL * filters.STRIDE
-        size = working_size((frame.shape[1], frame.shape[0]), self.pixels, enlarge=True)
+        size = working_size(frame, self.pixels, enlarge=True)
         width, height = (round(length / side) * side - 1 for length in size)
         return resized(frame, (width, height))
 
@@ -70,8 +68,8 @@ def mirror_windows(windows: np.ndarray) -> np.ndarray:
 
 def _steps(frames: Iterable[np.ndarray]) -> Iterator[np.ndarray]:
     each = map(filters.energies, neighbourhoods(frames, filters.REACH))
-    for step in zip(*[each] * _STEP, strict=False):
-        shares = filters.pure_shares(np.add.reduce(step) / _STEP)
+    for step in zip(*[each] * FRAMES_PER_STEP, strict=False):
+        shares = filters.pure_shares(np.add.reduce(step) / FRAMES_PER_STEP)
         size = shares.shape[1] // _CELL, shares.shape[0] // _CELL
         means = cv2.resize(shares, size, interpolation=cv2.INTER_AREA)
         yield np.rint(FULL * np.sqrt(means)).astype(np.uint8)

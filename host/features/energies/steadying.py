@@ -1,11 +1,11 @@
 """Each frame with its neighbours in time, moved so that the background stands still."""
 
-from collections import deque
 from collections.abc import Iterable, Iterator
-from itertools import chain
 
 import cv2
 import numpy as np
+
+from eded.host.runtime.streams import around
 
 _GRID = (np.mgrid[:6, :6].reshape(2, -1).T + 0.5) / 6  # points to follow, as shares of the frame
 _PATCH = (11, 11)
@@ -27,13 +27,8 @@ def camera_shift(before: np.ndarray, after: np.ndarray) -> np.ndarray:
 
 def neighbourhoods(frames: Iterable[np.ndarray], reach: int) -> Iterator[np.ndarray]:
     """For each frame, float32 [2 × reach + 1, y, x]. The first and last frames are repeated."""
-    held: deque[tuple[np.ndarray, np.ndarray]] = deque(maxlen=2 * reach + 1)
-    for placed in chain(_placed(frames), [None] * reach):
-        if placed is None and not held:
-            return
-        held.extend([placed or held[-1]] * (1 if held else reach + 1))
-        if len(held) == held.maxlen:
-            yield np.array([_shifted(frame, place - held[reach][1]) for frame, place in held])
+    for window in around(_placed(frames), reach, reach):
+        yield np.array([_shifted(frame, place - window[reach][1]) for frame, place in window])
 
 
 def _placed(frames: Iterable[np.ndarray]) -> Iterator[tuple[np.ndarray, np.ndarray]]:

@@ -19,7 +19,7 @@ _MIRRORED = np.arange(DIMENSIONS).reshape(_SHAPE)[:, :, ::-1][..., _TURNED_BINS]
 
 
 def describe(sums: Sequence[np.ndarray], places: np.ndarray, cells: np.ndarray) -> np.ndarray:
-    """uint8 [point, dimension], from the `running_sums` of an even number of moments.
+    """uint8 [point, dimension], from the `running_sums` of an even number of steps.
 
     `places` are shares of the picture, and `cells` the side of each one's cells, in `h.CELL`s.
     """

@@ -1,32 +1,28 @@
 """From a clip to its interest points."""
 
-from collections import deque
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
-from itertools import chain, islice
-from typing import TypeVar
+from itertools import islice
 
 import numpy as np
 
-from eded.golden.config import MAX_SIDE, check_range
-from eded.host.features.cache import Run
+from eded.golden.config import FRAMES_PER_STEP, check_range
+from eded.host.features import Run, joined
 from eded.host.features.interest import corners as c
 from eded.host.features.interest.descriptors import DIMENSIONS, GRID, describe
-from eded.host.features.trajectories.flow import flow_finder, halved
+from eded.host.features.trajectories.frame_pairs import flow_finder
 from eded.host.features.trajectories.histograms import CELL, running_sums
-from eded.host.features.working import resized, working_size
-from eded.host.video import Clip
-from eded.host.video.frames import enough_frames
+from eded.host.features.working import halved, in_cells
+from eded.host.runtime.streams import around, batched
+from eded.host.video import Clip, enough_frames
 
-T = TypeVar("T")
-
-TICK = 2  # frames from one search for points to the next
-DURATION = 4 * TICK  # frames in a cuboid
+_STEP = FRAMES_PER_STEP  # from one search for points to the next
+DURATION = 4 * _STEP  # frames in a cuboid
 
 _CELLS = np.rint(1.5 * np.array(c.ZOOMS))  # the side of a cuboid's cell at each level, in CELLs
-_MOST_POINTS = 40  # in one tick
-_RUN_TICKS = 48
+_MOST_POINTS = 40  # in one step
+_RUN_STEPS = 48
 
 
 @dataclass(frozen=True)
@@ -43,38 +39,17 @@ class InterestPoints:
     def __post_init__(self) -> None:
         check_range("pixels", self.pixels, 64 * 64, 640 * 480)
 
-    def extract(self, clip: Clip, rate: Fraction) -> Iterator[Run]:
-        return self.of_frames(map(self.working, enough_frames(clip, rate)), _RUN_TICKS)
-
-    def working(self, frame: np.ndarray) -> np.ndarray:
-        size = working_size((frame.shape[1], frame.shape[0]), self.pixels, enlarge=True)
-        width, height = (min(side, MAX_SIDE) // CELL * CELL for side in size)
-        return resized(frame, (width, height))
-
-    def of_frames(self, working: Iterable[np.ndarray], ticks: int) -> Iterator[Run]:
-        """A run for every so many `ticks`. It reads four frames ahead."""
+    def extract(self, clip: Clip, rate: Fraction, steps: int = _RUN_STEPS) -> Iterator[Run]:
+        """A run for every so many `steps`. It reads four frames ahead."""
         find = flow_finder("farneback")
-        windows = around(((frame, c.levels(frame)) for frame in working), TICK, TICK)
-        moments = (_Moment(window, find) for window in islice(windows, 0, None, TICK))
-        found = (_points(TICK * n, four) for n, four in enumerate(around(moments, 2, 1)))
-        while runs := list(islice(found, ticks)):
-            yield {name: np.concatenate([run[name] for run in runs]) for name in runs[0]}
+        frames = (in_cells(frame, self.pixels, CELL) for frame in enough_frames(clip, rate))
+        windows = around(((frame, c.levels(frame)) for frame in frames), _STEP, _STEP)
+        middles = (_Step(window, find) for window in islice(windows, 0, None, _STEP))
+        found = (_points(_STEP * n, four) for n, four in enumerate(around(middles, 2, 1)))
+        return map(joined, batched(found, steps))
 
 
-def centres(cuboids: np.ndarray) -> np.ndarray:
-    return cuboids[:, :2] + cuboids[:, 2:] / 2
-
-
-def around(items: Iterable[T], before: int, after: int) -> Iterator[list[T]]:
-    """Each item among its neighbours. The first and last stand in for those beyond them."""
-    held: deque[T] = deque(maxlen=before + 1 + after)
-    for item in chain(items, (held[-1] for _ in range(after) if held)):
-        held.extend([item] * (1 if held else before + 1))
-        if len(held) == held.maxlen:
-            yield list(held)
-
-
-class _Moment:
+class _Step:
     """The middle one of five frames. Its flow is found only if a point needs it."""
 
     def __init__(
@@ -87,14 +62,14 @@ class _Moment:
         self.structures = [c.structure(level) for level in zip(*levels, strict=True)]
 
     def sums(self) -> np.ndarray:
-        """The running sums of the tick that starts here."""
+        """The running sums of the step that starts here."""
         if not self._sums.size:
-            first, middle, last = self.frames[TICK:]
-            self._sums = running_sums(middle, self._find(halved(first), halved(last)) / TICK)
+            first, middle, last = self.frames[_STEP:]
+            self._sums = running_sums(middle, self._find(halved(first), halved(last)) / _STEP)
         return self._sums
 
 
-def _points(time: int, four: Sequence[_Moment]) -> Run:
+def _points(time: int, four: Sequence[_Step]) -> Run:
     found = [c.corners(*level) for level in zip(*(m.structures for m in four[1:]), strict=True)]
     cells, every = np.repeat(_CELLS, list(map(len, found))), np.concatenate(found)
     kept = np.argsort(-every[:, 2], kind="stable")[:_MOST_POINTS]
@@ -102,7 +77,7 @@ def _points(time: int, four: Sequence[_Moment]) -> Run:
     descriptors, sides = np.empty((0, DIMENSIONS), np.uint8), np.empty((0, 2))
     if len(kept):
         places = c.onto_mover(places, four[2].frames)
-        sums = [moment.sums() for moment in four]
+        sums = [step.sums() for step in four]
         descriptors = describe(sums, places, cells)
         sides = GRID * cells[:, None] / (np.array(sums[0].shape[1::-1]) - 1)
     return {

@@ -10,7 +10,7 @@ import numpy as np
 
 from eded.golden.config import MIN_FRAMES, Config
 from eded.host.cpu.pipeline import step_runs
-from eded.host.features.cache import Run
+from eded.host.features import Run
 from eded.host.features.gate import MotionCheck
 from eded.host.features.motion.alterations import Alteration
 from eded.host.runtime.blas import one_blas_thread

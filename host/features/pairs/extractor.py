@@ -1,28 +1,24 @@
 """From a clip and the people in it to tracks of people and of candidate objects."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from fractions import Fraction
-from itertools import pairwise
-from pathlib import Path
 
 import cv2
 import numpy as np
 
-from eded.host.features.boxes import best_boxes
-from eded.host.features.cache import Entry, Run
+from eded.host.features import Run
+from eded.host.features.boxes import corners_of, non_max_suppression
 from eded.host.features.pairs import looks
 from eded.host.features.pairs.objectness import COLOURS, Objectness
 from eded.host.features.pairs.templates import Templates
 from eded.host.features.pairs.tracks import carried, person_tracks
 from eded.host.features.pairs.tubes import moving_boxes
 from eded.host.features.people.detector import STRIDES
-from eded.host.features.people.extractor import People, from_bytes, to_bytes
-from eded.host.features.people.shots import Shot
-from eded.host.features.trajectories.flow import flow_finder, halved
-from eded.host.features.trajectories.frame_pairs import Moment
-from eded.host.video import Clip
-from eded.host.video.frames import timed_frames
+from eded.host.features.people.finding import People, from_bytes, to_bytes
+from eded.host.features.people.shots import Shot, shots
+from eded.host.features.trajectories.frame_pairs import FramePair, frame_pairs
+from eded.host.video import Clip, timed_frames
 
 SIZES = {"looks": 1024, "colours": COLOURS, "scene": 2048, "pose": looks.BANDS * 2048}
 
@@ -45,25 +41,22 @@ class Pairs:
     """
 
     people: People
-    cache: Path | None = field(default=None, repr=False)  # where the detector's results are kept
 
     def extract(self, clip: Clip, rate: Fraction) -> Iterator[Run]:
-        shots = self.people.shots(timed_frames(clip, rate, colour=True), rate)
-        if self.cache is None:
-            return map(self.of_shot, shots)
-        return map(self.of_shot, shots, Entry.find(self.cache, clip, self.people, rate).runs())
+        frames = timed_frames(clip, rate, colour=True)
+        return map(self.of_shot, shots(frames, rate, self.people.pixels))
 
     def of_shot(self, shot: Shot, detected: Run | None = None) -> Run:
         detected = detected or self.people.of_shot(shot)
         pictures = [shot.frames[number] for number in shot.followed]
         greys = [cv2.cvtColor(picture, cv2.COLOR_RGB2GRAY) for picture in pictures]
-        keys, moments = shot.keys(self.people.key_rate), _moments(greys)
+        keys, pairs = shot.keys(self.people.key_rate), list(frame_pairs(greys, "dis", True))
         whole = np.array([[0, 0, *greys[0].shape[::-1]]], np.float32)
-        people = person_tracks(detected, keys, moments)
+        people = person_tracks(detected, keys, pairs)
         nobody = not len(people)
         people = np.tile(whole, (1, len(greys), 1)) if nobody else people
         seen = [Objectness(pictures[key]) for key in keys]
-        objects, is_tube = _candidates(pictures, seen, keys, moments)
+        objects, is_tube = _candidates(pictures, seen, keys, pairs)
 
         sums: dict[str, np.ndarray] = {}
         for number, (key, picture) in enumerate(zip(keys, seen, strict=True)):
@@ -88,38 +81,30 @@ class Pairs:
             "is_tube": is_tube,
             "objectness": sums.pop("objectness"),
             **{name: to_bytes(value) for name, value in sums.items()},
-            **({"track": looks.hog_3d(greys, people[0])} if moments else {}),
+            **({"track": looks.hog_3d(greys, people[0])} if pairs else {}),
         }
-
-
-def _moments(greys: Sequence[np.ndarray]) -> list[Moment]:
-    find = flow_finder("dis")
-    return [
-        Moment(before, after, find(small, next_small), True)
-        for (before, small), (after, next_small) in pairwise((g, halved(g)) for g in greys)
-    ]
 
 
 def _candidates(
     pictures: Sequence[np.ndarray],
     seen: Sequence[Objectness],
     keys: np.ndarray,
-    moments: Sequence[Moment],
+    pairs: Sequence[FramePair],
 ) -> tuple[np.ndarray, np.ndarray]:
     """Windows from the middle key frame and tubes from each, and which are the tubes."""
     middle = len(keys) // 2
     boxes = [seen[middle].windows(_WINDOWS)[0]]
     for key, picture in zip(keys, seen, strict=True):
         # The flow spills over a moving thing's outline, so its box is drawn in to the edges.
-        fitted, scores = picture.fitted(moving_boxes(moments[key:]), _FITTING_ROUNDS)
-        boxes.append(fitted[best_boxes(fitted, scores, _SAME_TUBE)[: _TUBES // len(keys)]])
+        fitted, scores = picture.fitted(moving_boxes(pairs[key:]), _FITTING_ROUNDS)
+        boxes.append(fitted[non_max_suppression(fitted, scores, _SAME_TUBE)[: _TUBES // len(keys)]])
     starts = np.repeat([keys[middle], *keys], list(map(len, boxes)))
     every = np.concatenate(boxes)
-    templates = Templates(pictures, every, starts) if moments else None
-    return carried(every, starts, moments, templates), np.arange(len(every)) >= len(boxes[0])
+    templates = Templates(pictures, every, starts) if pairs else None
+    return carried(every, starts, pairs, templates), np.arange(len(every)) >= len(boxes[0])
 
 
 def _inside(boxes: np.ndarray, whole: np.ndarray) -> np.ndarray:
     starts = boxes[..., :2].clip(0, whole[2:] - 1)
-    ends = (boxes[..., :2] + boxes[..., 2:]).clip(starts + 1, whole[2:])
+    ends = corners_of(boxes)[..., 2:].clip(starts + 1, whole[2:])
     return np.concatenate([starts, ends - starts], axis=-1)

@@ -10,7 +10,7 @@ import cv2
 import numpy as np
 from numba import float32, intp, uint16
 
-from eded.host.features.boxes import best_boxes
+from eded.host.features.boxes import non_max_suppression
 from eded.host.features.pairs.segments import segment
 from eded.host.features.working import resized
 from eded.host.jit import inline, kernel, reads, writes
@@ -56,7 +56,7 @@ class Objectness:
         corners = _sliding(*self._shape).copy()
         best = np.argsort(-self._climb(corners, 0), kind="stable")[:_CLIMBED]
         boxes, scores = self.fitted(_boxes(corners[best]), 6)
-        kept = best_boxes(boxes, scores, _SAME_WINDOW)[:count]
+        kept = non_max_suppression(boxes, scores, _SAME_WINDOW)[:count]
         return boxes[kept], scores[kept]
 
     def fitted(self, boxes: np.ndarray, rounds: int) -> tuple[np.ndarray, np.ndarray]:

@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 from numba import float32, intp, uint8
 
-from eded.host.features.trajectories.flow import halved
+from eded.host.features.working import halved
 from eded.host.jit import kernel, reads, writes
 
 _SAMPLES = np.dstack(np.meshgrid(*[np.linspace(0.15, 0.85, 5)] * 2)).reshape(-1, 2)

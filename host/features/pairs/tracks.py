@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from eded.host.features.boxes import box_overlap
-from eded.host.features.cache import Run
+from eded.host.features import Run
+from eded.host.features.boxes import box_iou
 from eded.host.features.pairs.templates import Templates
-from eded.host.features.trajectories.frame_pairs import Moment
+from eded.host.features.trajectories.frame_pairs import FramePair
 
 MOST_PEOPLE = 4
 
@@ -20,28 +20,28 @@ _CERTAINTY = 4  # the power of the score in a person's prominence
 def carried(
     boxes: np.ndarray,
     starts: np.ndarray,
-    moments: Sequence[Moment],
+    pairs: Sequence[FramePair],
     templates: Templates | None = None,
 ) -> np.ndarray:
     """[box, frame, 4]: each box, moved on and back from its own frame by the median flow in it."""
-    tracks = np.repeat(boxes[:, None], len(moments) + 1, axis=1)
+    tracks = np.repeat(boxes[:, None], len(pairs) + 1, axis=1)
 
     def place(own: np.ndarray, frame: int, guesses: np.ndarray) -> None:
         tracks[own, frame] = templates.matched(own, frame, guesses) if templates else guesses
 
-    for frame, moment in enumerate(moments):
+    for frame, pair in enumerate(pairs):
         own = starts <= frame
-        place(own, frame + 1, _moved(tracks[own, frame], tracks[own, frame], moment, 1))
-    for frame, moment in reversed(list(enumerate(moments))):
+        place(own, frame + 1, _moved(tracks[own, frame], tracks[own, frame], pair, 1))
+    for frame, pair in reversed(list(enumerate(pairs))):
         own = starts > frame
         later = tracks[own, frame + 1]
         # The flow is known where a move starts, so guess that place first.
-        place(own, frame, _moved(later, _moved(later, later, moment, -1), moment, -1))
+        place(own, frame, _moved(later, _moved(later, later, pair, -1), pair, -1))
     return tracks
 
 
-def _moved(boxes: np.ndarray, where: np.ndarray, moment: Moment, sign: int) -> np.ndarray:
-    flow, size = moment.smooth_flow, np.array(moment.before.shape[::-1], np.float32)
+def _moved(boxes: np.ndarray, where: np.ndarray, pair: FramePair, sign: int) -> np.ndarray:
+    flow, size = pair.smooth_flow, np.array(pair.before.shape[::-1], np.float32)
     points = ((where[:, None, :2] + _POINTS * where[:, None, 2:]).clip(0, size - 1) / 2).astype(int)
     median = np.sort(flow[points[..., 1], points[..., 0]], axis=1)[:, len(_POINTS) // 2]
     sides = boxes[:, 2:]
@@ -49,12 +49,12 @@ def _moved(boxes: np.ndarray, where: np.ndarray, moment: Moment, sign: int) -> n
     return np.hstack([starts, sides])
 
 
-def person_tracks(people: Run, keys: np.ndarray, moments: Sequence[Moment]) -> np.ndarray:
+def person_tracks(people: Run, keys: np.ndarray, pairs: Sequence[FramePair]) -> np.ndarray:
     """[person, frame, 4], the largest and surest first. Detections correct the flow's drift."""
     boxes, frames = people["boxes"], keys[people["keys"]]
     prominence = people["scores"] ** _CERTAINTY * np.sqrt(boxes[:, 2:].prod(axis=1))
-    free, time = np.ones(len(boxes), bool), np.arange(len(moments) + 1)
-    guesses = carried(boxes, frames, moments)
+    free, time = np.ones(len(boxes), bool), np.arange(len(pairs) + 1)
+    guesses = carried(boxes, frames, pairs)
     tracks, totals = [], []
     for seed in np.argsort(-prominence, kind="stable"):
         if not free[seed]:
@@ -81,7 +81,7 @@ def _linked(
         for frame in onward:
             expected = guess[frame] + drift
             # The flow can lose a thin, fast figure by more than its width.
-            near = box_overlap(expected, boxes) + box_overlap(_square(expected), _square(boxes))
+            near = box_iou(expected, boxes) + box_iou(_square(expected), _square(boxes))
             near *= free & (frames == frame)
             if near.max() >= _SAME_PERSON:
                 own.append(int(near.argmax()))

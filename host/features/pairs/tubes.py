@@ -6,7 +6,7 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from eded.host.features.pairs.segments import segment
-from eded.host.features.trajectories.frame_pairs import Moment
+from eded.host.features.trajectories.frame_pairs import FramePair
 from eded.host.features.trajectories.tracking import dense
 
 _MOVES = 5
@@ -18,15 +18,15 @@ _LEAST_SPEED = 0.6  # working pixels a frame, beyond the camera's
 _LARGEST = 0.5  # of the picture's area
 
 
-def moving_boxes(moments: Sequence[Moment]) -> np.ndarray:
+def moving_boxes(pairs: Sequence[FramePair]) -> np.ndarray:
     """[segment, 4] in the first frame, for segments of several sizes."""
-    moments = moments[:_MOVES]
-    if not moments:
+    pairs = pairs[:_MOVES]
+    if not pairs:
         return np.empty((0, 4), np.float32)
-    paths, sides = dense(moments)
+    paths, sides = dense(pairs)
     paths = paths[:, sides == sides.min(initial=np.inf)]
     moves = np.diff(paths, axis=0)
-    own = [moment.own_motion(*paths[n : n + 2]) for n, moment in enumerate(moments)]
+    own = [pair.own_motion(*paths[n : n + 2]) for n, pair in enumerate(pairs)]
     moving = np.linalg.norm(own, axis=2).mean(axis=0) >= _LEAST_SPEED
     points, moves = paths[0, moving], moves[:, moving]
     if len(points) < _FEWEST:
@@ -39,7 +39,7 @@ def moving_boxes(moments: Sequence[Moment]) -> np.ndarray:
         _around(points, segment(len(points), edges, weights, scale, _FEWEST)) for scale in _SCALES
     ]
     boxes = np.unique(np.concatenate(found), axis=0)
-    return boxes[boxes[:, 2:].prod(axis=1) <= _LARGEST * moments[0].before.size]
+    return boxes[boxes[:, 2:].prod(axis=1) <= _LARGEST * pairs[0].before.size]
 
 
 def _around(points: np.ndarray, labels: np.ndarray) -> np.ndarray:

@@ -7,6 +7,8 @@ from fractions import Fraction
 import numpy as np
 
 from eded.host.features.working import resized, working_size
+from eded.host.runtime.streams import chunks
+from eded.host.video import Timed
 
 _SECONDS, _FEWEST_FRAMES = 1.5, 19
 _FOLLOWED_RATE = 15  # frames a second that are enough to track in
@@ -32,21 +34,15 @@ class Shot:
         return ((np.arange(count) + 0.5) * length / count).astype(int)
 
 
-def shots(
-    frames: Iterable[tuple[float, np.ndarray]], rate: Fraction, pixels: int
-) -> Iterator[Shot]:
-    """From (seconds, grey or RGB frame). A remainder under half a shot joins the last one."""
-    length = max(_FEWEST_FRAMES, round(_SECONDS * rate))
-    times: list[float] = []
-    held: list[np.ndarray] = []
-    for seconds, frame in frames:
-        size = frame.shape[1], frame.shape[0]
-        width, height = np.clip(working_size(size, pixels, enlarge=True), *_SIDES) // 2 * 2
-        small = resized(frame, (int(width), int(height)))
-        times.append(seconds)
-        held.append(small if small.ndim == 3 else np.dstack([small] * 3))
-        if len(held) == length + length // 2:
-            yield Shot(times[:length], held[:length], size, rate)
-            times, held = times[length:], held[length:]
-    if held:
-        yield Shot(times, held, size, rate)
+def shots(frames: Iterable[Timed], rate: Fraction, pixels: int) -> Iterator[Shot]:
+    """From grey or RGB frames. A remainder under half a shot joins the last one."""
+    scaled = ((seconds, _working(frame, pixels), frame.shape) for seconds, frame in frames)
+    for chunk in chunks(scaled, max(_FEWEST_FRAMES, round(_SECONDS * rate))):
+        times, pictures, shapes = map(list, zip(*chunk, strict=True))
+        yield Shot(times, pictures, shapes[0][1::-1], rate)
+
+
+def _working(frame: np.ndarray, pixels: int) -> np.ndarray:
+    width, height = np.clip(working_size(frame, pixels, enlarge=True), *_SIDES) // 2 * 2
+    small = resized(frame, (int(width), int(height)))
+    return small if small.ndim == 3 else np.dstack([small] * 3)

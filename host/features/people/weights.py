@@ -11,6 +11,7 @@ import numpy as np
 
 from eded.errors import EdedError
 from eded.extras import missing_extra
+from eded.host.runtime.files import blaming
 
 REPOSITORY, FILE = "facebook/detr-resnet-50", "model.safetensors"
 REVISION = "1d5f47bd3bdd2c4bbfa585418ffe6da5028b4c0b"
@@ -39,14 +40,9 @@ def _verified(folder: str | None) -> Path:
     if missing := [name for name in _PACKAGES if find_spec(name) is None]:
         raise missing_extra(missing[0], "interaction")
     path = Path(folder).absolute() / FILE if folder else _fetched()
-    try:
-        with path.open("rb") as file:
-            digest = hashlib.file_digest(file, "sha256").hexdigest()
-    except OSError as error:
-        raise EdedError(
-            f"{path}: cannot read the person detector ({error.strerror}); "
-            f"check {FOLDER_VARIABLE}, or unset it to fetch the detector"
-        ) from error
+    advice = f"check {FOLDER_VARIABLE}, or unset it to fetch the detector"
+    with blaming(path, "cannot read the person detector", advice), path.open("rb") as file:
+        digest = hashlib.file_digest(file, "sha256").hexdigest()
     if digest != SHA256:
         raise EdedError(
             f"{path.resolve()}: is not the release of {REPOSITORY} that eded pins "

@@ -50,7 +50,7 @@ def figure_box(picture: np.ndarray) -> np.ndarray:
 
     If little stands out, the picture is taken to be cropped to its actor.
     """
-    small = resized(picture, working_size(picture.shape[::-1], _STILL_PIXELS))
+    small = resized(picture, working_size(picture, _STILL_PIXELS))
     standing = np.maximum(_above_rim(small), _above_rim(~small))
     marked = (standing > max(_OUTLINE, standing.max() // 3)).view(np.uint8)
     sides = np.r_[0, 0, small.shape[::-1]]

@@ -1,6 +1,5 @@
 """From frames to the features of every second one."""
 
-from collections import deque
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -10,7 +9,6 @@ import numpy as np
 from eded.host.features.regions import gloh
 from eded.host.features.regions.detectors import DETECTORS
 from eded.host.features.regions.motion import (
-    HISTORY,
     MIRRORED_VECTORS,
     VECTORS,
     Motion,
@@ -18,7 +16,6 @@ from eded.host.features.regions.motion import (
 )
 from eded.host.features.regions.pyramid import pyramid
 
-STRIDE = 2  # frames in a step
 POSE_LENGTH = gloh.LENGTH
 MOVE_LENGTH = gloh.LENGTH + 2 * VECTORS
 
@@ -32,67 +29,64 @@ _ZERO, _SPEED_GAIN = 128, 110
 
 
 @dataclass(frozen=True, eq=False)
-class Features:
+class RegionFeatures:
     regions: np.ndarray  # float32 [feature, x y radius], in working pixels
     descriptors: np.ndarray  # uint8 [feature, POSE_LENGTH or MOVE_LENGTH]
 
     def __len__(self) -> int:
         return len(self.regions)
 
-    def __getitem__(self, chosen: np.ndarray | slice) -> "Features":
-        return Features(self.regions[chosen], self.descriptors[chosen])
+    def __getitem__(self, chosen: np.ndarray | slice) -> "RegionFeatures":
+        return RegionFeatures(self.regions[chosen], self.descriptors[chosen])
 
     @classmethod
-    def joined(cls, parts: Sequence["Features"]) -> "Features":
+    def joined(cls, parts: Sequence["RegionFeatures"]) -> "RegionFeatures":
         return cls(
             np.concatenate([part.regions for part in parts]),
             np.concatenate([part.descriptors for part in parts]),
         )
 
     @classmethod
-    def none(cls, length: int) -> "Features":
+    def none(cls, length: int) -> "RegionFeatures":
         return cls(np.empty((0, 3), np.float32), np.empty((0, length), np.uint8))
 
 
 @dataclass(frozen=True, eq=False)
 class Step:
-    moves: Features  # regions that move: how their moving edges look, then their motion vectors
-    poses: Features  # regions near the motion, or anywhere in a still: only how they look
+    moves: (
+        RegionFeatures  # regions that move: how their moving edges look, then their motion vectors
+    )
+    poses: RegionFeatures  # regions near the motion, or anywhere in a still: only how they look
 
 
-class Stepper:
-    """Follows one video. Give it every STRIDE-th frame after the first."""
-
-    def __init__(self, first: np.ndarray, detectors: Sequence[str], compensate: bool) -> None:
-        self.history: deque[Motion] = deque(maxlen=HISTORY)
-        self._last, self._detectors, self._compensate = first, detectors, compensate
-
-    def step(self, frame: np.ndarray) -> Step:
-        self.history.append(Motion.between(self._last, frame, self._compensate))
-        self._last, changed = frame, self.history[-1].changed
-        if np.count_nonzero(changed) < _FEWEST_CHANGED:
-            return Step(Features.none(MOVE_LENGTH), Features.none(POSE_LENGTH))
-        levels = pyramid(frame)
-        found = [DETECTORS[name](levels) for name in self._detectors]
-        moving = cv2.blur(changed.astype(np.float32), (7, 7))
-        near = cv2.distanceTransform(1 - changed, cv2.DIST_L1, 3) < _REACH * len(frame)
-        moves = _strongest(found, _MOVES, moving >= _LEAST_MOVING)
-        poses = np.concatenate([_strongest(found, _POSES, near), moves[::_ALSO_POSES]])
-        # Clutter behind an actor would swamp a plain descriptor, so only what moved is described.
-        outline = 4 * np.minimum(self.history[-1].change, _FULL_CHANGE) * np.minimum(1, 3 * moving)
-        looks = gloh.describe(levels, moves, changed.astype(np.float32)) // 2
-        looks += gloh.describe(pyramid(outline), moves) // 2
-        return Step(
-            Features(moves, np.hstack([looks, _encoded(motion_vectors(self.history, moves))])),
-            Features(poses, gloh.describe(levels, poses)),
-        )
+def moving_step(frame: np.ndarray, history: Sequence[Motion], detectors: Sequence[str]) -> Step:
+    """`history` ends with the motion that led to `frame`."""
+    changed = history[-1].changed
+    if np.count_nonzero(changed) < _FEWEST_CHANGED:
+        return Step(RegionFeatures.none(MOVE_LENGTH), RegionFeatures.none(POSE_LENGTH))
+    levels = pyramid(frame)
+    found = [DETECTORS[name](levels) for name in detectors]
+    moving = cv2.blur(changed.astype(np.float32), (7, 7))
+    near = cv2.distanceTransform(1 - changed, cv2.DIST_L1, 3) < _REACH * len(frame)
+    moves = _strongest(found, _MOVES, moving >= _LEAST_MOVING)
+    poses = np.concatenate([_strongest(found, _POSES, near), moves[::_ALSO_POSES]])
+    # Clutter behind an actor would swamp a plain descriptor, so only what moved is described.
+    outline = 4 * np.minimum(history[-1].change, _FULL_CHANGE) * np.minimum(1, 3 * moving)
+    looks = gloh.describe(levels, moves, changed.astype(np.float32)) // 2
+    looks += gloh.describe(pyramid(outline), moves) // 2
+    return Step(
+        RegionFeatures(moves, np.hstack([looks, _encoded(motion_vectors(history, moves))])),
+        RegionFeatures(poses, gloh.describe(levels, poses)),
+    )
 
 
 def still_step(picture: np.ndarray, detectors: Sequence[str]) -> Step:
     levels = pyramid(picture)
     found = [DETECTORS[name](levels) for name in detectors]
     poses = _strongest(found, _STILL_POSES, np.ones(picture.shape, bool))
-    return Step(Features.none(MOVE_LENGTH), Features(poses, gloh.describe(levels, poses)))
+    return Step(
+        RegionFeatures.none(MOVE_LENGTH), RegionFeatures(poses, gloh.describe(levels, poses))
+    )
 
 
 def mirrored(descriptors: np.ndarray) -> np.ndarray:
@@ -105,7 +99,7 @@ def mirrored(descriptors: np.ndarray) -> np.ndarray:
     return np.hstack([looks, vectors.reshape(-1, 2 * VECTORS)])
 
 
-def persistence(moves: Features) -> np.ndarray:
+def persistence(moves: RegionFeatures) -> np.ndarray:
     """For each, the cosine between its last two motion vectors. Noise keeps no direction."""
     last_two = moves.descriptors[:, POSE_LENGTH : POSE_LENGTH + 4] - np.float32(_ZERO)
     now, before = last_two[:, :2], last_two[:, 2:]

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from eded.host.features.trajectories import histograms as h
-from eded.host.features.trajectories.frame_pairs import Moment
+from eded.host.features.trajectories.frame_pairs import FramePair
 
 PARTS = 3  # of a trajectory in time
 PART_FRAMES = 3
@@ -27,15 +27,15 @@ DIMENSIONS = _ENDS[-1]
 
 
 def describe(
-    moments: Sequence[Moment], paths: np.ndarray, moves: np.ndarray, sides: np.ndarray
+    pairs: Sequence[FramePair], paths: np.ndarray, moves: np.ndarray, sides: np.ndarray
 ) -> np.ndarray:
     """uint8 [trajectory, dimension], from `paths` and their own `moves` [frame, trajectory, 2]."""
     count = len(sides)
     if not count:
         return np.empty((0, DIMENSIONS), np.uint8)
     windows = np.zeros((PARTS, count, 4, h.DEPTH), np.float32)
-    for number, moment in enumerate(moments):
-        h.add_windows(moment.sums, paths[number], sides, windows[number // PART_FRAMES])
+    for number, pair in enumerate(pairs):
+        h.add_windows(pair.sums, paths[number], sides, windows[number // PART_FRAMES])
     shape = moves / np.hypot(moves[..., :1], moves[..., 1:]).sum(axis=0)
     channels = [np.rint(127.5 + 255 * shape).clip(0, 255).astype(np.uint8)]
     for first, bins in _HISTOGRAMS.values():

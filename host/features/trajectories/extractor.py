@@ -4,28 +4,23 @@ from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
-from itertools import islice, pairwise
+from itertools import pairwise
 from typing import Literal
 
 import numpy as np
 
 from eded.host.backends import DEFAULT_BACKEND
-from eded.host.features.cache import Run
+from eded.host.features import Run, joined
 from eded.host.features.trajectories import descriptors as d
-from eded.host.features.trajectories.flow import flow_finder, halved
-from eded.host.features.trajectories.frame_pairs import Moment
+from eded.host.features.trajectories.frame_pairs import FramePair, frame_pairs
 from eded.host.features.trajectories.histograms import CELL
 from eded.host.features.trajectories.motion_field import eded_flows
 from eded.host.features.trajectories.tracking import TRACKERS
-from eded.host.features.working import resized, working_size
-from eded.host.video import Clip
-from eded.host.video.frames import enough_frames
-
-Flow = Literal["dis", "farneback", "eded"]
-Tracker = Literal["dense", "klt", "sift"]
+from eded.host.features.working import in_cells
+from eded.host.runtime.streams import batched
+from eded.host.video import Clip, enough_frames
 
 _PIXELS = 320 * 240
-_LONGEST_SIDE = 1024
 _LEAST_MOVE = 0.3  # working pixels, in a trajectory's largest move
 _MOST_MOVE = 24
 _JERK = 0.7  # the most of its length that one move may make up
@@ -43,45 +38,38 @@ class Trajectories:
     descriptors: uint8 [n, dimension], to be cut by `descriptors.CHANNELS`
     """
 
-    flow: Flow = "dis"
-    tracker: Tracker = "dense"
+    flow: Literal["dis", "farneback", "eded"] = "dis"
+    tracker: Literal["dense", "klt", "sift"] = "dense"
     camera: bool = True  # whether its motion is taken out
 
     def extract(self, clip: Clip, rate: Fraction) -> Iterator[Run]:
-        return self.of_frames(enough_frames(clip, rate))
+        frames = (in_cells(frame, _PIXELS, CELL) for frame in enough_frames(clip, rate))
+        started = (self._started(*window) for window in _windows(self._pairs(frames)))
+        return map(joined, batched(started, _RUN_STARTS))
 
-    def of_frames(self, frames: Iterable[np.ndarray]) -> Iterator[Run]:
-        started = (self._started(*window) for window in _windows(self._moments(frames)))
-        while runs := list(islice(started, _RUN_STARTS)):
-            yield {name: np.concatenate([run[name] for run in runs]) for name in runs[0]}
-
-    def _moments(self, frames: Iterable[np.ndarray]) -> Iterator[Moment]:
-        if self.flow == "eded":
-            # The motion field has lost the camera's shift already.
-            flows = eded_flows(map(_working, frames), self.camera, self._backend())
-            yield from (Moment(*pair, flow, cancels_camera=False) for pair, flow in flows)
-            return
-        find = flow_finder(self.flow)
-        both = ((frame, halved(frame)) for frame in map(_working, frames))
-        for (before, small), (after, next_small) in pairwise(both):
-            yield Moment(before, after, find(small, next_small), self.camera)
+    def _pairs(self, frames: Iterable[np.ndarray]) -> Iterator[FramePair]:
+        if self.flow != "eded":
+            return frame_pairs(frames, self.flow, self.camera)
+        # The motion field has lost the camera's shift already.
+        flows = eded_flows(frames, self.camera, self._backend())
+        return (FramePair(*pair, flow, cancels_camera=False) for pair, flow in flows)
 
     def _backend(self) -> str:
         return DEFAULT_BACKEND
 
-    def _started(self, time: int, moments: Sequence[Moment]) -> Run:
-        paths, sides = TRACKERS[self.tracker](moments)
+    def _started(self, time: int, pairs: Sequence[FramePair]) -> Run:
+        paths, sides = TRACKERS[self.tracker](pairs)
         moves = np.array(
-            [m.own_motion(*ends) for m, ends in zip(moments, pairwise(paths), strict=True)]
+            [m.own_motion(*ends) for m, ends in zip(pairs, pairwise(paths), strict=True)]
         )
-        size = np.array(moments[0].before.shape[::-1])
+        size = np.array(pairs[0].before.shape[::-1])
         kept, weights = _thinned(_spread(moves) * _is_sound(paths, moves, size))
         paths, moves = paths.take(kept, axis=1), moves.take(kept, axis=1)
         return {
             "times": np.full(len(kept), time, np.int32),
             "paths": (paths / size).swapaxes(0, 1).astype(np.float16),
             "weights": weights,
-            "descriptors": d.describe(moments, paths, moves, sides[kept]),
+            "descriptors": d.describe(pairs, paths, moves, sides[kept]),
         }
 
 
@@ -95,17 +83,11 @@ class FedTrajectories(Trajectories):
         return self.backend
 
 
-def _working(frame: np.ndarray) -> np.ndarray:
-    size = working_size((frame.shape[1], frame.shape[0]), _PIXELS, enlarge=True)
-    width, height = (min(side, _LONGEST_SIDE) // CELL * CELL for side in size)
-    return resized(frame, (width, height))
-
-
-def _windows(moments: Iterable[Moment]) -> Iterator[tuple[int, list[Moment]]]:
-    """Each start's frame and moments. A clip too short for one repeats its last moment."""
-    held: deque[Moment] = deque(maxlen=d.LENGTH)
-    for count, moment in enumerate(moments, 1):
-        held.append(moment)
+def _windows(pairs: Iterable[FramePair]) -> Iterator[tuple[int, list[FramePair]]]:
+    """Each start's frame and pairs. A clip too short for one repeats its last pair."""
+    held: deque[FramePair] = deque(maxlen=d.LENGTH)
+    for count, pair in enumerate(pairs, 1):
+        held.append(pair)
         if count >= d.LENGTH and count % d.PART_FRAMES == 0:
             yield count - d.LENGTH, list(held)
     if len(held) < d.LENGTH:

@@ -1,14 +1,17 @@
 """What is worked out once for each pair of frames."""
 
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
+from itertools import pairwise
+from typing import Literal
 
 import cv2
 import numpy as np
 
 from eded.host.features.homography import fit_homography, moved
-from eded.host.features.trajectories.flow import halved
 from eded.host.features.trajectories.histograms import running_sums
+from eded.host.features.working import halved
 
 _CAMERA_POINTS = (12, 16)  # down and across
 _CAMERA_TOLERANCE = 0.5  # half-size pixels
@@ -17,7 +20,7 @@ _COARSE = 8  # the camera's flow is smooth, so it is worked out at every eighth 
 
 
 @dataclass(frozen=True, eq=False)
-class Moment:
+class FramePair:
     """Two working frames, and the motion between them at half their size."""
 
     before: np.ndarray
@@ -70,3 +73,27 @@ def _grid(shape: tuple[int, int], counts: tuple[int, int]) -> np.ndarray:
     """float32 [down, across, x y]: the centres of equal parts of a picture."""
     y, x = ((np.arange(n) + 0.5) * side / n - 0.5 for side, n in zip(shape, counts, strict=True))
     return np.dstack(np.meshgrid(x, y)).astype(np.float32)
+
+
+def flow_finder(
+    kind: Literal["farneback", "dis"],
+) -> Callable[[np.ndarray, np.ndarray], np.ndarray]:
+    """A function from two half-size grey frames to float32 [y, x, dx dy]. Use it on one thread."""
+    finder: cv2.DenseOpticalFlow
+    if kind == "farneback":
+        finder = cv2.FarnebackOpticalFlow.create(
+            numLevels=2, winSize=7, numIters=2, polyN=5, polySigma=1.1
+        )
+    else:
+        finder = dis = cv2.DISOpticalFlow.create(cv2.DISOPTICAL_FLOW_PRESET_ULTRAFAST)
+        dis.setFinestScale(0)
+        dis.setVariationalRefinementIterations(2)
+    return lambda before, now: finder.calc(before, now, None)  # type: ignore[call-overload]
+
+
+def frame_pairs(
+    frames: Iterable[np.ndarray], flow: Literal["farneback", "dis"], cancels_camera: bool
+) -> Iterator[FramePair]:
+    find = flow_finder(flow)
+    for (before, small), (after, next_small) in pairwise((f, halved(f)) for f in frames):
+        yield FramePair(before, after, find(small, next_small), cancels_camera)

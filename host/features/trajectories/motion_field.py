@@ -23,7 +23,7 @@ _one_board = threading.Lock()
 def eded_flows(
     frames: Iterable[np.ndarray], stabilise: bool, backend: str
 ) -> Iterator[tuple[tuple[np.ndarray, np.ndarray], np.ndarray]]:
-    """Each pair of frames, with its flow as `flow.flow_finder` would give it."""
+    """Each pair of frames, with its flow as `flow_finder` would give it."""
     config = Config(prototypes=1, stabilise=stabilise)
     own, theirs = tee(frames)
     with (

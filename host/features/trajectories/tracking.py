@@ -1,4 +1,4 @@
-"""Three ways to follow points through some moments.
+"""Three ways to follow points through some pairs.
 
 Each gives paths [frame, point, x y] in working pixels, and the side of each point's window.
 """
@@ -11,7 +11,7 @@ import cv2
 import numpy as np
 from numba import float32
 
-from eded.host.features.trajectories.frame_pairs import Moment
+from eded.host.features.trajectories.frame_pairs import FramePair
 from eded.host.jit import kernel, reads, writes
 
 Tracks = tuple[np.ndarray, np.ndarray]
@@ -24,15 +24,15 @@ _SIFT_REACH = 16  # working pixels a frame
 _SIFT_RATIO = 0.8
 
 
-def dense(moments: Sequence[Moment]) -> Tracks:
+def dense(pairs: Sequence[FramePair]) -> Tracks:
     """A grid at each scale, less its featureless points, carried along by the flow."""
-    points, sides = _dense_grid(moments[0].before.shape)
+    points, sides = _dense_grid(pairs[0].before.shape)
     column, row = (points / 2).astype(int).T
-    kept = moments[0].textured[row, column]
-    paths = np.empty((len(moments) + 1, np.count_nonzero(kept), 2), np.float32)
+    kept = pairs[0].textured[row, column]
+    paths = np.empty((len(pairs) + 1, np.count_nonzero(kept), 2), np.float32)
     paths[0] = points[kept]
-    for number, moment in enumerate(moments):
-        _carry(moment.smooth_flow, paths[number], paths[number + 1])
+    for number, pair in enumerate(pairs):
+        _carry(pair.smooth_flow, paths[number], paths[number + 1])
     return paths, sides[kept]
 
 
@@ -58,48 +58,50 @@ def _carry(flow: np.ndarray, points: np.ndarray, ends: np.ndarray) -> None:
             ends[n, axis] = points[n, axis] + 2 * flow[row, column, axis]
 
 
-def klt(moments: Sequence[Moment]) -> Tracks:
+def klt(pairs: Sequence[FramePair]) -> Tracks:
     """Corners, followed by Lucas and Kanade's method."""
-    corners = cv2.goodFeaturesToTrack(moments[0].before, _KLT_POINTS, 0.001, _SPACING / 2)
+    corners = cv2.goodFeaturesToTrack(pairs[0].before, _KLT_POINTS, 0.001, _SPACING / 2)
     paths = np.empty((1, 0, 2), np.float32) if corners is None else corners.reshape(1, -1, 2)
-    for moment in moments:
+    for pair in pairs:
         ends = paths[-1].copy()
         found: np.ndarray = np.zeros(0)
         if len(ends):
             ends, found, _ = cv2.calcOpticalFlowPyrLK(
-                moment.before, moment.after, ends, ends.copy(), winSize=(11, 11)
+                pair.before, pair.after, ends, ends.copy(), winSize=(11, 11)
             )
         paths = np.concatenate([paths, ends[None]])[:, found.ravel() > 0]
     return paths, np.full(paths.shape[1], WINDOW, np.float32)
 
 
-def sift(moments: Sequence[Moment]) -> Tracks:
+def sift(pairs: Sequence[FramePair]) -> Tracks:
     """SIFT's points, matched from each frame to the next."""
-    points, _, _ = _matched(moments[0])
+    points, _, _ = _matched(pairs[0])
     paths, places = points[None], np.arange(len(points))
-    for moment in moments:
-        _, ends, matches = _matched(moment)
+    for pair in pairs:
+        _, ends, matches = _matched(pair)
         found = matches[places] >= 0
         places = matches[places][found]
         paths = np.concatenate([paths[:, found], ends[places][None]])
     return paths, np.full(paths.shape[1], WINDOW, np.float32)
 
 
-_matches: WeakKeyDictionary[Moment, tuple[np.ndarray, np.ndarray, np.ndarray]] = WeakKeyDictionary()
+_matches: WeakKeyDictionary[FramePair, tuple[np.ndarray, np.ndarray, np.ndarray]] = (
+    WeakKeyDictionary()
+)
 
 
-def _matched(moment: Moment) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+def _matched(pair: FramePair) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """The points of both frames, and for each of the first its match in the second, or -1."""
-    if moment not in _matches:
-        (points, looks), (ends, later) = _sift_points(moment.before), _sift_points(moment.after)
+    if pair not in _matches:
+        (points, looks), (ends, later) = _sift_points(pair.before), _sift_points(pair.after)
         matches = np.full(len(points), -1)
         if len(points) and len(ends):
             near = abs(points[:, None] - ends).max(axis=2) <= _SIFT_REACH
             for best in cv2.BFMatcher().knnMatch(looks, later, 2, near.view(np.uint8), True):
                 if len(best) == 1 or best[0].distance < _SIFT_RATIO * best[1].distance:
                     matches[best[0].queryIdx] = best[0].trainIdx
-        _matches[moment] = points, ends, matches
-    return _matches[moment]
+        _matches[pair] = points, ends, matches
+    return _matches[pair]
 
 
 def _sift_points(frame: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -107,7 +109,7 @@ def _sift_points(frame: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return np.array([point.pt for point in found], np.float32).reshape(-1, 2), looks
 
 
-TRACKERS: dict[str, Callable[[Sequence[Moment]], Tracks]] = {
+TRACKERS: dict[str, Callable[[Sequence[FramePair]], Tracks]] = {
     "dense": dense,
     "klt": klt,
     "sift": sift,

@@ -9,8 +9,9 @@ import numpy as np
 from eded.errors import EdedError
 from eded.host.dataset.segments import COLUMNS
 from eded.host.dataset.tables import Row, Times, read_table
-from eded.host.runtime.batch import all_or_faults, attempt_each
-from eded.host.video import Clip, Excerpt, path_of
+from eded.host.runtime.batch import Workers
+from eded.host.runtime.files import path_of
+from eded.host.video import Clip, Excerpt
 
 _SLACK = 0.5  # seconds; people mark times roughly
 
@@ -29,31 +30,25 @@ class Annotations:
         times = Times(rows, list(names))
         self._rows: dict[Path, list[tuple[Row, np.ndarray]]] = defaultdict(list)
 
-        def read(row: Row) -> Row:
+        def read(row: Row) -> None:
             video, seconds = row.video(), np.array([times.seconds(row, name) for name in names])
             if (np.diff(seconds) <= 0).any():
                 raise row.fault("each actom must come after the one before; correct the times")
             self._rows[video.resolve()].append((row, seconds))
-            return row
 
-        outcomes = attempt_each(read, rows, "Checking", jobs=1, progress=False)
-        all_or_faults(outcomes, [self.file] * len(rows))
+        Workers().map(read, rows, "Checking")
 
     def seconds(self, clip: Clip, length: float) -> np.ndarray | None:
         """The times from the start of a clip of about `length` seconds, if it has a row."""
         if (path := path_of(clip)) is None:
             return None
+        marked = self._rows.get(path.resolve(), [])
         if isinstance(clip, Excerpt):
-            own = [
-                (row, seconds - clip.start)
-                for row, seconds in self._rows.get(path.resolve(), [])
-                if clip.start <= np.median(seconds) < clip.end
-            ]
-        else:
-            own = self._rows.get(path.resolve(), [])
-        if not own:
+            inside = (each for each in marked if clip.start <= np.median(each[1]) < clip.end)
+            marked = [(row, seconds - clip.start) for row, seconds in inside]
+        if not marked:
             return None
-        (row, seconds), *others = own
+        (row, seconds), *others = marked
         if others:
             raise others[0][0].fault(f"row {row.number} marks the same action; remove one")
         if seconds[0] < -_SLACK or seconds[-1] > length + _SLACK:

@@ -1,21 +1,20 @@
 """How an action's time is divided among histograms.
 
-A placement is an increasing row of times in ticks: its actoms' or, for a bag, its start and end.
-Tick n lasts from time n to n + 1.
+A placement is an increasing row of times in steps: its actoms' or, for a bag, its start and end.
+Step n lasts from time n to n + 1.
 """
 
 from dataclasses import dataclass
-from typing import Literal, get_args
+from typing import get_args
 
 import numpy as np
 from scipy.special import ndtr
 
 from eded.golden.config import check_range
-
-Kind = Literal["actoms", "bag", "thirds"]
+from eded.host.methods.actoms import Kind
 
 MAX_ACTOMS = 8
-LEAST_SPACING = 0.5  # ticks
+LEAST_SPACING = 0.5  # steps
 
 
 @dataclass(frozen=True)
@@ -46,7 +45,7 @@ class Layout:
         return self.count if self.kind == "actoms" else 2
 
     def estimate(self, activity: np.ndarray) -> np.ndarray:
-        """Place the action in a trimmed clip, from the number of features in each tick.
+        """Place the action in a trimmed clip, from the number of features in each step.
 
         Equal amounts of motion lie between actoms. If motion is even, their spans fill its time.
         """
@@ -65,7 +64,7 @@ class Layout:
         return np.stack([starts.min(axis=-1), ends.max(axis=-1)], axis=-1)
 
     def weights(self, placements: np.ndarray, length: int) -> np.ndarray:
-        """float32 [..., part, tick]: the share of each part that falls in ticks 0 to `length`."""
+        """float32 [..., part, step]: the share of each part that falls in steps 0 to `length`."""
         starts, ends = (side[..., None] for side in self._spans(placements))
         # From -1 at a part's start to 1 at its end.
         edges = (2 * (np.arange(length + 1) - starts) / (ends - starts) - 1).clip(-1, 1)

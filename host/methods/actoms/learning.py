@@ -1,14 +1,16 @@
-"""From the histograms of training clips to the classifier and the prior."""
+"""From the histograms of training clips and of noise to the classifier."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Iterator, Sequence
+from itertools import product
 
 import numpy as np
+from scipy.ndimage import gaussian_filter
 
 from eded.host.encoding.bags import bags
 from eded.host.learning.folds import held_out_folds
 from eded.host.learning.mirroring import mirror_matches
+from eded.host.learning.training import TrainingSet
 from eded.host.methods.actoms.layout import Layout, spread
-from eded.host.methods.actoms.prior import learn_prior
 from eded.host.methods.intersection import IntersectionSvm, fit_svm
 
 _COST = 10.0
@@ -16,38 +18,38 @@ _VECTORS = 3000  # beyond this many, clips give fewer variants: the kernel matri
 _VARIANTS = 2  # of each kind, from a clip
 _JITTER = 0.07  # of its length, since no candidate fits an action exactly
 _DISPLACEMENT = (0.5, 1.0)  # of its length; such a window overlaps the action by a third at most
+_SHAPE = (13, 120, 160)  # of a clip of noise
+_GRAINS = (0.0, 0.8, 1.6, 4.0)  # the blur's deviation, in pixels
+_STRENGTHS = (5.0, 8.0, 16.0, 80.0)  # the noise's deviation, in grey levels
 
 
 def learn_classifier(
+    training: TrainingSet,
     timelines: Sequence[np.ndarray],
     placements: np.ndarray,
-    targets: np.ndarray,
-    groups: Sequence[Hashable],
     noises: Sequence[np.ndarray],
-    none: np.ndarray,
     handed: np.ndarray,
     layout: Layout,
     random: np.random.Generator,
 ) -> IntersectionSvm:
-    """`noises` are timelines of no class. `none` and `handed` are flags for each class."""
+    """`noises` are timelines of no class, and `handed` has a flag for each class."""
+    targets, none = training.targets, training.none
     variants = int(np.clip((_VECTORS // (2 * len(targets)) - 1) // 2, 0, _VARIANTS))
     of_actions = placements[~none[targets]]
     vectors, wanted, sources = [], [], []
-    for clip, (timeline, own, target) in enumerate(
-        zip(timelines, placements, targets, strict=True)
-    ):
+    for clip, (timeline, target) in enumerate(zip(timelines, targets, strict=True)):
+        placement = placements[clip]
         if none[target]:
             drawn = _anywhere(of_actions, len(timeline), variants, random)
             labels = [target] * (1 + variants)
         else:
             # With many clips, only some give a displaced window.
             misses = variants or int(clip % 4 == 0)
-            shaken = own + random.normal(
-                0, _JITTER * np.ptp(layout.extent(own)), (variants, len(own))
-            )
-            drawn = np.vstack([spread(shaken), _displaced(own, layout, misses, random)])
+            jitter = _JITTER * np.ptp(layout.extent(placement))
+            shaken = placement + random.normal(0, jitter, (variants, len(placement)))
+            drawn = np.vstack([spread(shaken), _displaced(placement, layout, misses, random)])
             labels = [target] * (1 + variants) + [-1] * misses
-        weights = layout.weights(np.vstack([own, drawn]), len(timeline))
+        weights = layout.weights(np.vstack([placement, drawn]), len(timeline))
         for view in [timeline] if handed[target] else [timeline, mirror_matches(timeline)]:
             vectors.append(bags(weights, view))
             wanted += labels
@@ -55,34 +57,17 @@ def learn_classifier(
     for noise in noises:
         if len(moving := noise[noise.any(axis=1)]):
             # Throughout a window, and in only a part of one.
-            own = random.choice(of_actions)
-            start, end = layout.extent(own)
-            drawn = np.vstack([own, _displaced(own, layout, 1, random)]) - start
+            placement = random.choice(of_actions)
+            start, end = layout.extent(placement)
+            drawn = np.vstack([placement, _displaced(placement, layout, 1, random)]) - start
             length = int(end - start) + 1
-            vectors.append(
-                bags(layout.weights(drawn, length), np.resize(moving, (length, noise.shape[1])))
-            )
+            looped = np.resize(moving, (length, noise.shape[1]))
+            vectors.append(bags(layout.weights(drawn, length), looped))
             wanted += [-1] * len(drawn)
             sources += [len(targets)] * len(drawn)
     # The noise is never held out.
-    folds = (np.append(flags, False)[sources] for flags in held_out_folds(targets, groups))
+    folds = (np.append(flags, False)[sources] for flags in held_out_folds(targets, training.groups))
     return fit_svm(np.vstack(vectors), np.array(wanted), folds, _COST)
-
-
-def learn_priors(
-    placements: np.ndarray, targets: np.ndarray, none: np.ndarray, random: np.random.Generator
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Every class's candidates, with their chances and their classes.
-
-    `none` has no shape of its own, and its clips may be of any length, so it takes the actions'.
-    """
-    members = [~none[targets] if idle else targets == target for target, idle in enumerate(none)]
-    priors = [learn_prior(placements[own], random) for own in members]
-    candidates, chances = (
-        np.concatenate(part, dtype=np.float32) for part in zip(*priors, strict=True)
-    )
-    owners = np.repeat(np.arange(len(priors), dtype=np.uint8), [len(own) for own, _ in priors])
-    return candidates, chances, owners
 
 
 def _anywhere(
@@ -100,3 +85,14 @@ def _displaced(
     sides = (-1) ** (np.arange(count) + random.integers(2))
     shifts = sides * random.uniform(*_DISPLACEMENT, count) * np.ptp(layout.extent(placement))
     return placement + shifts[:, None]
+
+
+def noise_clips(random: np.random.Generator) -> Iterator[np.ndarray]:
+    """Negatives, or a codebook of actions would take noise for one: every grain and strength."""
+    white = random.standard_normal(_SHAPE, np.float32)
+    mottled = gaussian_filter(random.standard_normal(_SHAPE[1:], np.float32), 3)
+    mottled *= 30 / mottled.std()
+    grains = [gaussian_filter(white, (0, grain, grain)) for grain in _GRAINS]
+    for (row, grain), (column, strength) in product(enumerate(grains), enumerate(_STRENGTHS)):
+        scene = 128 + mottled * ((row + column) % 2)
+        yield (scene + grain * (strength / grain.std())).clip(0, 255).astype(np.uint8)

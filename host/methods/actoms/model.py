@@ -1,66 +1,58 @@
 """A trained actom model, and its place in a model file."""
 
-import os
 from dataclasses import asdict, dataclass
 from fractions import Fraction
-from functools import cached_property
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
-from eded.golden.config import check_range
-from eded.host.archive import Archive, check_floats, reading_settings
-from eded.host.dataset.labels import Label, is_none, is_uniform
+from eded.errors import EdedError
+from eded.golden.config import Config
+from eded.host.archive import Archive, check_array
+from eded.host.dataset.labels import Label
 from eded.host.encoding.codebook import Codebook
-from eded.host.features import Extractor, extractor_class
+from eded.host.features.patches import PatchFeatures
 from eded.host.methods.actoms.layout import LEAST_SPACING, Layout
 from eded.host.methods.intersection import IntersectionSvm
-from eded.host.video.frames import check_rate
+from eded.host.model.envelope import Envelope
+from eded.host.model.migration import current_config
 
-METHOD = "actoms"
-MAX_ACTION = 2048  # ticks; the sliding window holds a few times as many
+MAX_ACTION = 2048  # steps; the sliding window holds a few times as many
 
 _NUMBERS = ("quiet", "threshold", "annotated")
-_PRIOR = ("candidates", "chances", "owners")
 _MAX_CANDIDATES = 4096
 
 
 @dataclass(frozen=True, eq=False)
-class ActomModel:
+class ActomModel(Envelope):
+    method = "actoms"
+
     classes: tuple[Label, ...]
     rate: Fraction
-    extractor: Extractor
+    handed: tuple[int, ...]
+    extractor: Any  # of `Features`, with a `mirror`
     codebook: Codebook
     layout: Layout
     svm: IntersectionSvm
     candidates: np.ndarray  # float32 [candidate, point]: placements about the central frame
-    chances: np.ndarray  # float32 [candidate]: they add up to 1 within a class
+    priors: np.ndarray  # float32 [candidate]: they add up to 1 within a class
     owners: np.ndarray  # uint8 [candidate]: its class
-    quiet: float  # each tick's votes for stillness
+    quiet: float  # each step's votes for stillness
     threshold: float  # the least probability of an event
     annotated: bool  # whether people placed the actoms that it learned from
-    handed: tuple[int, ...] = ()  # the classes that were not mirrored
 
     def __post_init__(self) -> None:
-        check_rate(self.rate)
-        count = len(self.svm.bias)
-        if not is_uniform(self.classes) or not len(self.classes) == len(set(self.classes)) == count:
-            raise ValueError(f"there must be {count} different classes, of one type")
-        if count < 2 or self.none.all():
-            raise ValueError("there must be two classes, and one an action")
-        for target in self.handed:
-            check_range("a handed class", target, 0, len(self.classes) - 1)
-        if len(self.codebook.basis) != self.extractor.dimensions:
+        self.check_classes(count := len(self.svm.bias), self.handed)
+        if self.front_end and len(self.codebook.basis) != PatchFeatures.dimensions:
             raise ValueError("the codebook does not fit the features")
         if len(self.svm.tops) != self.layout.parts * (len(self.codebook) + 1):
             raise ValueError("the classifier does not fit the codebook")
-        check_floats("chances", self.chances, None)
-        check_floats("candidates", self.candidates, len(self.chances), self.layout.points)
-        if self.owners.dtype != np.uint8 or self.owners.shape != self.chances.shape:
-            raise ValueError("each candidate must have a class")
-        sums = np.bincount(self.owners, self.chances)
-        if len(sums) != count or self.chances.min() < 0 or not np.allclose(sums, 1, atol=1e-3):
-            raise ValueError("each class's chances must add up to 1")
+        check_array("priors", self.priors, None)
+        check_array("candidates", self.candidates, len(self.priors), self.layout.points)
+        check_array("owners", self.owners, len(self.priors), dtype=np.uint8)
+        sums = np.bincount(self.owners, self.priors)
+        if len(sums) != count or self.priors.min() < 0 or not np.allclose(sums, 1, atol=1e-3):
+            raise ValueError("each class's priors must add up to 1")
         if (
             len(self.candidates) > _MAX_CANDIDATES
             or abs(self.candidates).max() > MAX_ACTION
@@ -70,40 +62,54 @@ class ActomModel:
         if not (0 < self.quiet < 1e9 and 0 < self.threshold <= 1 and type(self.annotated) is bool):
             raise ValueError("a setting is out of range")
 
-    @cached_property
-    def none(self) -> np.ndarray:
-        """For each class, whether it stands for no action."""
-        return np.array([is_none(label) for label in self.classes])
+    @property
+    def front_end(self) -> Config | None:
+        return self.extractor.config if isinstance(self.extractor, PatchFeatures) else None
 
-    def to_archive(self) -> Archive:
+    @property
+    def options(self) -> dict[str, Any]:
+        """Those of the estimator that the model shows."""
+        return {
+            "features": self.extractor,
+            "words": len(self.codebook),
+            "layout": self.layout.kind,
+            "actom_count": self.layout.count,
+            "overlap": self.layout.overlap,
+            "peakyness": self.layout.peakyness,
+            "threshold": self.threshold,
+        }
+
+    def _pack(self) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
+        if self.front_end is None:
+            raise EdedError("features: a model file can name only PatchFeatures; pickle this one")
         settings = {
-            "classes": list(self.classes),
-            "rate": [self.rate.numerator, self.rate.denominator],
-            "features": {"name": self.extractor.name, "settings": self.extractor.settings()},
+            "features": {"name": "patches", "settings": asdict(self.front_end)},
             "layout": asdict(self.layout),
             **{name: getattr(self, name) for name in _NUMBERS},
         }
         if self.handed:
             settings["handed"] = list(self.handed)
-        prior = {name: getattr(self, name) for name in _PRIOR}
-        return Archive(METHOD, settings, asdict(self.codebook) | asdict(self.svm) | prior)
+        prior = {"candidates": self.candidates, "chances": self.priors, "owners": self.owners}
+        return settings, asdict(self.codebook) | asdict(self.svm) | prior
 
     @classmethod
-    def from_archive(cls, archive: Archive, path: str | os.PathLike[str]) -> "ActomModel":
+    def _unpack(cls, archive: Archive, **shared: Any) -> Self:
         settings, arrays = archive.settings, archive.arrays
-        with reading_settings(path):
-            if not isinstance(settings["classes"], list):
-                raise ValueError("classes must be a list")
-            features, (numerator, denominator) = settings["features"], settings["rate"]
-            rest: dict[str, Any] = {name: arrays[name] for name in _PRIOR}
-            rest |= {name: settings[name] for name in _NUMBERS}
-            return cls(
-                tuple(settings["classes"]),
-                Fraction(numerator, denominator),
-                extractor_class(features["name"]).from_settings(features["settings"]),
-                Codebook(arrays["basis"], arrays["centres"]),
-                Layout(**settings["layout"]),
-                IntersectionSvm(arrays["tops"], arrays["tables"], arrays["bias"]),
-                handed=tuple(settings.get("handed", ())),
-                **rest,
-            )
+        name, config = (
+            settings["features"]["name"],
+            current_config(settings["features"]["settings"]),
+        )
+        if name != "patches" or set(config) != set(asdict(Config())):
+            raise ValueError("the features or their settings are missing or unknown")
+        return cls(
+            handed=tuple(settings.get("handed", ())),
+            extractor=PatchFeatures(Config(**config)),
+            codebook=Codebook(arrays["basis"], arrays["centres"]),
+            layout=Layout(**settings["layout"]),
+            svm=IntersectionSvm(arrays["tops"], arrays["tables"], arrays["bias"]),
+            candidates=arrays["candidates"],
+            priors=arrays["chances"],
+            owners=arrays["owners"],
+            **{name: settings[name] for name in _NUMBERS},
+            **shared,
+        )

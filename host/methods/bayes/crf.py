@@ -3,8 +3,8 @@
 import numpy as np
 from scipy.special import expit, logit
 
-from eded.host.features.boxes import box_overlap
-from eded.host.features.interest.extractor import DURATION, centres
+from eded.host.features.boxes import box_iou, centres
+from eded.host.features.interest.extractor import DURATION
 
 # An actor has many points that are like those of other actions, so a low probability says little.
 _NEUTRAL, _LEAST, _MOST = 0.125, 0.095, 0.97
@@ -19,16 +19,16 @@ def couplings(cuboids: np.ndarray, times: np.ndarray) -> np.ndarray:
     sides = _REGION * cuboids[:, 2:]
     regions = np.hstack([centres(cuboids) - sides / 2, sides])
     in_time = (1 - abs(times[:, None] - times).astype(np.float32) / _SPAN).clip(0)
-    shared = box_overlap(regions[:, None], regions) * in_time
+    shared = box_iou(regions[:, None], regions) * in_time
     np.fill_diagonal(shared, 0)
     # A crowd of neighbours weighs no more than a few, so the field is the same at any density.
     scale = 1 / np.sqrt(1 + shared.sum(axis=1))
     return _COUPLING / 2 * shared * scale * scale[:, None]
 
 
-def marginals(chances: np.ndarray, costs: np.ndarray) -> np.ndarray:
+def marginals(probabilities: np.ndarray, costs: np.ndarray) -> np.ndarray:
     """Each point's probability of being part of an action, by mean-field inference."""
-    own = logit(chances.clip(_LEAST, _MOST)) - logit(_NEUTRAL)
+    own = logit(probabilities.clip(_LEAST, _MOST)) - logit(_NEUTRAL)
     beliefs = expit(own)
     for _ in range(_ROUNDS):  # damped, or it can oscillate
         beliefs = (beliefs + expit(own + costs @ (2 * beliefs - 1))) / 2

@@ -12,15 +12,15 @@ _CONFIDENCE = 64.0  # χ: the expected share counts as much as this many labelle
 _SUREST = 6.0  # keeps every count possible in double precision
 
 
-def count_weights(size: int, share: float, chance: float = 1.0) -> np.ndarray:
+def count_weights(size: int, share: float, probability: float = 1.0) -> np.ndarray:
     """The weight of each number of positive points, from 0 to `size`, in one clip.
 
-    With probability `chance` the clip shows the action. Then at least one point is positive, and
+    The clip shows the action with that `probability`. Then at least one point is positive, and
     their share follows a Beta distribution that peaks at `share`. Otherwise none is.
     """
     shares = np.arange(1, size + 1) / (size + 1)
     logs = _CONFIDENCE * (xlogy(share, shares) + xlogy(1 - share, 1 - shares))
-    return np.concatenate([[1 - chance], chance * np.exp(logs - logs.max())])
+    return np.concatenate([[1 - probability], probability * np.exp(logs - logs.max())])
 
 
 class Groups:
@@ -35,10 +35,10 @@ class Groups:
 
     def draw(self, fitted: np.ndarray, random: np.random.Generator) -> np.ndarray:
         """Each group's labels, drawn jointly and exactly, given the classifier's values."""
-        chances = ndtr(fitted.clip(-_SUREST, _SUREST).astype(float))
+        probabilities = ndtr(fitted.clip(-_SUREST, _SUREST).astype(float))
         positive, side = np.empty(self.points, bool), self._weights.shape[1]
-        luck, ahead = random.random(self.points), np.empty((side, side))
-        _draw(chances, self._sizes, self._weights, luck, ahead, positive)
+        uniforms, ahead = random.random(self.points), np.empty((side, side))
+        _draw(probabilities, self._sizes, self._weights, uniforms, ahead, positive)
         return positive
 
 
@@ -51,10 +51,10 @@ class Groups:
     writes(boolean, 1),
 )
 def _draw(
-    chances: np.ndarray,
+    probabilities: np.ndarray,
     sizes: np.ndarray,
     weights: np.ndarray,
-    luck: np.ndarray,
+    uniforms: np.ndarray,
     ahead: np.ndarray,
     positive: np.ndarray,
 ) -> None:
@@ -65,12 +65,14 @@ def _draw(
         for k in range(size + 1):
             ahead[size, k] = weights[group, k]
         for n in range(size - 1, -1, -1):
-            chance, here, after = chances[first + n], ahead[n], ahead[n + 1]
+            probability, here, after = probabilities[first + n], ahead[n], ahead[n + 1]
             for k in range(n + 1):
-                here[k] = (1 - chance) * after[k] + chance * after[k + 1]
+                here[k] = (1 - probability) * after[k] + probability * after[k + 1]
         k = 0
         for n in range(size):
             point = first + n
-            positive[point] = luck[point] * ahead[n, k] < chances[point] * ahead[n + 1, k + 1]
+            positive[point] = (
+                uniforms[point] * ahead[n, k] < probabilities[point] * ahead[n + 1, k + 1]
+            )
             k += positive[point]
         first += size

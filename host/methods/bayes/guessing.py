@@ -25,12 +25,12 @@ def guess(
 
     `counts` are of all the points' words.
     """
-    chances = _spread(as_bags(counts + mirror_matches(counts)), targets)
+    probabilities = _spread(as_bags(counts + mirror_matches(counts)), targets)
     if handed.any():  # those look alike so far, and the flow's direction parts them
-        own = chances[:, handed]
+        own = probabilities[:, handed]
         parted = (own + 1 / len(handed)) * (_spread(_flows(samples), targets)[:, handed] + _TINY)
-        chances[:, handed] = own.sum(axis=1, keepdims=True) * _shares(parted)
-    return chances
+        probabilities[:, handed] = own.sum(axis=1, keepdims=True) * _shares(parted)
+    return probabilities
 
 
 def _flows(samples: Sequence[np.ndarray]) -> np.ndarray:
@@ -42,10 +42,10 @@ def _spread(bags: np.ndarray, targets: np.ndarray) -> np.ndarray:
     np.fill_diagonal(alike, 0)
     np.put_along_axis(alike, alike.argsort(axis=1, kind="stable")[:, :-_NEIGHBOURS], 0, axis=1)
     spreading = LabelSpreading(lambda *_: alike + alike.T, alpha=_TRUST, max_iter=1000)
-    chances = spreading.fit(bags[:, 0], targets).label_distributions_
+    probabilities = spreading.fit(bags[:, 0], targets).label_distributions_
     # Each class keeps the weight that it has among the labels, or a central one takes over.
-    chances *= np.bincount(targets[targets != UNKNOWN]) / chances.sum(axis=0)
-    return _shares(chances[targets == UNKNOWN])
+    probabilities *= np.bincount(targets[targets != UNKNOWN]) / probabilities.sum(axis=0)
+    return _shares(probabilities[targets == UNKNOWN])
 
 
 def _shares(rows: np.ndarray) -> np.ndarray:

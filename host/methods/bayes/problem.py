@@ -6,9 +6,10 @@ from itertools import islice
 
 import numpy as np
 
+from eded.host.methods.bayes import DRAWS
 from eded.host.methods.bayes.groups import Groups, count_weights
 from eded.host.methods.bayes.sampler import Draw, draws
-from eded.host.methods.bayes.selector import DRAWS, Machine, kernel_values
+from eded.host.methods.bayes.selector import Posterior, kernel_values
 from eded.host.runtime.threads import stop_if_abandoned
 
 GROUP = 64  # the most points whose labels are drawn jointly
@@ -29,7 +30,7 @@ class Problem:
     def pose(
         cls,
         clips: Sequence[np.ndarray],
-        chances: Sequence[float],
+        probabilities: Sequence[float],
         others: np.ndarray,
         *,
         kernels: int,
@@ -37,7 +38,7 @@ class Problem:
         handed: bool,
         random: np.random.Generator,
     ) -> "Problem":
-        """`clips` show the action with those `chances`, and the points `others` do not.
+        """`clips` show the action with those `probabilities`, and the points `others` do not.
 
         All points come from `project`, in a random order.
         """
@@ -51,7 +52,9 @@ class Problem:
         against = negative[0, : int(kernels * _NEGATIVE_KERNELS)]
         centres = np.concatenate([random.permutation(own[0])[: kernels - len(against)], against])
         values = kernel_values(centres, np.concatenate([own, negative], axis=1), handed)
-        weights = [count_weights(group.shape[1], share, chances[owner]) for owner, group in cut]
+        weights = [
+            count_weights(group.shape[1], share, probabilities[owner]) for owner, group in cut
+        ]
         design = np.pad(values, ((1, 0), (0, 0)), constant_values=1)
         return cls(centres, design, Groups(weights), bool(negative.size))
 
@@ -64,13 +67,13 @@ class Problem:
             if sweep >= sweeps // 2:
                 yield draw
 
-    def solve(self, sweeps: int, random: np.random.Generator) -> Machine:
+    def solve(self, sweeps: int, random: np.random.Generator) -> Posterior:
         if not self.contested:  # all that moves is this action
             weights, bias = np.zeros((1, DRAWS), np.float32), np.full(DRAWS, _CERTAIN, np.float32)
-            return Machine(self.centres[:1], weights, bias)
+            return Posterior(self.centres[:1], weights, bias)
         places = set(np.linspace(0, sweeps - sweeps // 2 - 1, DRAWS).round().tolist())
         kept = [draw for n, draw in enumerate(self.chain(sweeps, random)) if n in places]
         drawn = np.array([draw.weights for draw in kept]).T
         # A class with no kernel at all would be taken for `none`.
         used = np.flatnonzero(drawn[1:].any(axis=1)).tolist() or [0]
-        return Machine(self.centres[used], drawn[1:][used], drawn[0])
+        return Posterior(self.centres[used], drawn[1:][used], drawn[0])

@@ -66,8 +66,8 @@ def draws(
         table[:-1, :-1] = gram[among][:, among] + np.eye(len(among)) / variance
         table[-1, :-1] = table[:-1, -1] = rows @ latent
         table[-1, -1] = latent @ latent
-        luck = random.logistic(size=len(tried))
-        _choose(table, inside, among.searchsorted(tried), luck, variance, odds)
+        thresholds = random.logistic(size=len(tried))
+        _choose(table, inside, among.searchsorted(tried), thresholds, variance, odds)
         used[among] = inside
 
         # Rescaling z keeps every label, and moves the chain where it is otherwise slowest.
@@ -119,7 +119,7 @@ def _choose(
     table: np.ndarray,
     inside: np.ndarray,
     tried: np.ndarray,
-    luck: np.ndarray,
+    thresholds: np.ndarray,
     variance: float,
     odds: np.ndarray,
 ) -> None:
@@ -139,7 +139,7 @@ def _choose(
         others = count - was
         precision = 1 / diagonal if was else diagonal
         gain = table[-1, column] ** 2 / (2 * diagonal)
-        wanted = gain + np.log(odds[others] / np.sqrt(precision * variance)) > luck[n]
+        wanted = gain + np.log(odds[others] / np.sqrt(precision * variance)) > thresholds[n]
         if wanted != was:
             _pivot(table, column, wanted)
             inside[column], count = wanted, others + wanted

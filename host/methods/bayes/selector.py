@@ -6,12 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import ndtr
 
-from eded.golden.config import MAX_CLASSES, check_range
-from eded.host.archive import check_floats
+from eded.golden.config import check_range
+from eded.host.archive import check_array
 from eded.host.features.interest.descriptors import DIMENSIONS, mirror
+from eded.host.methods.bayes import DRAWS, MAX_KERNELS
 
-MAX_KERNELS = 1024
-DRAWS = 16  # from each class's posterior
 SELECTED = 0.2  # the probability above which a point belongs to an action
 
 
@@ -35,7 +34,7 @@ def kernel_values(centres: np.ndarray, points: np.ndarray, handed: bool) -> np.n
 
 
 @dataclass(frozen=True, eq=False)
-class Machine:
+class Posterior:
     """Draws from one class's posterior."""
 
     centres: np.ndarray  # float32 [kernel, component]
@@ -45,7 +44,7 @@ class Machine:
 
 @dataclass(frozen=True, eq=False)
 class Selector:
-    """Each class's `Machine`, one after another. The class `none` has no kernels."""
+    """Each class's `Posterior`, one after another. The class `none` has no kernels."""
 
     basis: np.ndarray  # float32 [dimension, component], scaled to the kernels' width
     centres: np.ndarray
@@ -55,42 +54,41 @@ class Selector:
     handed: tuple[bool, ...]
 
     def __post_init__(self) -> None:
-        check_range("classes", len(self.counts), 2, MAX_CLASSES)
         for count in self.counts:
             check_range("kernels", count, 0, MAX_KERNELS)
-        check_floats("basis", self.basis, DIMENSIONS, None)
+        check_array("basis", self.basis, DIMENSIONS, None)
         check_range("components", self.basis.shape[1], 1, DIMENSIONS)
-        check_floats("centres", self.centres, sum(self.counts), self.basis.shape[1])
-        check_floats("weights", self.weights, sum(self.counts), DRAWS)
-        check_floats("bias", self.bias, len(self.counts), DRAWS)
+        check_array("centres", self.centres, sum(self.counts), self.basis.shape[1])
+        check_array("weights", self.weights, sum(self.counts), DRAWS)
+        check_array("bias", self.bias, len(self.counts), DRAWS)
         if len(self.handed) != len(self.counts):
             raise ValueError("each class must be handed or not")
 
     @classmethod
     def of(
-        cls, basis: np.ndarray, machines: Sequence[Machine], handed: Sequence[bool]
+        cls, basis: np.ndarray, posteriors: Sequence[Posterior], handed: Sequence[bool]
     ) -> "Selector":
         return cls(
             basis,
-            np.concatenate([machine.centres for machine in machines]),
-            np.concatenate([machine.weights for machine in machines]),
-            np.array([machine.bias for machine in machines]),
-            tuple(len(machine.centres) for machine in machines),
+            np.concatenate([posterior.centres for posterior in posteriors]),
+            np.concatenate([posterior.weights for posterior in posteriors]),
+            np.array([posterior.bias for posterior in posteriors]),
+            tuple(len(posterior.centres) for posterior in posteriors),
             tuple(map(bool, handed)),
         )
 
     def by_class(self, descriptors: np.ndarray) -> np.ndarray:
         """[class, point]: the posterior probability that a point belongs to that action."""
         points, ends = project(descriptors, self.basis), np.cumsum(self.counts)
-        chances = np.zeros((len(ends), len(descriptors)), np.float32)
+        probabilities = np.zeros((len(ends), len(descriptors)), np.float32)
         for target in np.flatnonzero(self.counts):
             own = slice(ends[target] - self.counts[target], ends[target])
             values = kernel_values(self.centres[own], points, self.handed[target])
             fitted = self.weights[own].T @ values + self.bias[target, :, None]
             # The probit's exact mean, if the draws are normal.
-            chances[target] = ndtr(fitted.mean(axis=0) / np.sqrt(1 + fitted.var(axis=0)))
-        return chances
+            probabilities[target] = ndtr(fitted.mean(axis=0) / np.sqrt(1 + fitted.var(axis=0)))
+        return probabilities
 
-    def chances(self, descriptors: np.ndarray) -> np.ndarray:
+    def on_action(self, descriptors: np.ndarray) -> np.ndarray:
         """Each point's probability of belonging to its likeliest action."""
         return self.by_class(descriptors).max(axis=0)

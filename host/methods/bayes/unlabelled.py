@@ -8,29 +8,21 @@ import os
 import warnings
 from collections import Counter
 from collections.abc import Hashable, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from eded.errors import EdedError, EdedWarning
-from eded.host.dataset import expand, group_of
-from eded.host.features.prepared import DescribedClip, source_of
+from eded.host.dataset import expand
+from eded.host.features.cache import content_digest
+from eded.host.features.prepared import PreparedClip
 from eded.host.methods.base import as_list
-from eded.host.runtime import fingerprints
-from eded.host.video import Clip, path_of
+from eded.host.video import Clip
 
-Unlabelled = str | os.PathLike | Sequence[Clip] | None
 Marks = frozenset[Hashable]
 
 
-@dataclass(frozen=True, eq=False)
-class PreparedClip(DescribedClip):
-    cohort: tuple[Marks, ...] = ()  # of every clip that was prepared with it, itself included
-
-    def __reduce__(self) -> tuple:
-        return PreparedClip, (*super().__reduce__()[1], {}, self.cohort)
-
-
-def listed(unlabelled: Unlabelled) -> list[Clip | DescribedClip]:
+def listed(unlabelled: Any) -> list[Clip | PreparedClip]:
     if isinstance(unlabelled, str | os.PathLike):
         if not Path(unlabelled).exists():
             raise EdedError(f"{unlabelled}: no such folder of unlabelled clips; check the path")
@@ -38,22 +30,19 @@ def listed(unlabelled: Unlabelled) -> list[Clip | DescribedClip]:
     return [] if unlabelled is None else as_list(unlabelled)
 
 
-def marks(clip: Clip | DescribedClip) -> Marks:
+def marks(clip: PreparedClip) -> Marks:
     """A digest of the whole file or array, and the actor or scene that a file's name gives."""
-    path = path_of(source := source_of(clip))
-    if path is None:
-        return frozenset([fingerprints.of_content(source)])
-    return frozenset([fingerprints.of_content(path), group_of(path)])
+    if clip.path is None:
+        return frozenset([content_digest(clip.source)])
+    return frozenset([content_digest(clip.path), clip.group])
 
 
-def as_cohort(clips: Sequence[DescribedClip]) -> list[DescribedClip]:
+def as_cohort(clips: Sequence[PreparedClip]) -> list[PreparedClip]:
     cohort = tuple(map(marks, clips))
-    return [PreparedClip(clip.source, clip.info, clip.cache, clip._made, cohort) for clip in clips]
+    return [replace(clip, cohort=cohort) for clip in clips]
 
 
-def warn_of_overlap(
-    unlabelled: Sequence[DescribedClip], evaluated: Sequence[DescribedClip]
-) -> None:
+def warn_of_overlap(unlabelled: Sequence[PreparedClip], evaluated: Sequence[PreparedClip]) -> None:
     taken = frozenset().union(*map(marks, evaluated))
     if alike := [clip for clip in unlabelled if marks(clip) & taken]:
         warnings.warn(
@@ -64,9 +53,9 @@ def warn_of_overlap(
         )
 
 
-def held_out(training: Iterable[Clip | DescribedClip]) -> Marks | None:
+def held_out(training: Iterable[PreparedClip]) -> Marks | None:
     """The marks of the clips that were prepared with these. None if these were not prepared."""
-    prepared = [clip for clip in training if isinstance(clip, PreparedClip)]
+    prepared = [clip for clip in training if clip.cohort]
     if not prepared:
         return None
     cohorts = {clip.cohort for clip in prepared}
@@ -75,10 +64,10 @@ def held_out(training: Iterable[Clip | DescribedClip]) -> Marks | None:
 
 
 def without_copies(
-    clips: Sequence[DescribedClip], labelled: Sequence[DescribedClip]
-) -> list[DescribedClip]:
+    clips: Sequence[PreparedClip], labelled: Sequence[PreparedClip]
+) -> list[PreparedClip]:
     """A guess must not contradict a label, nor a clip count twice."""
-    unique = {fingerprints.of_content(clip.source): clip for clip in clips}
+    unique = {content_digest(clip.source): clip for clip in clips}
     for clip in labelled if unique else ():
-        unique.pop(fingerprints.of_content(clip.source), None)
+        unique.pop(content_digest(clip.source), None)
     return list(unique.values())

@@ -11,12 +11,11 @@ from eded.host.backends import DEFAULT_BACKEND, Backend, open_backend
 from eded.host.backends.cpu import CpuBackend
 from eded.host.cpu.classifier import Follower
 from eded.host.detection.events import Event
-from eded.host.live.frames import Timed, checked_connections
 from eded.host.methods.default.extents import Extents
 from eded.host.methods.default.steps import Observer
 from eded.host.model import Model
-from eded.host.video import Clip
-from eded.host.video.frames import timed_frames
+from eded.host.video import Clip, Timed, timed_frames
+from eded.host.video.frames import checked_frames
 
 _RUN_FRAMES = 32
 _RUN_PIXELS = 1 << 21
@@ -34,7 +33,7 @@ def watch(
 ) -> Iterator[Event]:
     """As `detect`, for live frames. An event also comes, as `ongoing`, the moment it is found."""
     with open_backend(backend, model) as runner:
-        for frames in checked_connections(connections):
+        for frames in map(checked_frames, connections):
             yield from _events(frames, model, runner, 1)
 
 

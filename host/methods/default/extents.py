@@ -8,8 +8,10 @@ import numpy as np
 
 from eded.golden import Result
 from eded.golden import config as c
-from eded.host.detection.events import Box, Event, enclosing
-from eded.host.features.coherence import EVENT_COHERENCE, Coherence
+from eded.host.detection.events import Event
+from eded.host.features.boxes import Box, enclosing
+from eded.host.features.coherence import Coherence
+from eded.host.features.gate import is_mostly_motion
 from eded.host.methods.default.steps import Step
 from eded.host.model import Model
 
@@ -131,5 +133,4 @@ class Extents:
 
 def _is_coherent(steps: list[Step]) -> bool:
     """The check for noise that a model of format 1 was made to rely on."""
-    persisting, bits = Coherence().measure(np.concatenate([step.codes for step in steps])).sum(0)
-    return bool(persisting >= EVENT_COHERENCE * bits)
+    return is_mostly_motion(Coherence().measure(np.concatenate([step.codes for step in steps])))

@@ -6,7 +6,7 @@ import numpy as np
 from numba import float32, int32, intp, uint8, uint16
 
 from eded.golden import config as c
-from eded.host.detection.events import Box
+from eded.host.features.boxes import Box, to_box
 from eded.host.jit import kernel, reads, writes
 
 Locate = Callable[[np.ndarray], Box | None]  # `Locator.box`, given all but the votes
@@ -51,10 +51,8 @@ class Locator:
         """
         if not _locate(codes, figure, places, winners, votes, self._cells):
             return None
-        (left, top, right, bottom), (across, down) = self._cells.tolist(), self._zoom
-        x, y = round((left * c.CELL + _BORDER) * across), round((top * c.CELL + _BORDER) * down)
-        width, height = (right - left) * c.CELL * across, (bottom - top) * c.CELL * down
-        return x, y, max(1, int(width)), max(1, int(height))
+        cells = zip(self._cells.tolist(), self._zoom * 2, strict=True)
+        return to_box(round((cell * c.CELL + _BORDER) * zoom) for cell, zoom in cells)
 
 
 @kernel(reads(uint8, 2), writes(float32, 2), writes(uint8, 2))

@@ -1,36 +1,22 @@
-"""Labelling clips with a model."""
+"""Running a model on a backend. Unlike the estimator, this needs no scikit-learn."""
 
 from collections.abc import Generator, Iterable, Iterator, Sequence
-from contextlib import closing
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from fractions import Fraction
-
-import numpy as np
+from functools import partial
 
 from eded.errors import EdedError
 from eded.golden import Result
-from eded.host.backends import DEFAULT_BACKEND, open_backend
-from eded.host.dataset.labels import Label
+from eded.host.backends import DEFAULT_BACKEND, Backend, open_backend
 from eded.host.detection.events import Event
 from eded.host.model import Model
-from eded.host.runtime.batch import Spread, attempt_each
+from eded.host.model.envelope import Prediction
+from eded.host.runtime.batch import Spread, Workers
 from eded.host.runtime.threads import in_threads
-from eded.host.video import Clip
+from eded.host.video import Clip, Timed
 
 
-@dataclass(frozen=True)
-class Prediction:
-    """A clip's class or None, and every class's score.
-
-    A clip without a class shows no motion, unless it is `unknown`: like nothing that was learned.
-    """
-
-    label: Label | None
-    scores: dict[Label, float]
-    unknown: bool = False
-
-
-@dataclass(frozen=True)
+@dataclass
 class Runner:
     """A model of the default method, and where to run it."""
 
@@ -47,20 +33,10 @@ class Runner:
         return self.model.rate
 
     def label_each(self, clips: Sequence[Clip]) -> Generator[Prediction | EdedError, None, None]:
-        model = self.model
-        outcomes = recognise_each(
-            model, clips, self.backend, jobs=self.jobs, progress=self.verbose, spread=self.spread
-        )
-        with closing(outcomes):
-            for outcome in outcomes:
-                if isinstance(outcome, EdedError):
-                    yield outcome
-                else:
-                    scores = dict(zip(model.classes, outcome.scores.tolist(), strict=True))
-                    unknown = (
-                        model.rejects_noise and outcome.label is None and outcome.matches.any()
-                    )
-                    yield Prediction(model.label(outcome), scores, bool(unknown))
+        """Each clip's label and scores, or its fault, in order."""
+        with open_backend(self.backend, self.model) as backend:
+            workers = Workers(self.jobs if backend.parallel else 1, self.verbose, self.spread)
+            yield from workers.attempt(partial(self._label, backend), clips, "Recognising")
 
     def detect(self, video: Clip) -> Iterator[Event]:
         from eded.host.methods.default.detector import (
@@ -69,42 +45,25 @@ class Runner:
 
         return detect(self.model, video, self.backend)
 
-    def watch(self, connections: Iterable[Iterable[tuple[float, np.ndarray]]]) -> Iterator[Event]:
+    def watch(self, connections: Iterable[Iterable[Timed]]) -> Iterator[Event]:
         from eded.host.methods.default.detector import watch
 
         return watch(self.model, connections, self.backend)
 
-
-def recognise_each(
-    model: Model,
-    clips: Sequence[Clip],
-    backend: str = DEFAULT_BACKEND,
-    *,
-    jobs: int | None = None,
-    progress: bool = False,
-    spread: Spread = in_threads,
-) -> Generator[Result | EdedError, None, None]:
-    """Yield each clip's result or its fault, in order."""
-
-    def recognise(clip: Clip) -> Result:
+    def _label(self, backend: Backend, clip: Clip) -> Prediction:
+        model = self.model
         if model.rejects_noise:
-            return runner.run(model.frames(clip))
-        from eded.host.features.gate import (  # seldom needed, so not loaded
-            MotionCheck,
-            takes_any_motion,
-        )
+            return prediction(model, backend.run(model.frames(clip)))
+        from eded.host.features.gate import MotionCheck, takes_any_motion  # seldom needed
 
         check = MotionCheck(model.config)
-        result = runner.run(check.through(model.frames(clip)))
-        moved = check.moved or takes_any_motion(model.config)
-        return result if moved else replace(result, label=None)
+        result = backend.run(check.through(model.frames(clip)))
+        return prediction(model, result, check.moved or takes_any_motion(model.config))
 
-    with open_backend(backend, model) as runner:
-        yield from attempt_each(
-            recognise,
-            clips,
-            "Recognising",
-            jobs=jobs if runner.parallel else 1,
-            progress=progress,
-            spread=spread,
-        )
+
+def prediction(model: Model, result: Result, moved: bool = True) -> Prediction:
+    """A model that never learned to reject noise labels only a clip that `moved`."""
+    if not model.rejects_noise:
+        return model.prediction(model.label(result) if moved else model.none_label, result.scores)
+    unknown = result.label is None and bool(result.matches.any())
+    return model.prediction(model.label(result), result.scores, unknown)

@@ -10,13 +10,13 @@ from eded.golden import Config
 from eded.golden import config as c
 from eded.host.cpu.patches import patch_bits
 from eded.host.dataset.labels import Label, is_none
-from eded.host.features.prepared import DescribedClip
+from eded.host.features.prepared import PreparedClip
 
 _SHARE = 0.25  # of a class's clips
 
 
 def too_faint(
-    clips: Sequence[DescribedClip],
+    clips: Sequence[PreparedClip],
     classes: Sequence[Label],
     targets: np.ndarray,
     usual: Config,
@@ -27,11 +27,11 @@ def too_faint(
     # With the usual size of patch, since a smaller one would waive the check for noise.
     checked = replace(finer, min_patch_bits=usual.min_patch_bits)
 
-    def is_faint(clip: DescribedClip, config: Config) -> bool:
+    def is_faint(clip: PreparedClip, config: Config) -> bool:
         fullest = patch_bits(clip.steps(config, rate)).max(axis=(1, 2), initial=0)
         return int(np.sum(fullest >= config.min_patch_bits)) < min(c.PATCH_STEPS, len(fullest))
 
-    def gains(clip: DescribedClip) -> bool:
+    def gains(clip: PreparedClip) -> bool:
         return is_faint(clip, usual) and not is_faint(clip, finer)
 
     actions = (

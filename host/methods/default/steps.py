@@ -13,9 +13,9 @@ from eded.host.cpu.motion import MotionCoder
 from eded.host.cpu.patches import max_filter
 from eded.host.cpu.pipeline import Patches
 from eded.host.cpu.scaling import scaler
-from eded.host.live.frames import Timed
 from eded.host.methods.default.locating import Locate, Locator
 from eded.host.model import Model
+from eded.host.video import Timed
 
 _MIDDLE = c.MIN_FRAMES // 2  # of the frames that a patch covers
 

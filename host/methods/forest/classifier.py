@@ -8,8 +8,11 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import softmax
 
+from eded.golden.config import MAX_CLASSES
+from eded.host.archive import check_array
 from eded.host.encoding.codebook import Codebook
-from eded.host.features.regions.steps import Features
+from eded.host.encoding.norms import l1_normalised
+from eded.host.features.regions.steps import RegionFeatures
 from eded.host.learning.svm import ChiSquaredSvm, to_probabilities
 from eded.host.methods.forest.trees import WIDTH
 from eded.host.methods.forest.vocabulary import Vocabulary, Votes
@@ -23,15 +26,12 @@ class BagSvm:
     svm: ChiSquaredSvm
 
     def __post_init__(self) -> None:
-        if len(self.codebook.basis) != WIDTH or self.svm.vectors.shape[1:] != (
-            1,
-            len(self.codebook),
-        ):
-            raise ValueError("the SVM does not fit its codebook")
+        check_array("the codebook", self.codebook.basis, WIDTH, None)
+        check_array("the SVM", self.svm.vectors, None, 1, len(self.codebook))
 
 
 @dataclass(frozen=True, eq=False)
-class Judge:
+class FeatureClassifier:
     """Of one kind of feature. It knows only the classes whose clips had such features."""
 
     vocabulary: Vocabulary
@@ -45,27 +45,18 @@ class Judge:
     def known(self) -> np.ndarray:
         return np.flatnonzero(self.vocabulary.counts)
 
-    def evidence(self, features: Features, votes: Votes, weights: np.ndarray) -> np.ndarray:
+    def evidence(self, features: RegionFeatures, votes: Votes, weights: np.ndarray) -> np.ndarray:
         """`weights` [feature, neighbour] say how far each vote is about the actor in question."""
         if self.bags:
-            own = features.descriptors[weights.any(axis=1)]
-            return word_counts(self.bags.codebook, self.vocabulary, own)
-        known = self.known
-        return np.bincount(votes.targets.ravel(), (votes.weights * weights).ravel(), known[-1] + 1)[
-            known
-        ]
+            descriptors = features.descriptors[weights.any(axis=1)]
+            return self.bags.codebook.histogram(self.vocabulary.points(descriptors))
+        votes_for = np.bincount(
+            votes.targets.ravel(), (votes.weights * weights).ravel(), MAX_CLASSES
+        )
+        return votes_for[self.known]
 
     def probabilities(self, evidence: np.ndarray) -> np.ndarray:
         """For each known class."""
         if self.bags:
-            return to_probabilities(self.bags.svm.margins(as_bags(evidence[None]))[0])
+            return to_probabilities(self.bags.svm.margins(l1_normalised(evidence[None, None]))[0])
         return softmax(_SHARPNESS * np.log(evidence + 1e-3 * evidence.sum() + 1e-9))
-
-
-def word_counts(codebook: Codebook, vocabulary: Vocabulary, descriptors: np.ndarray) -> np.ndarray:
-    return np.bincount(codebook.words(vocabulary.points(descriptors)), minlength=len(codebook))
-
-
-def as_bags(counts: np.ndarray) -> np.ndarray:
-    """Counts [clip, word] as histograms of one channel."""
-    return (counts / np.maximum(1, counts.sum(axis=1, keepdims=True)))[:, None].astype(np.float32)

@@ -1,140 +1,133 @@
-"""From frames to events: each actor's track, cut where it pauses or changes its action."""
+"""From frames to events: the actors of each step are linked into a tube for each."""
 
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
-from itertools import islice
+from collections import deque
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from itertools import combinations, compress, islice
 
 import numpy as np
 from scipy.ndimage import median_filter
+from scipy.optimize import linear_sum_assignment
 
-from eded.host.dataset.labels import is_none
-from eded.host.detection.events import Box, Event, enclosing
-from eded.host.features.regions.steps import STRIDE
-from eded.host.features.working import resized, working_size
-from eded.host.live.frames import Timed
-from eded.host.methods.forest.model import ForestModel, Sighting, added
-from eded.host.methods.forest.tracks import Seen, Track, extend, merge, wholes
-from eded.host.methods.hosted import HostedModel
+from eded.golden.config import FRAMES_PER_STEP
+from eded.host.detection.builder import Detection, EventBuilder, Tube
+from eded.host.detection.events import Event
+from eded.host.features.boxes import centres, corners_of, intersection_area, to_box
+from eded.host.methods.forest.model import Actor, ForestModel, added
+from eded.host.video import Timed
 
-_PAUSE = 8  # steps without a sighting that a track outlasts
-_FEWEST = 3  # sightings in an event: those of the shortest clip
-_ANNOUNCED = 6  # sightings before a live event is first reported
-_LONGEST = 750  # steps; a longer action comes in pieces, so that what waits for it stays bounded
-_BEAT = 3  # sightings between looks at a track's label
-_SHORTEST_WINDOW, _LONGEST_WINDOW = 12, 32  # sightings that must agree on a change of action
-_DECISIVE = 8  # times as probable as the old action, that a new one must be
+_PAUSE = 9  # steps without a detection that end a tube
+_FEWEST = 3  # detections in an event: those of the shortest clip
+_ANNOUNCED, _REVIEWED = 6, 3  # detections before a live report, and between looks at the label
+_SHORTEST_WINDOW, _LONGEST_WINDOW = 12, 32  # detections that must agree on a change of action
+_DECISIVE = 8
 _LEAST_SUPPORT = 40  # features' worth of votes in an event
 _LEAST_PERSISTENCE = 0.05  # flicker has less
-_STEADIED = 3  # sightings
+_STEADIED = 3  # detections
+_FURTHEST = 0.6  # between boxes of one actor, in diagonals
+_BARRED = 100.0  # a cost that no assignment pays if it has a choice
+_PART = 0.5  # of the smaller of two boxes; if they share so much, they are of one actor
+_FAINT = 0.15  # of an actor's strength; a weaker one that touches it is its foot or shadow
+_YOUNG = 12  # detections
 
 
-def events(frames: Iterable[Timed], model: HostedModel[ForestModel], live: bool) -> Iterator[Event]:
-    """In order of their start. If `live`, each at once instead, and first as `ongoing`."""
-    taken, learned = islice(frames, 0, None, STRIDE), model.learned
-    if (first := next(taken, None)) is None:
-        return
-    last, frame = first
-    source = frame.shape[1], frame.shape[0]
-    size = working_size(source, learned.recipe.pixels)
-    stepper = learned.recipe.stepper(resized(frame, size))
-    scene = _Scene(model, live, np.array(source), np.array(size))
-    waiting: list[Event] = []
-    for seconds, frame in taken:
-        sightings = learned.sightings(stepper.step(resized(frame, size)))
-        waiting = _by_start([*waiting, *scene.advance(sightings, last, seconds)])
-        last = seconds
-        while waiting and (live or waiting[0].start <= scene.earliest):
-            yield waiting.pop(0)
-    yield from _by_start([*waiting, *scene.finish()])
+class Tracker(EventBuilder[Actor]):
+    def __init__(self, model: ForestModel, live: bool) -> None:
+        self._model, self._step = model, float(FRAMES_PER_STEP / model.rate)
+        window = min(max(_SHORTEST_WINDOW, model.window // FRAMES_PER_STEP // 2), _LONGEST_WINDOW)
+        rule = window, _DECISIVE, _FEWEST, _ANNOUNCED, _REVIEWED
+        super().__init__(model.classes, _PAUSE * self._step, live, *rule)
+
+    def of_frames(self, frames: Iterable[Timed]) -> Iterator[Event]:
+        return self.events(self._detections(frames))
+
+    def link(self, found: Sequence[Detection[Actor]]) -> None:
+        """Give each tube the detection that suits it, and start a tube for each that is left."""
+        left = dict(enumerate(found))
+        if self.tubes:
+            boxes = np.array([each.evidence.box for each in found])
+            apart = _apart(np.array(list(map(_latest_box, self.tubes)))[:, None], boxes)
+            # Of two tubes that could take a detection, the one that has seen more goes on.
+            youth = np.array([[len(tube.detections) ** -0.5] for tube in self.tubes])
+            costs = np.where(apart < _FURTHEST, apart + _FURTHEST / 2 * youth, _BARRED)
+            for tube, number in zip(*linear_sum_assignment(costs), strict=True):
+                if costs[tube, number] < _BARRED:
+                    self.tubes[tube].detections.append(left.pop(number))
+        self.tubes += [Tube([detection]) for detection in left.values()]
+        for older, young in combinations(list(self.tubes), 2):
+            if {older, young} <= set(self.tubes) and self._has_joined(young, older):
+                self.tubes.remove(young)
+                end = older.detections[-1].end
+                older.detections += [each for each in young.detections if each.end > end]
+
+    def probabilities(self, detections: Sequence[Detection[Actor]]) -> np.ndarray:
+        return self._model.probabilities(added(each.evidence for each in detections))
+
+    def supported(self, detections: list[Detection[Actor]]) -> list[Detection[Actor]]:
+        """Less the lone ones, such as a cut to another scene gives, and with steadied boxes."""
+        near = np.diff([-np.inf, *(each.end for each in detections), np.inf]) < 2.5 * self._step
+        kept = list(compress(detections, near[:-1] | near[1:]))
+        strengths = np.array([each.evidence.strength for each in kept])
+        if strengths.sum() < _LEAST_SUPPORT:
+            return []
+        if (
+            np.average([each.evidence.persistence for each in kept], 0, strengths)
+            < _LEAST_PERSISTENCE
+        ):
+            return []
+        corners = corners_of(np.array([each.evidence.box for each in kept]))
+        corners = median_filter(corners, (_STEADIED, 1), mode="mirror") * self._zoom
+        boxes = (to_box(each, self._size) for each in corners.round().tolist())
+        return [replace(each, track=((each.end, next(boxes)),)) for each in kept]
+
+    def _detections(self, frames: Iterable[Timed]) -> Iterator[tuple[float, list[Detection]]]:
+        times: deque[float] = deque(maxlen=2)
+
+        def pictures() -> Iterator[np.ndarray]:
+            for seconds, frame in islice(frames, 0, None, FRAMES_PER_STEP):
+                times.append(seconds)
+                self._size = frame.shape[1], frame.shape[0]
+                yield frame
+
+        for step, working, _ in self._model.extractor.steps(pictures()):
+            self._zoom = np.tile(np.divide(self._size, working.shape[::-1]), 2)
+            start, end = times
+            yield end, [Detection(start, end, each) for each in _wholes(self._model.actors(step))]
+
+    def _has_joined(self, young: Tube[Actor], older: Tube[Actor]) -> bool:
+        """A young tube that has run into an older one of the same action was a part of it."""
+        return (
+            len(young.detections) < _YOUNG
+            and young.announced is None
+            and _shared(_latest_box(older), _latest_box(young)) >= _PART
+            and len({self.probabilities(tube.detections).argmax() for tube in (older, young)}) == 1
+        )
 
 
-@dataclass(eq=False)
-class _Scene:
-    model: HostedModel[ForestModel]
-    live: bool
-    source: np.ndarray  # width and height
-    working: np.ndarray
-    tracks: list[Track] = field(default_factory=list)
-    step: int = 0
-
-    @property
-    def earliest(self) -> float:
-        """No event still to come starts before this."""
-        return min((track.seen[0].start for track in self.tracks), default=np.inf)
-
-    def advance(self, sightings: list[Sighting], start: float, end: float) -> Iterator[Event]:
-        self.step += 1
-        extend(self.tracks, [Seen(self.step, start, end, one) for one in wholes(sightings)])
-        merge(self.tracks, self._target)
-        for track in list(self.tracks):
-            idle = self.step - track.seen[-1].step
-            if idle > _PAUSE or self.step - track.seen[0].step >= _LONGEST:
-                self.tracks.remove(track)
-                yield from self._event(track.seen)
-            elif not idle and len(track.seen) % _BEAT == 0:
-                yield from self._review(track)
-
-    def finish(self) -> Iterator[Event]:
-        for track in self.tracks:
-            yield from self._event(track.seen)
-
-    def _review(self, track: Track) -> Iterator[Event]:
-        if cut := self._change(track.seen):
-            yield from self._event(track.seen[:cut])
-            track.seen, track.announced = track.seen[cut:], None
-        ripe = self.live and len(track.seen) >= _ANNOUNCED
-        if ripe and (target := self._target(track.seen)) != track.announced:
-            for event in self._event(track.seen, ongoing=True):
-                track.announced = target
-                yield event
-
-    def _change(self, seen: list[Seen]) -> int:
-        """Where the actor went over to another action, or 0."""
-        length = min(max(_SHORTEST_WINDOW, self.model.window // STRIDE // 2), _LONGEST_WINDOW)
-        if len(seen) < 2 * length:
-            return 0
-        before, after = self._chances(seen[:-length]), self._chances(seen[-length:])
-        old, new = before.argmax(), after.argmax()
-        if after[new] <= _DECISIVE * after[old] or before[old] <= _DECISIVE * before[new]:
-            return 0
-        each = np.array([self._chances([one]) for one in seen[-2 * length : -_FEWEST]])
-        return len(seen) - 2 * length + 1 + int(np.cumsum(each[:, old] - each[:, new]).argmax())
-
-    def _target(self, seen: list[Seen]) -> int:
-        return int(self._chances(seen).argmax())
-
-    def _chances(self, seen: list[Seen]) -> np.ndarray:
-        return self.model.learned.probabilities(added(one.sighting for one in seen))
-
-    def _event(self, seen: list[Seen], ongoing: bool = False) -> Iterator[Event]:
-        """None or one."""
-        if len(seen := _sustained(seen)) < _FEWEST:
-            return
-        strengths = np.array([one.sighting.strength for one in seen])
-        kept = np.average([one.sighting.persistence for one in seen], weights=strengths)
-        chances = self._chances(seen)
-        label = self.model.classes[chances.argmax()]
-        if strengths.sum() < _LEAST_SUPPORT or kept < _LEAST_PERSISTENCE or is_none(label):
-            return
-        boxes = self._in_source(np.array([one.sighting.box for one in seen]))
-        track = tuple((one.end, box) for one, box in zip(seen, boxes, strict=True))
-        score = float(chances.max())
-        yield Event(label, seen[0].start, seen[-1].end, score, enclosing(boxes), track, ongoing)
-
-    def _in_source(self, boxes: np.ndarray) -> list[Box]:
-        """Steadied over time, and cut to the frame."""
-        sides = np.stack([boxes[:, :2], boxes[:, :2] + boxes[:, 2:]], axis=1)
-        sides = median_filter(sides, (_STEADIED, 1, 1), mode="mirror") * self.source / self.working
-        low = np.rint(sides[:, 0]).clip(0, self.source - 1)
-        extents = np.rint(sides[:, 1]).clip(low + 1, self.source) - low
-        return [tuple(box) for box in np.hstack([low, extents]).astype(int).tolist()]
+def _latest_box(tube: Tube[Actor]) -> np.ndarray:
+    return np.mean([each.evidence.box for each in tube.detections[-2:]], axis=0)
 
 
-def _sustained(seen: list[Seen]) -> list[Seen]:
-    """Less the lone sightings, such as a cut to another scene gives."""
-    steps = {one.step for one in seen}
-    return [one for one in seen if steps & {one.step + apart for apart in (-2, -1, 1, 2)}]
+def _wholes(actors: list[Actor]) -> list[Actor]:
+    """Less those that are a part of a stronger one."""
+    kept: list[Actor] = []
+    for actor in sorted(actors, key=lambda actor: -actor.strength):
+        if not any(_is_part(actor, other) for other in kept):
+            kept.append(actor)
+    return kept
 
 
-def _by_start(found: list[Event]) -> list[Event]:
-    return sorted(found, key=lambda event: event.start)
+def _is_part(part: Actor, whole: Actor) -> bool:
+    shared = _shared(part.box, whole.box)
+    return shared >= _PART or (shared > 0 and part.strength < _FAINT * whole.strength)
+
+
+def _shared(one: np.ndarray, other: np.ndarray) -> float:
+    """The share of the smaller box that lies in the other."""
+    return float(intersection_area(one, other) / min(one[2:].prod(), other[2:].prod()))
+
+
+def _apart(one: np.ndarray, other: np.ndarray) -> np.ndarray:
+    """Between the centres of boxes, in their mean diagonal."""
+    way = centres(one) - centres(other)
+    return np.linalg.norm(way, axis=-1) / np.linalg.norm((one + other)[..., 2:] / 2, axis=-1)

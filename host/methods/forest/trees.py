@@ -8,12 +8,12 @@ from dataclasses import dataclass
 import numpy as np
 from numba import int32, intp, uint8, uint16, uint32
 
+from eded.host.archive import check_array
 from eded.host.jit import inline, kernel, reads, writes
 from eded.host.jit import vectors as v
+from eded.host.methods.forest import MAX_POINTS, MAX_TREES
 
 WIDTH = 32  # bytes in a point
-MAX_POINTS = 1 << 20
-MAX_TREES = 32
 
 _LEAF = 24  # the most points in one
 _CANDIDATES = 4  # a node splits on one of the axes along which its points vary most
@@ -30,21 +30,12 @@ class Forest:
 
     def __post_init__(self) -> None:
         points, splits, leaves = self.points, self.splits, self.leaves
-        if (points.dtype, splits.dtype, leaves.dtype, leaves.ndim) != (
-            np.uint8,
-            np.uint8,
-            np.int32,
-            3,
-        ):
-            raise ValueError("the trees have the wrong type")
+        check_array("the trees' leaves", leaves, None, None, None, dtype=np.int32)
         trees, count, size = leaves.shape
-        if (
-            points.shape[1:] != (WIDTH,)
-            or splits.shape != (trees, count, 2)
-            or not (1 <= trees <= MAX_TREES and 1 <= count <= len(points) <= MAX_POINTS)
-            or not 1 <= size <= _LEAF
-            or count.bit_count() != 1
-        ):
+        check_array("the trees' splits", splits, trees, count, 2, dtype=np.uint8)
+        check_array("the trees' points", points, None, WIDTH, dtype=np.uint8)
+        is_in_range = trees <= MAX_TREES and count <= len(points) <= MAX_POINTS and size <= _LEAF
+        if not is_in_range or count.bit_count() != 1:
             raise ValueError("the trees have the wrong shape")
         if leaves.min() < 0 or leaves.max() >= len(points) or splits[..., 0].max() >= WIDTH:
             raise ValueError("a tree refers to a point or axis that is not there")
@@ -156,11 +147,8 @@ def _search(
             while node < count:
                 gap = np.intp(queries[query, splits[tree, node, 0]]) - splits[tree, node, 1]
                 node = 2 * node + (gap >= 0)
-                _push(
-                    waiting,
-                    held,
-                    (bound + gap * gap << _NODE_BITS) + tree * MAX_POINTS + (node ^ 1),
-                )
+                other_side = tree * MAX_POINTS + (node ^ 1)
+                _push(waiting, held, (bound + gap * gap << _NODE_BITS) + other_side)
                 held += 1
             for place in range(size):
                 point = leaves[tree, node - count, place]

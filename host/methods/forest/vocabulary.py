@@ -1,4 +1,4 @@
-"""Features from training, each of which remembers its class and where its actor was."""
+"""RegionFeatures from training, each of which remembers its class and where its actor was."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -6,8 +6,9 @@ from functools import cached_property
 import numpy as np
 
 from eded.golden.config import MAX_CLASSES
+from eded.host.archive import check_array
 from eded.host.encoding.components import Components
-from eded.host.features.regions.steps import POSE_LENGTH, Features
+from eded.host.features.regions.steps import POSE_LENGTH, RegionFeatures
 from eded.host.methods.forest.trees import WIDTH, Forest
 
 _NEIGHBOURS = 8
@@ -38,14 +39,11 @@ class Vocabulary:
 
     def __post_init__(self) -> None:
         count = len(self.forest.points)
-        if self.components.basis.shape[1] != WIDTH:
-            raise ValueError(f"there must be {WIDTH} components")
+        check_array("the components", self.components.basis, None, WIDTH)
+        check_array("targets", self.targets, count, dtype=np.uint8)
+        check_array("places", self.places, count, 4, dtype=np.int8)
         if max(np.abs(self.components.basis).max(), np.abs(self.components.mean).max()) > 1e6:
             raise ValueError("the components are out of range")
-        if (self.targets.dtype, self.targets.shape) != (np.uint8, (count,)):
-            raise ValueError("targets has the wrong type or shape")
-        if (self.places.dtype, self.places.shape) != (np.int8, (count, 4)):
-            raise ValueError("places has the wrong type or shape")
 
     @classmethod
     def learn(
@@ -68,7 +66,7 @@ class Vocabulary:
     def points(self, descriptors: np.ndarray) -> np.ndarray:
         return _as_points(self.components, descriptors)
 
-    def votes(self, features: Features) -> Votes:
+    def votes(self, features: RegionFeatures) -> Votes:
         found, distances = self.forest.nearest(
             self.points(features.descriptors), _NEIGHBOURS, _VISITS
         )

@@ -20,7 +20,7 @@ _MARGIN = 0.15  # of a box's sides
 class Peak:
     box: np.ndarray  # x, y, width and height
     strength: float  # features' worth of votes
-    own: np.ndarray  # for each feature, whether it belongs to this actor
+    members: np.ndarray  # for each feature, whether it belongs to this actor
     agreement: np.ndarray  # [feature, neighbour]: from 0 to 1, how well each vote fits
 
 

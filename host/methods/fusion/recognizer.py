@@ -1,27 +1,29 @@
-"""Late fusion of other methods, as a scikit-learn classifier."""
+"""Late fusion, as a scikit-learn classifier."""
 
 import os
-import warnings
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
-from typing import Any, Literal, Self
+from typing import Any, Self
 
 import numpy as np
 from scipy.special import softmax
 from sklearn.base import clone
 
-from eded.errors import EdedError, EdedWarning
+from eded.errors import EdedError
 from eded.golden.config import check_range
 from eded.host import methods as registry
-from eded.host.archive import FORMAT, Archive, check_floats
-from eded.host.features.cache import Recipe
-from eded.host.features.prepared import DescribedClip
+from eded.host.archive import FORMAT, Archive, check_array
+from eded.host.features import Extractor
+from eded.host.features.prepared import PreparedClip
 from eded.host.learning.folds import held_out_folds
-from eded.host.learning.stacking import fit_weights
-from eded.host.methods.hosted import HostedClassifier, Lesson
+from eded.host.learning.stacking import stack_any_scale
+from eded.host.learning.training import TrainingSet
+from eded.host.methods.base import ClipClassifier
+from eded.host.methods.fusion import Options
 from eded.host.model import Model
+from eded.host.model.packed import PackedModel
 
 _LEAST_PROBABILITY = 1e-6  # one method's certainty must not overrule all the others
 
@@ -37,7 +39,7 @@ class Member:
 
     @cached_property
     def estimator(self) -> Any:
-        if self.method == FusionRecognizer.method:
+        if self.method == FusionModel.method:
             raise ValueError("a fusion cannot hold another")
         check_range("the format of a part", self.version, 1, FORMAT)
         archive = Archive(self.method, self.settings, self.arrays, self.version)
@@ -48,64 +50,43 @@ class Member:
 
 
 @dataclass(frozen=True, eq=False)
-class FusionModel:
+class FusionModel(PackedModel):
+    method = "fusion"
+
     members: tuple[Member, ...]
     weights: np.ndarray  # float32 [member]
 
     def __post_init__(self) -> None:
-        check_floats("weights", self.weights, len(self.members))
-        if len({tuple(member.estimator.classes_) for member in self.members}) != 1:
+        check_array("weights", self.weights, len(self.members))
+        if {member.estimator.model_.classes for member in self.members} != {self.classes}:
             raise ValueError("its parts must have the same classes")
 
     @property
-    def class_count(self) -> int:
-        return len(self.members[0].estimator.classes_)
+    def handed(self) -> tuple[int, ...]:
+        """The classes that some method did not mirror."""
+        handed = {label for member in self.members for label in member.estimator.handed_}
+        return tuple(label in handed for label in self.classes)
 
 
-class FusionRecognizer(HostedClassifier[FusionModel]):
-    """Trains several methods and weighs their answers. Clips are as for `Recognizer`.
+class FusionRecognizer(Options, ClipClassifier[FusionModel]):
+    """Trains several methods and weighs their answers.
 
-    methods: two or more, each a name or an estimator with parameters of its own.
-    rate, mirror, seed, jobs, verbose: as for `Recognizer`. They are passed on to each method.
-
-    Fitting sets `model_` and `classes_`. `weights_` gives each method's weight.
+    Attributes
+    ----------
+    weights_
+        Each method's weight.
     """
 
-    method = "fusion"
-    learned_type = FusionModel
-
-    def __init__(
-        self,
-        *,
-        methods: Sequence[Any] = ("trajectories", "sparse"),
-        rate: Fraction | float | None = None,
-        mirror: bool | Literal["auto"] = "auto",
-        seed: int = 0,
-        jobs: int | None = None,
-        verbose: bool = False,
-    ) -> None:
-        self.methods = methods
-        self.rate = rate
-        self.mirror = mirror
-        self.seed = seed
-        self.jobs = jobs
-        self.verbose = verbose
+    model_type = FusionModel
 
     @property
     def weights_(self) -> np.ndarray:
-        return self.model_.learned.weights
-
-    @property
-    def handed_(self) -> np.ndarray:
-        """The classes that some method did not mirror."""
-        estimators = (member.estimator for member in self.model_.learned.members)
-        handed = [label for one in estimators for label in one.handed_]
-        return self.classes_[np.isin(self.classes_, handed)]
+        return self.model_.weights
 
     @classmethod
     def from_archive(cls, archive: Archive, path: str | os.PathLike[str], **options: Any) -> Self:
         fusion = super().from_archive(archive, path, **options)
-        return fusion.set_params(methods=[one.estimator for one in fusion.model_.learned.members])
+        return fusion.set_params(methods=[one.estimator for one in fusion.model_.members])
 
     def check_parameters(self) -> None:
         super().check_parameters()
@@ -121,76 +102,45 @@ class FusionRecognizer(HostedClassifier[FusionModel]):
 
     def _check_ready(self) -> None:
         for member in self._members(None):
-            if isinstance(member, HostedClassifier):
-                member._check_ready()
+            member._check_ready()
 
-    def _recipes(self, clip: DescribedClip) -> Sequence[Recipe]:
-        hosted = [one for one in self._members(None) if isinstance(one, HostedClassifier)]
-        return [recipe for member in hosted for recipe in member._recipes(clip)]
+    def _extractors(self) -> Sequence[Extractor]:
+        return [extractor for member in self._members(None) for extractor in member._extractors()]
 
-    def _learn(self, lesson: Lesson) -> FusionModel:
-        folds = list(held_out_folds(lesson.targets, lesson.groups.tolist()))
-        members, evidence = self._members(lesson.rate), []
-        for member in members:
-            own = replace(lesson, folds=folds, held_out=[])
-            _fit(member, own)
-            held_out = own.held_out or [_scored_afresh(member, lesson, held) for held in folds]
-            evidence.append([_evidence(member, scores) for scores in held_out])
+    def _learn(self, training: TrainingSet) -> FusionModel:
+        folds, members = (
+            held_out_folds(training.targets, training.groups),
+            self._members(training.rate),
+        )
+        held_out = [member.fit_out_of_fold(training, folds) for member in members]
         weights = np.ones(len(members), np.float32)
         if folds:
-            targets = np.concatenate([lesson.targets[held] for held in folds])
-            weights = fit_weights(np.array([np.concatenate(own) for own in evidence]), targets)
-        archives = (member.to_archive() for member in members)
-        stored = (
-            Member(one.method, dict(one.settings), dict(sorted(one.arrays.items())), one.version)
-            for one in archives
-        )
-        return FusionModel(tuple(stored), weights)
+            evidence = list(map(_evidence, members, map(np.concatenate, held_out)))
+            targets = np.concatenate([training.targets[held] for held in folds])
+            weights = stack_any_scale(np.array(evidence), targets)
+        parts = (Member(**vars(member.model_.to_archive())) for member in members)
+        return FusionModel(tuple(parts), weights, **training.envelope)
 
-    def _probabilities(self, clip: DescribedClip) -> np.ndarray | None:
-        learned = self.model_.learned
-        estimators = (member.estimator for member in learned.members)
+    def _scores(self, clip: PreparedClip) -> np.ndarray:
+        estimators = (member.estimator for member in self.model_.members)
         evidence = [_evidence(one, one.confidences([clip]))[0] for one in estimators]
-        return softmax(learned.weights @ np.array(evidence))
+        return softmax(self.model_.weights @ np.array(evidence))
 
     def _members(self, rate: Fraction | None) -> list[Any]:
-        members: list[Any] = [
-            registry.create(m) if isinstance(m, str) else clone(m) for m in self.methods
-        ]
+        members = [registry.create(m) if isinstance(m, str) else clone(m) for m in self.methods]
         for member in members:
-            member.set_params(
-                rate=rate,
-                jobs=self.jobs,
-                verbose=self.verbose,
-                seed=int(self.seed) ^ int(member.seed),
-            )
+            seed = int(self.seed) ^ int(member.seed)
+            member.set_params(rate=rate, jobs=self.jobs, verbose=self.verbose, seed=seed)
             if self.mirror != "auto" and "mirror" in member.get_params():
                 member.set_params(mirror=self.mirror)
         return members
 
-    def _stored_parameters(self) -> dict[str, Any]:
-        return {
-            "methods": list(map(_name, self.methods)),
-            "mirror": self.mirror,
-            "seed": int(self.seed),
-        }
+    def _saved_options(self) -> dict[str, Any]:
+        return super()._saved_options() | {"methods": list(map(_name, self.methods))}
 
 
 def _name(method: object) -> str | None:
     return method if isinstance(method, str) else getattr(method, "method", None)
-
-
-def _fit(member: Any, lesson: Lesson) -> Any:
-    if isinstance(member, HostedClassifier):
-        return member.fit_lesson(lesson)
-    return member.fit(lesson.clips, [lesson.classes[target] for target in lesson.targets])
-
-
-def _scored_afresh(member: Any, lesson: Lesson, held: np.ndarray) -> np.ndarray:
-    clips = np.array(lesson.clips)
-    rest = replace(lesson, clips=clips[~held].tolist(), targets=lesson.targets[~held])
-    with warnings.catch_warnings(action="ignore", category=EdedWarning):  # said once already
-        return _fit(clone(member).set_params(verbose=False), rest).confidences(clips[held].tolist())
 
 
 def _evidence(member: Any, confidences: np.ndarray) -> np.ndarray:

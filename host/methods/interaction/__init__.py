@@ -1,1 +1,18 @@
-"""`--method interaction`: actions with objects, in stills and in video."""
+"""Actions with objects, in stills and in video. docs/interaction.md describes it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal, get_args
+
+from eded.host.methods.options import CommonOptions, option
+
+CueName = Literal["scene", "pose", "object", "relation", "interaction", "track"]
+
+
+@dataclass(kw_only=True, eq=False, repr=False)
+class Options(CommonOptions):
+    cues: Sequence[CueName] = option(get_args(CueName), "The cues that vote.")
+    candidates: Literal["tubes", "windows", "both"] = option(
+        "tubes", "Where a training video's object is chosen."
+    )
+    key_rate: float = option(3.0, "Person detections a second.")

@@ -1,13 +1,12 @@
 """A classifier for each cue, and their weighted sum."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.optimize import minimize
-from scipy.special import log_softmax
-from sklearn.model_selection import GroupKFold
 
+from eded.host.learning.folds import held_out_folds
+from eded.host.learning.stacking import stack
 from eded.host.learning.svm import LinearSvm, fit_duals
 
 # Each cue's weight before any evidence from the training clips.
@@ -19,14 +18,13 @@ USUAL_WEIGHTS = {
     "interaction": 0.25,
     "track": 2.0,
 }
-CUES = tuple(USUAL_WEIGHTS)
 STILL_CUES = ("scene", "pose", "object", "relation")
 IMPERSONAL_CUES = ("scene", "object")
 
 _COST = 3.0
 _SPREAD = 0.5  # of a score, which makes it like a margin
-_FOLDS = 3
 _PRIOR = 1.0  # the cost of a weight that is e times the usual, in clips' log likelihoods
+_GAINS = np.exp(-3), np.exp(3)  # the least and the most, times the usual
 _HEAVIEST = 100.0
 
 
@@ -37,7 +35,7 @@ class Cue:
     weight: float
 
     def __post_init__(self) -> None:
-        if self.name not in CUES or not 0 < self.weight <= _HEAVIEST:
+        if self.name not in USUAL_WEIGHTS or not 0 < self.weight <= _HEAVIEST:
             raise ValueError("a cue is unknown, or its weight is out of range")
 
 
@@ -62,38 +60,23 @@ def learn_cues(
             svm, held_out[clips] = _svm(rows, targets[clips], groups[clips])
         svms.append(svm)
     usual = np.array([USUAL_WEIGHTS[name] for name in vectors])
-    return tuple(map(Cue, vectors, svms, _weights(margins, targets, usual)))
-
-
-def folds(groups: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-    """The clips to keep and those to hold out: whole groups, unless all are of one."""
-    groups = groups if len(set(groups)) > 1 else np.arange(len(groups))
-    return GroupKFold(min(_FOLDS, len(set(groups)))).split(groups, groups=groups)
+    gains = stack(margins * usual[:, None, None], targets, _near_one, _GAINS)
+    return tuple(map(Cue, vectors, svms, (usual * gains).round(4).tolist()))
 
 
 def _svm(rows: np.ndarray, targets: np.ndarray, groups: np.ndarray) -> tuple[LinearSvm, np.ndarray]:
-    """And each clip's margins when held out: zeros if a class would be empty without it."""
+    """And each clip's margins when held out: zeros if its class would be empty without it."""
     mean, spread = rows.mean(axis=0), np.sqrt(rows.var(axis=0).sum()) + np.float32(1e-3)
     rows = (rows - mean) / spread
     gram, margins = rows @ rows.T, np.zeros((len(targets), targets.max() + 1))
-    for kept, held in folds(groups):
-        if len(set(targets[kept])) == margins.shape[1]:
-            duals, bias = fit_duals(gram[np.ix_(kept, kept)], targets[kept], _COST)
-            margins[held] = gram[np.ix_(held, kept)] @ duals.T + bias
+    for held in held_out_folds(targets, groups):
+        duals, bias = fit_duals(gram[np.ix_(~held, ~held)], targets[~held], _COST)
+        margins[held] = gram[np.ix_(held, ~held)] @ duals.T + bias
     duals, bias = fit_duals(gram, targets, _COST)
     weights = duals @ rows / spread
     return LinearSvm(weights, bias - weights @ mean), margins
 
 
-def _weights(margins: np.ndarray, targets: np.ndarray, usual: np.ndarray) -> list[float]:
-    """Those under which the held-out clips' labels are likeliest."""
-    truth = np.eye(margins.shape[2])[targets]
-
-    def cost(logs: np.ndarray) -> tuple[float, np.ndarray]:
-        weights = usual * np.exp(logs)
-        likelihoods = log_softmax(np.tensordot(weights, margins, 1), axis=1)
-        slopes = weights * np.tensordot(margins, np.exp(likelihoods) - truth)
-        return _PRIOR * logs @ logs - (truth * likelihoods).sum(), slopes + 2 * _PRIOR * logs
-
-    best = minimize(cost, np.zeros(len(usual)), jac=True, bounds=[(-3, 3)] * len(usual))
-    return (usual * np.exp(best.x)).round(4).tolist()
+def _near_one(gains: np.ndarray) -> tuple[float, np.ndarray]:
+    logs = np.log(gains)
+    return _PRIOR * logs @ logs, 2 * _PRIOR * logs / gains

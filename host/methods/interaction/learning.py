@@ -1,28 +1,26 @@
 """From class labels alone to each class's object, and then to the classifier."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import Literal
 
 import numpy as np
 
 from eded.errors import EdedError
-from eded.host.encoding.lengths import unit
-from eded.host.features.people.extractor import People
-from eded.host.features.prepared import DescribedClip
-from eded.host.methods.hosted import Lesson
-from eded.host.methods.interaction.cues import folds, learn_cues
+from eded.host.encoding.norms import l2_normalised
+from eded.host.features.people.finding import People
+from eded.host.learning.folds import inner_folds
+from eded.host.learning.training import TrainingSet
+from eded.host.methods.interaction import Options
+from eded.host.methods.interaction.cues import USUAL_WEIGHTS, learn_cues
 from eded.host.methods.interaction.model import InteractionModel, cue_vectors
 from eded.host.methods.interaction.objects import Background, Objects
 from eded.host.methods.interaction.selection import Choices, Energy
-from eded.host.methods.interaction.views import Pair, View
-
-Candidates = Literal["tubes", "windows", "both"]
-Views = Callable[[DescribedClip], Iterator[View]]
+from eded.host.methods.interaction.views import Pair, View, views_of
+from eded.host.runtime.streams import thinned
 
 _SHOTS = 3  # of a long clip, from which its object is chosen
 _CHOICES = 64  # candidates a clip
-_BACKGROUND_CLIPS, _RIVALS = 48, 12
+_BACKGROUND_CLIPS, _NEGATIVES = 48, 12
 _LEAST_LEAD = 1.0
 _BATCH = 100  # clips whose objects are chosen together, which bounds the memory
 
@@ -37,7 +35,7 @@ class _Clip:
 
     def choices(self, mean: np.ndarray) -> Choices:
         return Choices(
-            unit(self.appearances - mean),
+            l2_normalised(self.appearances - mean),
             np.array([view.relations[n] for view, n in self.places]),
             np.array([view.objectness[n] for view, n in self.places]),
             self.places[0][0].nobody,
@@ -48,11 +46,13 @@ class _Clip:
 class Learner:
     """Only the clips of one batch are in memory at a time."""
 
-    def __init__(self, lesson: Lesson, views: Views, candidates: Candidates, seed: int) -> None:
-        self._lesson, self._views, self._candidates = lesson, views, candidates
-        self._random, self._groups = np.random.default_rng(seed), lesson.groups
-        targets = lesson.targets
-        # The classes take turns, so that the sample holds rivals for each.
+    def __init__(self, training: TrainingSet, options: Options) -> None:
+        self._training, self._options, targets = training, options, training.targets
+        self._people, self._random = (
+            People(float(options.key_rate)),
+            np.random.default_rng(options.seed),
+        )
+        # The classes take turns, so that the sample holds negatives for each.
         shuffled = self._random.permutation(len(targets))
         turns = [np.sum(targets[shuffled[:n]] == targets[i]) for n, i in enumerate(shuffled)]
         drawn = shuffled[np.argsort(turns, kind="stable")[:_BACKGROUND_CLIPS]]
@@ -61,29 +61,26 @@ class Learner:
             (targets[n], clip.places[0][0]) for n, clip in zip(drawn, sample, strict=True)
         ]
         self._background = Background(np.concatenate([v.appearances for _, v in self._sample]))
-        self._rivals = {
+        self._negatives = {
             index: clip.choices(self._background.mean)
             for index, clip in zip(drawn, sample, strict=True)
         }
 
-    def learn(self, people: People, cues: Sequence[str]) -> tuple[InteractionModel, list[Pair]]:
+    def learn(self) -> tuple[InteractionModel, list[Pair]]:
         """The model, and each clip's object. A cue is dropped if a class has no clip with it."""
-        lesson, targets = self._lesson, self._lesson.targets
+        training, targets = self._training, self._training.targets
+        cues = [cue for cue in USUAL_WEIGHTS if cue in self._options.cues]
         # A clip must not have helped to choose the objects that describe it, or they would seem
         # surer than they are. It does only if its class has no other.
-        splits = [
-            (np.union1d(kept, np.flatnonzero(~np.isin(targets, targets[kept]))), held)
-            for kept, held in folds(self._groups)
-        ]
+        splits = [list(map(np.flatnonzero, fold)) for fold in inner_folds(targets, training.groups)]
         chosen, *others = self._choose([np.arange(len(targets)), *(kept for kept, _ in splits)])
         described = {}
         for (kept, held), pairs in zip(splits, others, strict=True):
             objects = self._background.objects(pairs, targets[kept])
             baselines = self._baselines(objects)
-            for index in held:
-                views = self._views(lesson.clips[index])
-                own = cue_vectors((view, objects.sight(view)) for view in views)
-                described[index] = {cue: own[cue] - baselines.get(cue, 0) for cue in own}
+            for index in held.tolist():
+                found = cue_vectors((view, objects.match(view)) for view in self._views(index))
+                described[index] = {cue: found[cue] - baselines.get(cue, 0) for cue in found}
         vectors = {cue: {n: own[cue] for n, own in described.items() if cue in own} for cue in cues}
         whole = {
             cue: own for cue, own in vectors.items() if set(targets[list(own)]) == set(targets)
@@ -94,21 +91,22 @@ class Learner:
         baselines = self._baselines(objects)
         scores = np.array([described[n]["object"] for n in sorted(described)])
         model = InteractionModel(
-            people,
+            self._people,
             2 * sum(pair.nobody for pair in chosen) < len(chosen),
             objects,
             baselines["object"] + _leads(scores, targets) / 2,
-            learn_cues(whole, baselines, targets, self._groups),
+            learn_cues(whole, baselines, targets, training.groups),
+            **training.envelope,
         )
         return model, chosen
 
     def _baselines(self, objects: Objects) -> dict[str, np.ndarray]:
         """By cue, each class's mean score in clips of other classes."""
-        sighted = [(target, objects.sight(view).cues) for target, view in self._sample]
+        matched = [(target, objects.match(view).cues) for target, view in self._sample]
         baselines = {}
         for cue in objects.cues:
             total, count = np.zeros((2, len(objects.bias)), np.float32)
-            for target, scores in ((target, cues[cue]) for target, cues in sighted if cue in cues):
+            for target, scores in ((target, cues[cue]) for target, cues in matched if cue in cues):
                 others = np.arange(len(total)) != target
                 total, count = total + scores * others, count + others
             baselines[cue] = total / count.clip(1)
@@ -116,15 +114,17 @@ class Learner:
 
     def _choose(self, subsets: Sequence[np.ndarray]) -> list[list[Pair]]:
         """For each subset of the clips, the objects that it would choose on its own."""
-        targets = self._lesson.targets
+        targets = self._training.targets
         chosen: list[dict[int, Pair]] = [{} for _ in subsets]
-        for target in range(len(self._lesson.classes)):
+        for target in range(len(self._training.classes)):
             own = self._random.permutation(np.flatnonzero(targets == target))
-            rivals = [each for n, each in self._rivals.items() if targets[n] != target][:_RIVALS]
+            negatives = [each for n, each in self._negatives.items() if targets[n] != target][
+                :_NEGATIVES
+            ]
             for batch in np.array_split(own, -(-len(own) // _BATCH)):
                 clips = [self._clip(index) for index in batch]
                 choices = [clip.choices(self._background.mean) for clip in clips]
-                energy = Energy(choices, rivals, self._random)
+                energy = Energy(choices, negatives, self._random)
                 for subset, pairs in zip(subsets, chosen, strict=True):
                     nodes = np.flatnonzero(np.isin(batch, subset))
                     for node, label in zip(nodes, energy.lowest(nodes), strict=True):
@@ -132,27 +132,19 @@ class Learner:
                         pairs[batch[node]] = view.pair(number)
         return [[pairs[index] for index in sorted(pairs)] for pairs in chosen]
 
+    def _views(self, index: int) -> Iterator[View]:
+        return views_of(self._training.clips[index], self._people, self._training.rate)
+
     def _clip(self, index: int) -> _Clip:
-        views = _spread(self._views(self._lesson.clips[index]))
+        views, _ = thinned(self._views(index), _SHOTS, lambda view: view)
         views = [view for view in views if not view.nobody] or views
         places = [(view, n) for view in views for n in range(len(view.objectness))]
-        if self._candidates != "both":
-            tubes = self._candidates == "tubes"
+        if self._options.candidates != "both":
+            tubes = self._options.candidates == "tubes"
             places = [(view, n) for view, n in places if view.run["is_tube"][n] == tubes] or places
         places = sorted(places, key=lambda place: -place[0].objectness[place[1]])[:_CHOICES]
         appearances = np.array([view.appearances[n] for view, n in places])
-        return _Clip(places, appearances, self._groups[index])
-
-
-def _spread(views: Iterator[View]) -> list[View]:
-    """A few, evenly spaced, without holding them all."""
-    kept, stride = [], 1
-    for number, view in enumerate(views):
-        if number % stride == 0:
-            kept.append(view)
-        if len(kept) > _SHOTS:
-            kept, stride = kept[::2], 2 * stride
-    return kept
+        return _Clip(places, appearances, self._training.groups[index])
 
 
 def _leads(scores: np.ndarray, targets: np.ndarray) -> np.ndarray:

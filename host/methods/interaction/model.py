@@ -6,19 +6,22 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import softmax
 
-from eded.host.archive import check_floats
+from eded.host.archive import check_array
 from eded.host.features.pairs.extractor import SIZES
 from eded.host.features.pairs.looks import TRACK_SIZE
-from eded.host.features.people.extractor import People
+from eded.host.features.people.finding import People
 from eded.host.methods.interaction.cues import Cue
-from eded.host.methods.interaction.objects import Objects, Sighting
+from eded.host.methods.interaction.objects import ObjectMatches, Objects
 from eded.host.methods.interaction.views import View
+from eded.host.model.packed import PackedModel
 
 _SIZES = {"scene": SIZES["scene"], "pose": SIZES["pose"], "track": TRACK_SIZE}
 
 
 @dataclass(frozen=True, eq=False)
-class InteractionModel:
+class InteractionModel(PackedModel):
+    method = "interaction"
+
     people: People
     needs_person: bool  # whether most training clips showed one
     objects: Objects
@@ -26,16 +29,17 @@ class InteractionModel:
     cues: tuple[Cue, ...]
 
     def __post_init__(self) -> None:
-        count = self.class_count
-        check_floats("thresholds", self.thresholds, count)
+        self.check_classes(count := len(self.objects.bias))
+        check_array("thresholds", self.thresholds, count)
         if not 0 < len(self.cues) == len({cue.name for cue in self.cues}):
             raise ValueError("there must be a cue, and none twice")
         for cue in self.cues:
-            check_floats(cue.name, cue.svm.weights, count, _SIZES.get(cue.name, count))
+            check_array(cue.name, cue.svm.weights, count, _SIZES.get(cue.name, count))
 
     @property
-    def class_count(self) -> int:
-        return len(self.objects.bias)
+    def handed(self) -> tuple[int, ...]:
+        """Every class, since this method never mirrors."""
+        return tuple(range(len(self.classes)))
 
     def margins(self, vectors: Mapping[str, np.ndarray]) -> dict[str, np.ndarray]:
         """Each cue's weighted vote for each class."""
@@ -43,15 +47,15 @@ class InteractionModel:
         return {cue.name: cue.weight * cue.svm.margins(vectors[cue.name]) for cue in usable}
 
     def probabilities(self, vectors: Mapping[str, np.ndarray]) -> np.ndarray:
-        return softmax(sum(self.margins(vectors).values(), np.zeros(self.class_count)))
+        return softmax(sum(self.margins(vectors).values(), np.zeros(len(self.classes))))
 
 
-def cue_vectors(sighted: Iterable[tuple[View, Sighting]]) -> dict[str, np.ndarray]:
+def cue_vectors(matched: Iterable[tuple[View, ObjectMatches]]) -> dict[str, np.ndarray]:
     """A clip's vector for each cue: the mean over its shots."""
     totals: dict[str, np.ndarray] = {}
     count = 0
-    for view, sighting in sighted:
+    for view, matches in matched:
         count += 1
-        for name, vector in (view.descriptors() | sighting.cues).items():
+        for name, vector in (view.descriptors() | matches.cues).items():
             totals[name] = totals.get(name, 0) + vector
     return {name: total / count for name, total in totals.items()}

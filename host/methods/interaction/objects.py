@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.linalg import cho_factor, cho_solve
 
-from eded.host.archive import check_floats
+from eded.host.archive import check_array
 from eded.host.methods.interaction.relations import INTERACTION_SIZE, RELATION_SIZE
 from eded.host.methods.interaction.views import APPEARANCE_SIZE, Pair, View
 
@@ -20,7 +20,7 @@ _FEW = 1e-6
 
 
 @dataclass(frozen=True, eq=False)
-class Sighting:
+class ObjectMatches:
     """For each class, the candidate that is most like its object, and the evidence for it."""
 
     candidates: np.ndarray
@@ -35,9 +35,9 @@ class Density:
     targets: np.ndarray  # int32 [example]
 
     def check(self, name: str, size: int, classes: int) -> None:
-        check_floats(name, self.examples, None, size)
-        fits = self.targets.dtype == np.int32 and self.targets.shape == (len(self.examples),)
-        if not fits or self.targets.min() < 0 or self.targets.max() >= classes:
+        check_array(name, self.examples, None, size)
+        check_array(name, self.targets, len(self.examples), dtype=np.int32)
+        if self.targets.min() < 0 or self.targets.max() >= classes:
             raise ValueError(f"each of the {name} must have a class")
 
     def logs(self, points: np.ndarray, widths: np.ndarray | float, classes: int) -> np.ndarray:
@@ -59,8 +59,8 @@ class Objects:
     interactions: Density | None  # None unless every class had a video
 
     def __post_init__(self) -> None:
-        check_floats("bias", self.bias, None)
-        check_floats("weights", self.weights, len(self.bias), APPEARANCE_SIZE)
+        check_array("bias", self.bias, None)
+        check_array("weights", self.weights, len(self.bias), APPEARANCE_SIZE)
         self.relations.check("relations", RELATION_SIZE, len(self.bias))
         if self.interactions:
             self.interactions.check("interactions", INTERACTION_SIZE, len(self.bias))
@@ -75,7 +75,7 @@ class Objects:
             view.appearances @ self.weights.T + self.bias + _OBJECTNESS * view.objectness[:, None]
         )
 
-    def sight(self, view: View) -> Sighting:
+    def match(self, view: View) -> ObjectMatches:
         classes = len(self.bias)
         evidence = {
             "object": self.scores(view),
@@ -85,7 +85,9 @@ class Objects:
         if self.interactions and not view.is_still:
             moves = self.interactions.logs(view.interactions, _INTERACTION_WIDTH, classes)
             evidence["interaction"] = moves
-        return Sighting(best, {cue: each[best, range(classes)] for cue, each in evidence.items()})
+        return ObjectMatches(
+            best, {cue: each[best, range(classes)] for cue, each in evidence.items()}
+        )
 
 
 class Background:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from eded.host.features.boxes import shared_area
+from eded.host.features.boxes import centres, intersection_area
 
 RELATION_SIZE, INTERACTION_SIZE = 4, 11
 
@@ -14,15 +14,15 @@ _SPEED = 0.5  # seconds, which make a speed into a length
 def relations(objects: np.ndarray, people: np.ndarray) -> np.ndarray:
     """[..., 4]: right and down of the person's middle, log size, and the share that overlaps."""
     diagonal, area = np.hypot(people[..., 2:3], people[..., 3:]), objects[..., 2:].prod(axis=-1)
-    offset = objects[..., :2] + objects[..., 2:] / 2 - people[..., :2] - people[..., 2:] / 2
+    offset = centres(objects) - people[..., :2] - people[..., 2:] / 2
     size = np.log(np.sqrt(area)[..., None] / diagonal)
-    overlap = shared_area(objects, people) / area
+    overlap = intersection_area(objects, people) / area
     return np.concatenate([offset / diagonal, size, overlap[..., None]], axis=-1)
 
 
 def nearest_people(objects: np.ndarray, people: np.ndarray) -> np.ndarray:
     """For each object's track, the person whose box it stays nearest to, or else the main one."""
-    middles = objects[:, None, :, :2] + objects[:, None, :, 2:] / 2
+    middles = centres(objects[:, None])
     beyond = np.maximum(people[..., :2] - middles, middles - people[..., :2] - people[..., 2:])
     return np.linalg.norm(beyond.clip(0), axis=-1).mean(axis=-1).argmin(axis=1)
 

@@ -29,15 +29,15 @@ class Choices:
 
 
 class Energy:
-    """The cost of each choice among a class's clips. `rivals` are clips of other classes."""
+    """The cost of each choice among a class's clips. `negatives` are clips of other classes."""
 
     def __init__(
-        self, clips: Sequence[Choices], rivals: Sequence[Choices], random: np.random.Generator
+        self, clips: Sequence[Choices], negatives: Sequence[Choices], random: np.random.Generator
     ) -> None:
         labels = max(len(clip.objectness) for clip in clips)
         self._unary = np.full((len(clips), labels), _NEVER, np.float32)
         for row, clip in zip(self._unary, clips, strict=True):
-            row[: len(clip.objectness)] = _unary(clip, rivals)
+            row[: len(clip.objectness)] = _unary(clip, negatives)
         self._edges = _edges([clip.group for clip in clips], random)
         self._pairwise = np.zeros((len(self._edges), labels, labels), np.float32)
         for costs, (one, other) in zip(self._pairwise, self._edges, strict=True):
@@ -61,7 +61,7 @@ def _edges(groups: Sequence[Hashable], random: np.random.Generator) -> np.ndarra
     return np.array(sorted(pairs), np.intp).reshape(-1, 2)
 
 
-def _unary(clip: Choices, rivals: Sequence[Choices]) -> np.ndarray:
+def _unary(clip: Choices, negatives: Sequence[Choices]) -> np.ndarray:
     costs = -_OBJECTNESS * clip.objectness
     if not clip.nobody:
         x, y, size, overlap = clip.relations.T
@@ -69,7 +69,7 @@ def _unary(clip: Choices, rivals: Sequence[Choices]) -> np.ndarray:
         costs += _FAR * (np.hypot(x, y) - _REACH).clip(0, 1)
         costs += _LARGE * (size - np.log(_USUAL_SIZE)).clip(0, 1)
     # Heads and shoes recur too, but they do so in every class.
-    nearest = [_pairwise(clip, rival).min(axis=1) for rival in rivals]
+    nearest = [_pairwise(clip, negative).min(axis=1) for negative in negatives]
     return costs - np.mean(nearest, axis=0) if nearest else costs
 
 

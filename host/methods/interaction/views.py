@@ -1,14 +1,18 @@
 """A shot's features, in the form that learning and recognition use."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field
+from fractions import Fraction
 from functools import cached_property
 
 import numpy as np
 
-from eded.host.encoding.lengths import unit
-from eded.host.features.boxes import shared_area
-from eded.host.features.cache import Run
-from eded.host.features.pairs.extractor import SIZES
+from eded.host.encoding.norms import l2_normalised
+from eded.host.features import Run
+from eded.host.features.boxes import intersection_area
+from eded.host.features.pairs.extractor import SIZES, Pairs
+from eded.host.features.people.finding import People
+from eded.host.features.prepared import PreparedClip
 from eded.host.methods.interaction.relations import interactions, nearest_people, relations
 
 APPEARANCE_SIZE = SIZES["looks"] + SIZES["colours"]
@@ -66,14 +70,16 @@ class View:
         """Less some of that of a box just around it, since a part is not the object."""
         own, boxes = self.run["objectness"], self.run["objects"][:, len(self.run["times"]) // 2]
         areas = boxes[:, 2:].prod(axis=1)
-        within = shared_area(boxes[:, None], boxes) >= _WITHIN * areas[:, None]
+        within = intersection_area(boxes[:, None], boxes) >= _WITHIN * areas[:, None]
         ratios = areas / areas[:, None]
         around = within & (ratios > _WHOLE_RATIOS[0]) & (ratios < _WHOLE_RATIOS[1])
         return own - _PART * (around * own).max(axis=1)
 
     @cached_property
     def appearances(self) -> np.ndarray:
-        return np.hstack([unit(self.run["looks"]), _COLOUR * unit(self.run["colours"])])
+        return np.hstack(
+            [l2_normalised(self.run["looks"]), _COLOUR * l2_normalised(self.run["colours"])]
+        )
 
     def pair(self, candidate: int) -> Pair:
         """It holds copies, so that the other candidates can be freed."""
@@ -90,5 +96,9 @@ class View:
 
     def descriptors(self) -> dict[str, np.ndarray]:
         """The cues that need no object."""
-        own = {name: unit(self.run[name]) for name in ("scene", "pose")}
-        return own if self.is_still else own | {"track": unit(np.sqrt(self.run["track"]))}
+        own = {name: l2_normalised(self.run[name]) for name in ("scene", "pose")}
+        return own if self.is_still else own | {"track": l2_normalised(np.sqrt(self.run["track"]))}
+
+
+def views_of(clip: PreparedClip, people: People, rate: Fraction) -> Iterator[View]:
+    return map(View, clip.runs(Pairs(people), rate))

@@ -9,7 +9,8 @@ import numpy as np
 
 from eded.errors import EdedError
 from eded.golden.config import check_range
-from eded.host.features.cache import Run
+from eded.host.archive import check_array
+from eded.host.features import Run
 from eded.host.features.energies.extractor import (
     FULL,
     WINDOW,
@@ -17,10 +18,9 @@ from eded.host.features.energies.extractor import (
     cut_windows,
     mirror_windows,
 )
-from eded.host.features.prepared import DescribedClip
-from eded.host.methods.hosted import Lesson
-
-MAX_TEMPLATES = 2048
+from eded.host.features.prepared import PreparedClip
+from eded.host.learning.training import TrainingSet
+from eded.host.methods.sparse import MAX_TEMPLATES
 
 # The pools: eight octants (later, lower, further right), the whole clip, and the mean over time.
 _OCTANTS = 8
@@ -41,21 +41,20 @@ class Bank:
     templates: np.ndarray  # uint8 [template, step, y, x, motion]
 
     def __post_init__(self) -> None:
-        if self.templates.dtype != np.uint8 or self.templates.shape[1:] != WINDOW:
-            raise ValueError("templates have the wrong type or shape")
+        check_array("templates", self.templates, None, *WINDOW, dtype=np.uint8)
         check_range("templates", len(self.templates), 1, MAX_TEMPLATES)
 
     @classmethod
-    def draw(cls, lesson: Lesson, count: int, random: np.random.Generator) -> "Bank":
+    def draw(cls, training: TrainingSet, count: int, random: np.random.Generator) -> "Bank":
         """As many templates from each action, and from each of its clips, as can be."""
         energies = Energies()
-        totals = np.array([_total_mass(clip, energies, lesson.rate) for clip in lesson.clips])
-        usable = (totals > 0) & ~lesson.none[lesson.targets]
+        totals = np.array([_total_mass(clip, energies, training.rate) for clip in training.clips])
+        usable = (totals > 0) & ~training.none[training.targets]
         if not usable.any():
             raise EdedError("clips: nothing moves but the camera; give clips of an action")
-        classes = np.unique(lesson.targets[usable])
+        classes = np.unique(training.targets[usable])
         members = [
-            random.permutation(np.flatnonzero(usable & (lesson.targets == t))) for t in classes
+            random.permutation(np.flatnonzero(usable & (training.targets == t))) for t in classes
         ]
         drawn = [
             np.resize(own, len(range(turn, count, len(classes))))
@@ -65,14 +64,14 @@ class Bank:
         for index, times in zip(*np.unique(np.concatenate(drawn), return_counts=True), strict=True):
             # Evenly through the clip's motion, so that every phase of the action gets its share.
             marks = (np.arange(times) + random.random()) / times * totals[index]
-            templates += _windows_at(lesson.clips[index].runs(energies, lesson.rate), marks)
+            templates += _windows_at(training.clips[index].runs(energies, training.rate), marks)
         return cls(energies, np.concatenate(templates))
 
     @property
     def size(self) -> int:
         return len(_WEIGHTS) * 2 * len(self.templates)
 
-    def vector(self, clip: DescribedClip, rate: Fraction) -> np.ndarray | None:
+    def vector(self, clip: PreparedClip, rate: Fraction) -> np.ndarray | None:
         held: list[Run] = []
         moments = np.zeros(4)
         for run in clip.runs(self.energies, rate):
@@ -156,7 +155,7 @@ def _places(run: Run) -> np.ndarray:
     return run["corners"] + np.array([run["first"], 0, 0])
 
 
-def _total_mass(clip: DescribedClip, energies: Energies, rate: Fraction) -> float:
+def _total_mass(clip: PreparedClip, energies: Energies, rate: Fraction) -> float:
     def add_up() -> float:
         return sum(run["masses"].sum(dtype=float) for run in clip.runs(energies, rate))
 

@@ -5,10 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from eded.golden.config import check_range
-from eded.host.archive import check_floats
+from eded.host.archive import check_array
+from eded.host.methods.sparse import MAX_ATOMS
 from eded.host.methods.sparse.coding import sparse_codes
-
-MAX_ATOMS = 256
 
 _BATCH = 8
 _PASSES = 10
@@ -29,9 +28,9 @@ class Dictionary:
     clips: int
 
     def __post_init__(self) -> None:
-        check_floats("atoms", self.atoms, None, None)
+        check_array("atoms", self.atoms, None, None)
         check_range("atoms", len(self.atoms), 1, MAX_ATOMS)
-        check_floats("usage", self.usage, len(self.atoms), len(self.atoms))
+        check_array("usage", self.usage, len(self.atoms), len(self.atoms))
         check_range("clips", self.clips, len(self.atoms), 1 << 31)
         if np.einsum("ij,ij->i", self.atoms, self.atoms).max() > 1.001:
             raise ValueError("atoms must be at most of unit length")

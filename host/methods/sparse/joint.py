@@ -1,15 +1,13 @@
 """Every class's atoms in one dictionary, and the two rules that read a class from a code."""
 
 from collections.abc import Sequence
-from typing import Literal
 
 import numpy as np
 
+from eded.host.methods.sparse import Rule
 from eded.host.methods.sparse.coding import sparse_codes
 from eded.host.methods.sparse.dictionary import Dictionary
 from eded.host.methods.sparse.whitening import Mirror
-
-Rule = Literal["share", "error"]
 
 _ANCHOR = 0.5
 
@@ -22,7 +20,7 @@ def anchored(vectors: np.ndarray) -> np.ndarray:
     return np.hstack([vectors, np.full((len(vectors), 1), _ANCHOR, vectors.dtype)])
 
 
-class Joined:
+class JointDictionary:
     """The atoms, then the mirror images of those whose class is not `handed`.
 
     Mirroring here, and not while learning, lets a later class make an earlier one handed.

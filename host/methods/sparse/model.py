@@ -2,29 +2,32 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import get_args
 
 import numpy as np
 
-from eded.golden.config import MAX_CLASSES, check_range
+from eded.golden.config import check_range
 from eded.host.learning.svm import to_probabilities
+from eded.host.methods.sparse import Rule
 from eded.host.methods.sparse.bank import Bank
 from eded.host.methods.sparse.dictionary import Dictionary
-from eded.host.methods.sparse.joint import Joined, Rule
+from eded.host.methods.sparse.joint import JointDictionary
 from eded.host.methods.sparse.prototypes import Prototypes
 from eded.host.methods.sparse.trajectories import EncodedTrajectories
 from eded.host.methods.sparse.whitening import Whitening
+from eded.host.model.packed import PackedModel
 
 Front = Bank | Prototypes | EncodedTrajectories
 
-MAX_JOINED = 4096  # atoms, before mirroring: their Gram matrix must fit in memory
+MAX_JOINT_ATOMS = 4096  # atoms, before mirroring: their Gram matrix must fit in memory
 
 _MARGIN = 3.0  # an SVM's margin, for each unit of evidence
 
 
 @dataclass(frozen=True, eq=False)
-class SparseModel:
+class SparseModel(PackedModel):
     """`front` and `whitening` are fixed by the first training: every atom is in their terms."""
+
+    method = "sparse"
 
     front: Front
     whitening: Whitening
@@ -34,29 +37,25 @@ class SparseModel:
     rule: Rule
 
     def __post_init__(self) -> None:
-        check_coding(self.sparsity, self.rule)
-        check_range("classes", self.class_count, 2, MAX_CLASSES)
-        check_range("atoms in all", sum(len(d.atoms) for d in self.dictionaries), 2, MAX_JOINED)
+        check_sparsity(self.sparsity)
+        self.check_classes(len(self.dictionaries))
+        check_range(
+            "atoms in all", sum(len(d.atoms) for d in self.dictionaries), 2, MAX_JOINT_ATOMS
+        )
         sizes = {len(self.whitening.mean), *(each.atoms.shape[1] for each in self.dictionaries)}
-        if sizes != {self.front.size} or len(self.handed) != self.class_count:
+        if sizes != {self.front.size} or len(self.handed) != len(self.classes):
             raise ValueError("the dictionaries do not match the features or the classes")
 
-    @property
-    def class_count(self) -> int:
-        return len(self.dictionaries)
-
     @cached_property
-    def joined(self) -> Joined:
-        return Joined(self.dictionaries, np.array(self.handed), self.front.mirror)
+    def joint(self) -> JointDictionary:
+        return JointDictionary(self.dictionaries, np.array(self.handed), self.front.mirror)
 
     def probabilities(self, vectors: np.ndarray) -> np.ndarray:
         """[vector, class], from the front's vectors."""
-        evidence = self.joined.evidence(self.whitening.apply(vectors), self.sparsity, self.rule)
+        evidence = self.joint.evidence(self.whitening.apply(vectors), self.sparsity, self.rule)
         return to_probabilities(_MARGIN * evidence)
 
 
-def check_coding(sparsity: float, rule: str) -> None:
+def check_sparsity(sparsity: float) -> None:
     if not isinstance(sparsity, float | np.floating) or not 0.001 <= sparsity <= 0.5:
         raise ValueError(f"sparsity must be from 0.001 to 0.5, not {sparsity!r}")
-    if rule not in get_args(Rule):
-        raise ValueError(f"rule must be 'share' or 'error', not {rule!r}")

@@ -9,12 +9,13 @@ import numpy as np
 from eded.errors import EdedError
 from eded.golden.config import MAX_PROTOTYPES, Config, check_range
 from eded.golden.patches import PATCH_SHAPE
+from eded.host.archive import check_array
 from eded.host.cpu.matching import Matcher
+from eded.host.cpu.patches import cut_patches, patch_bits
 from eded.host.cpu.pipeline import clip_matches
-from eded.host.features.prepared import DescribedClip, in_runs
-from eded.host.learning.mirroring import mirror_matches, with_mirror_images
-from eded.host.methods.candidates import draw_candidates, fullest_patch
-from eded.host.methods.hosted import Lesson
+from eded.host.features.prepared import PreparedClip, fullest_patch, in_runs
+from eded.host.learning.mirroring import FULL_PATCH, mirror_matches, with_mirror_images
+from eded.host.learning.training import TrainingSet
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,26 +26,34 @@ class Prototypes:
     patches: np.ndarray  # uint16 [prototype, y, x, step]
 
     def __post_init__(self) -> None:
-        if self.patches.dtype != np.uint16 or self.patches.shape[1:] != PATCH_SHAPE:
-            raise ValueError("prototypes have the wrong type or shape")
+        check_array("prototypes", self.patches, None, *PATCH_SHAPE, dtype=np.uint16)
         check_range("prototypes", len(self.patches), 1, MAX_PROTOTYPES)
 
     @classmethod
-    def draw(cls, lesson: Lesson, count: int, random: np.random.Generator) -> "Prototypes":
-        config = Config()
-        steps = [clip.steps(config, lesson.rate) for clip in lesson.clips]
+    def draw(cls, training: TrainingSet, count: int, random: np.random.Generator) -> "Prototypes":
+        """From each action in turn: a random clip, then a random patch of it with enough bits."""
+        config, targets = Config(), training.targets
+        steps = [clip.steps(config, training.rate) for clip in training.clips]
         fullest = np.array(list(map(fullest_patch, steps)))
-        usable = np.flatnonzero((fullest >= config.min_patch_bits) & ~lesson.none[lesson.targets])
-        if not len(usable):
+        usable = (fullest >= config.min_patch_bits) & ~training.none[targets]
+        if not usable.any():
             raise EdedError("clips: too little moves to fill a patch; use the features bank")
-        sources = [steps[index] for index in usable], fullest[usable], lesson.targets[usable]
-        return cls(config, draw_candidates(*sources, count, config.min_patch_bits, random))
+        patches, classes = np.empty((count, *PATCH_SHAPE), np.uint16), np.unique(targets[usable])
+        for turn, target in enumerate(classes):
+            members = np.flatnonzero(usable & (targets == target))
+            full = members[fullest[members] >= FULL_PATCH]
+            places = np.arange(turn, count, len(classes))
+            drawn = random.choice(full if len(full) else members, len(places))
+            for clip in np.unique(drawn).tolist():
+                taken, bits = places[drawn == clip], min(FULL_PATCH, fullest[clip])
+                patches[taken] = _draw(steps[clip], bits, len(taken), random)
+        return cls(config, patches)
 
     @property
     def size(self) -> int:
         return 2 * len(self.patches)
 
-    def vector(self, clip: DescribedClip, rate: Fraction) -> np.ndarray | None:
+    def vector(self, clip: PreparedClip, rate: Fraction) -> np.ndarray | None:
         steps = in_runs(clip.steps(self.config, rate))
         matches = clip_matches(steps, self.config.min_patch_bits, self._matcher)
         return (matches - matches.mean()).astype(np.float32) if matches.any() else None
@@ -55,3 +64,9 @@ class Prototypes:
     @cached_property
     def _matcher(self) -> Matcher:
         return Matcher(with_mirror_images(self.patches))
+
+
+def _draw(steps: np.ndarray, min_bits: int, count: int, random: np.random.Generator) -> np.ndarray:
+    chosen = np.flatnonzero(patch_bits(steps) >= min_bits)
+    picks = np.sort(random.choice(len(chosen), count, replace=count > len(chosen)))
+    return cut_patches(steps, chosen[picks])

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 from sklearn.utils.extmath import randomized_svd
 
-from eded.host.archive import check_floats
-from eded.host.encoding.lengths import unit
+from eded.host.archive import check_array
+from eded.host.encoding.norms import l2_normalised
 
 Mirror = Callable[[np.ndarray], np.ndarray]
 
@@ -27,8 +27,8 @@ class Whitening:
     damping: np.ndarray  # float32 [direction, dimension]: orthogonal rows, shorter than 1
 
     def __post_init__(self) -> None:
-        check_floats("mean", self.mean, None)
-        check_floats("damping", self.damping, None, len(self.mean))
+        check_array("mean", self.mean, None)
+        check_array("damping", self.damping, None, len(self.mean))
         if abs(self.damping).max() > 1 or abs(self.mean).max() > _LARGEST:
             raise ValueError("the whitening is out of range")
 
@@ -36,7 +36,7 @@ class Whitening:
     def fit(cls, vectors: np.ndarray, targets: np.ndarray, mirror: Mirror) -> "Whitening":
         mean = vectors.mean(axis=0, keepdims=True)
         mean = (mean + mirror(mean))[0] / 2
-        spread = unit(vectors - mean)
+        spread = l2_normalised(vectors - mean)
         for target in np.unique(targets):
             spread[targets == target] -= spread[targets == target].mean(axis=0)
         # Every direction is either kept or negated by the mirror, so find each kind apart.
@@ -52,4 +52,4 @@ class Whitening:
     def apply(self, vectors: np.ndarray) -> np.ndarray:
         """[vector, dimension], of unit length."""
         centred = vectors - self.mean
-        return unit(centred - centred @ self.damping.T @ self.damping)
+        return l2_normalised(centred - centred @ self.damping.T @ self.damping)

@@ -7,16 +7,18 @@ from scipy.stats import binomtest
 
 from eded import Recognizer
 from eded.host.evaluation import GroupScore, accuracy_interval
-from eded.host.features.motion import extractor as recipe
+from eded.host.features.motion import extractor as extractor
 from eded.host.video import write_video
 from eded.host.video.gestures import GESTURES, gesture_clip, write_gestures
 from tests.host.commands.running import assert_fails, records, run
+
+pytestmark = pytest.mark.usefixtures("trained_once")
 
 
 @pytest.fixture
 def folds(monkeypatch):
     """For each fold, the clips that it trained on and those that it scored."""
-    seen, fit, predict = [], Recognizer.fit, Recognizer.predict
+    seen, fit, predict = [], Recognizer.fit, Recognizer.predictions
 
     def spy_on_fit(self, clips, labels):
         seen.append([{clip.source for clip in clips}])
@@ -27,7 +29,7 @@ def folds(monkeypatch):
         return predict(self, clips)
 
     monkeypatch.setattr(Recognizer, "fit", spy_on_fit)
-    monkeypatch.setattr(Recognizer, "predict", spy_on_predict)
+    monkeypatch.setattr(Recognizer, "predictions", spy_on_predict)
     return seen
 
 
@@ -82,9 +84,9 @@ def test_a_test_sets_groups_are_left_out_of_training(gestures, others, folds):
 def test_each_clip_is_decoded_once_and_not_by_a_second_evaluation(
     gestures, monkeypatch, empty_cache
 ):
-    reads, read = [], recipe.working_frames
+    reads, read = [], extractor.working_frames
     monkeypatch.setattr(
-        recipe,
+        extractor,
         "working_frames",
         lambda clip, *rest, **named: reads.append(clip) or read(clip, *rest, **named),
     )

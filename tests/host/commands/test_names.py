@@ -8,6 +8,8 @@ from eded.host.video import write_video
 from eded.host.video.gestures import gesture_clip
 from tests.host.commands.running import assert_fails, records, run
 
+pytestmark = pytest.mark.usefixtures("trained_once")
+
 ODD, SHOWN = "é\n\r\t\x1b[2J\x85\u2028z", r"é\n\r\t\x1b[2J\x85\u2028z"
 
 

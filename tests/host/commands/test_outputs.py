@@ -12,6 +12,8 @@ from eded.host.dataset.outputs import Kind
 from eded.host.video.gestures import gesture_clip
 from tests.host.commands.running import assert_fails, run
 
+pytestmark = pytest.mark.usefixtures("trained_once")
+
 CLIP = "clips/wave/person1_wave.mp4"
 INPUT, OTHER_OUTPUT, OTHER_KIND = "is also an input", "is also another output", "exists and is not"
 

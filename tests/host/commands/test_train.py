@@ -5,7 +5,7 @@ import pytest
 
 import eded
 from eded.golden import DEFAULT
-from eded.host.features.motion import extractor as recipe
+from eded.host.features.motion import extractor as extractor
 from eded.host.methods.default import recognizer
 from eded.host.video import write_video
 from eded.host.video.gestures import GESTURES, gesture_clip
@@ -19,7 +19,7 @@ def data(gestures, tmp_path):
 
 @pytest.fixture
 def no_long_work(monkeypatch, empty_cache):
-    monkeypatch.setattr(recipe, "step_runs", lambda *_: pytest.fail("a clip was read in full"))
+    monkeypatch.setattr(extractor, "step_runs", lambda *_: pytest.fail("a clip was read in full"))
 
 
 def test_the_command_makes_the_same_model_as_python(data, model_path, tmp_path):

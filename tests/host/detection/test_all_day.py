@@ -60,7 +60,7 @@ def test_a_disturbed_still_scene_gets_no_label_and_no_event(recognizer, kind):
     for seed in (20, 21, 22):
         scene = gesture_clip("wave", seed, frames=1)[0]
         frames = DISTURBANCES[kind](scene).clip(0, 255).astype(np.uint8)
-        assert recognizer.predict([frames]).tolist() == [None]
+        assert recognizer.predict([frames]).tolist() == ["none"]
         assert list(recognizer.detect(frames)) == []
 
 

@@ -6,8 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from eded.host.dataset.segments import Segment
-from eded.host.detection.events import Event, overlap
-from eded.host.detection.suppression import suppress
+from eded.host.detection.events import Event, suppress, temporal_iou
 from eded.host.evaluation.precision import curves, false_alarms_a_minute
 
 A, B = Path("a.mp4"), Path("b.mp4")
@@ -41,6 +40,6 @@ def test_suppression_drops_just_what_a_better_survivor_overlaps(spans, most):
     candidates = [event(start, start + length, score) for start, length, score in sorted(spans)]
     kept = list(suppress(candidates, most))
     assert kept == sorted(kept, key=lambda one: one.start)
-    assert all(overlap(one, other) <= most for one, other in combinations(kept, 2))
+    assert all(temporal_iou(one, other) <= most for one, other in combinations(kept, 2))
     for one in candidates:
-        assert any(overlap(one, other) > most and other.score >= one.score for other in kept)
+        assert any(temporal_iou(one, other) > most and other.score >= one.score for other in kept)

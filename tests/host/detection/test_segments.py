@@ -5,11 +5,14 @@ import pytest
 
 import eded
 from eded.host.dataset.segments import Segment, read_segments
-from eded.host.video import Excerpt, duration
+from eded.host.video import Excerpt
+from eded.host.video.clips import duration
 from eded.host.video.gestures import GESTURES
 from tests.host.commands.running import assert_fails, records, run
 from tests.host.detection.shows import assert_found, write_show
 from tests.host.video.media import encode, numbers
+
+pytestmark = pytest.mark.usefixtures("trained_once")
 
 HEADER = "video,label,start,end\n"
 

@@ -13,9 +13,9 @@ from hypothesis import strategies as st
 
 import eded
 from eded.host.dataset import scan
-from eded.host.features import cache
 from eded.host.features.cache import Entry
 from eded.host.features.motion.extractor import Steps
+from eded.host.runtime import cache
 from eded.host.video import Excerpt, read_frames, write_video
 from eded.host.video.gestures import gesture_clip
 
@@ -35,8 +35,8 @@ class Means:
             yield {"rows": self.gain * frame.mean(axis=1), "corner": frame[:2, :2]}
 
 
-def rows(folder, clip, recipe=Means(), rate=RATE):
-    return [run["rows"].tolist() for run in Entry.find(folder, clip, recipe, rate).runs()]
+def rows(folder, clip, extractor=Means(), rate=RATE):
+    return [run["rows"].tolist() for run in Entry.find(folder, clip, extractor, rate).runs()]
 
 
 @pytest.fixture

@@ -35,8 +35,8 @@ def test_a_still_clip_with_noise_gets_no_label(swipes, tmp_path):
     clips = [noisy_still(), video, square(2)]
     # The noise does fill patches, so the scores are not those of a blank clip.
     assert (swipes.scores(clips[:2]) != swipes.scores([square(0)])).all()
-    assert swipes.predict(clips).tolist() == [None, None, "right"]
-    assert swipes.predict(swipes.prepare(clips)).tolist() == [None, None, "right"]
+    assert swipes.predict(clips).tolist() == ["none", "none", "right"]
+    assert swipes.predict(swipes.prepare(clips)).tolist() == ["none", "none", "right"]
 
 
 def test_training_leaves_out_a_still_clip_with_noise(swipes):

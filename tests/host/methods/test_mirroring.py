@@ -11,16 +11,8 @@ from eded.host.dataset import scan
 from eded.host.methods import METHODS, create
 from eded.host.video.gestures import gesture_clip
 from tests.host.commands.running import run
+from tests.host.methods.quick import quick
 
-QUICK = {
-    "eded": {"prototypes": 64},
-    "actoms": {"words": 32},
-    "bayes": {"words": 32, "kernels": 32, "sweeps": 64},
-    "forest": {"vocabulary": 8000},
-    "sparse": {"templates": 24},
-    "trajectories": {"words": 4},
-}
-QUICK["fusion"] = {"methods": [create(name, **QUICK[name]) for name in ("eded", "actoms")]}
 MIRRORING = [name for name in METHODS if "mirror" in create(name).get_params()]
 every_method = pytest.mark.parametrize("method", MIRRORING)
 
@@ -36,7 +28,7 @@ def fit(method, classes, people=2, **parameters):
     """`classes` gives each label's gestures. Every clip is by another person."""
     shown = [(label, name) for label, names in classes.items() for name in names] * people
     clips = [clip(name, person) for person, (_, name) in enumerate(shown)]
-    return create(method, **QUICK[method], **parameters).fit(clips, [label for label, _ in shown])
+    return quick(method, **parameters).fit(clips, [label for label, _ in shown])
 
 
 def each_alone(*names):

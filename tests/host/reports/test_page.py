@@ -19,6 +19,8 @@ from eded.host.video import write_video
 from tests.host.commands.running import assert_fails, records, run
 from tests.host.methods.actoms.videos import write_recordings
 
+pytestmark = pytest.mark.usefixtures("trained_once")
+
 SMALL = "--groups", "prefix", "--folds", 2, "--prototypes", 64
 HOSTILE = {
     "circle": "<img src=x onerror=alert(1)>",

@@ -11,10 +11,12 @@ from eded.host.dataset import scan
 from eded.host.dataset.segments import Recordings, Segment
 from eded.host.detection.events import Event
 from eded.host.evaluation.events import DetectionEvaluation
-from eded.host.evaluation.precision import judge
+from eded.host.evaluation.precision import match_events
 from eded.host.evaluation.tradeoff import TradeOff
 from tests.host.commands.running import records, run
 from tests.host.detection.shows import write_show
+
+pytestmark = pytest.mark.usefixtures("trained_once")
 
 VIDEO = Path("day.mp4")
 ACTIONS = [Segment(VIDEO, "a", n, n + 1) for n in range(4)]
@@ -88,7 +90,7 @@ def test_silence_in_a_short_video_without_actions_proves_little(printed):
 def test_the_points_are_the_best_that_any_least_score_gives(found):
     def outcome(least):
         kept = events(*(pair for pair in found if least is not None and pair[1] >= least))
-        hits = [hit is not None for _, hit in judge(kept, ACTIONS, 0.2)]
+        hits = [hit is not None for _, hit in match_events(kept, ACTIONS, 0.2)]
         return len(ACTIONS) - sum(hits), hits.count(False)
 
     points = TradeOff.of(events(*found), ACTIONS, 60).points

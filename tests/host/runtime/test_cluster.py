@@ -15,9 +15,10 @@ from distributed import Client
 import eded
 from eded.host.dataset import scan
 from eded.host.evaluation import evaluate
-from eded.host.methods import METHODS, create
+from eded.host.methods import METHODS
 from eded.host.runtime import cluster, fingerprints
 from tests.host.commands.running import assert_fails, records, run
+from tests.host.methods.quick import quick
 
 LOCAL = ("--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0")
 
@@ -57,7 +58,7 @@ def few(gestures, tmp_path, monkeypatch):
 
 
 def scored(method, data):
-    result = evaluate(create(method, jobs=1), data, by_group=True, with_confidences=True)
+    result = evaluate(quick(method, jobs=1), data, by_group=True, with_confidences=True)
     return result.confidences
 
 

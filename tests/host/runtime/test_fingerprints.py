@@ -19,7 +19,7 @@ def forget():
 
 def key():
     forget()
-    return fingerprints.of_recipe(Steps(Config()))
+    return fingerprints.of_extractor(Steps(Config()))
 
 
 @pytest.fixture
@@ -40,7 +40,12 @@ def test_comments_docstrings_and_other_code_do_not_count(source):
     for path in source.rglob("*.py"):
         text = path.read_text(encoding="utf-8").replace('    """', '    """Reworded. ', 1)
         path.write_text(f'# A comment\n\n"""More."""\n{text}', encoding="utf-8")
-    for name in ("learning/svm", "commands/train", "features/cache", "features/trajectories/flow"):
+    for name in (
+        "learning/svm",
+        "commands/train",
+        "features/cache",
+        "features/trajectories/tracking",
+    ):
         (source / f"host/{name}.py").write_text("CHANGED = 1")
     assert key() == before
 
@@ -72,7 +77,7 @@ def test_a_librarys_version_counts(source, monkeypatch, library):
 
 def test_no_library_is_imported_for_its_version():
     code = (
-        "import sys; from eded.host import fingerprints; fingerprints.of_recipe(None); "
+        "import sys; from eded.host import fingerprints; fingerprints.of_extractor(None); "
         "assert not {'scipy', 'onnxruntime', 'cv2', 'numba'} & set(sys.modules)"
     )
     subprocess.run([sys.executable, "-c", code], check=True, timeout=60)

@@ -13,7 +13,8 @@ from PIL import Image
 
 from eded.errors import EdedWarning
 from eded.host.dataset import expand, scan
-from eded.host.video import Excerpt, Still, duration, probe, read_frames
+from eded.host.video import Excerpt, Still, probe, read_frames
+from eded.host.video.clips import duration
 from eded.host.video.gestures import gesture_clip
 from tests.host.commands.running import run
 from tests.host.video.media import assert_refused, encode, image_bytes, numbered, numbers

@@ -11,8 +11,7 @@ import pytest
 
 import eded
 from eded.errors import EdedError, EdedWarning
-from eded.host.video import Excerpt
-from eded.host.video.frames import enough_frames, timed_frames
+from eded.host.video import Excerpt, enough_frames, timed_frames
 from eded.host.video.gestures import gesture_clip
 from tests.host.commands.running import assert_fails, run
 from tests.host.detection.shows import assert_found, show

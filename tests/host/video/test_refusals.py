@@ -13,7 +13,8 @@ import pytest
 
 from eded.errors import EdedError
 from eded.host.dataset import scan
-from eded.host.video import MAX_SIDE, probe
+from eded.host.video import probe
+from eded.host.video.grey import MAX_SIDE
 from tests.host.video.media import (
     add_sound,
     assert_refused,
@@ -209,7 +210,7 @@ def test_a_folder_must_hold_one_series_of_images(tmp_path):
 
 @pytest.mark.parametrize(
     ("shape", "dtype"),
-    [((4, 8, 8), float), ((8, 8), np.uint8), ((4, 8, 8, 3), np.uint8), ((0, 8, 8), np.uint8)],
+    [((4, 8, 8), float), ((8, 8), np.uint8), ((4, 8, 8, 2), np.uint8), ((0, 8, 8), np.uint8)],
 )
 def test_a_wrong_array_is_told_what_is_expected(shape, dtype):
     assert_refused(np.zeros(shape, dtype), "uint8 array [frame, y, x]", "array clip")

@@ -80,11 +80,11 @@ def test_the_tables_decide_as_the_kernel_does(random):
 def test_a_mirror_swaps_the_halves_of_the_codebook(random):
     steps = random.integers(0, 1 << 16, (5, 5, 6), np.uint16)
     mirrored = np.moveaxis(mirror_patches(np.moveaxis(steps, 0, -1)), -1, 0)
-    (own,), (other,) = FEATURES.features([steps]), FEATURES.features([mirrored])
-    codebook = learn_codebook(own.descriptors, 8, FEATURES.mirror, 0)
+    (own,), (other,) = FEATURES.of_steps([steps]), FEATURES.of_steps([mirrored])
+    codebook = learn_codebook(own["descriptors"], 8, FEATURES.mirror, 0)
     counts = histograms([own], codebook)
     np.testing.assert_equal(histograms([other], codebook), np.roll(counts, 4, axis=1))
-    assert other.places[:, 0].mean() == pytest.approx(1 - own.places[:, 0].mean())
+    assert other["places"][:, 0].mean() == pytest.approx(1 - own["places"][:, 0].mean())
 
 
 @quick
@@ -93,7 +93,12 @@ def test_histograms_do_not_depend_on_how_features_come_in_runs(random, run):
     times, descriptors = random.integers(0, 20, 60), random.random((60, 3))
     codebook = learn_codebook(descriptors, 4, np.negative, 0)
     runs = [
-        Features(times[own], descriptors[own, :2], descriptors[own], min(20, start + run))
+        Features(
+            times=times[own],
+            places=descriptors[own, :2],
+            descriptors=descriptors[own],
+            until=min(20, start + run),
+        )
         for start in range(0, 20, run)
         for own in [(start <= times) & (times < start + run)]
     ]

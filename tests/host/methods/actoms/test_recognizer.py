@@ -10,8 +10,9 @@ from sklearn.model_selection import cross_val_score
 
 import eded
 from eded.host.dataset.segments import Segment
-from eded.host.detection.events import overlap
+from eded.host.detection.events import temporal_iou
 from eded.host.features import Features
+from eded.host.video import read_frames
 from tests.host.methods.actoms.videos import FEATURES, REST, clips, perform
 
 UNSEEN = clips(range(10, 16))
@@ -31,7 +32,7 @@ def test_events_have_the_labels_times_and_places_of_the_actions(fitted):
     events = list(fitted.detect(frames))
     assert [event.label for event in events] == ["dip", "rise"]
     for event, span in zip(events, spans, strict=True):
-        assert overlap(event, Segment(None, *span)) > 0.75
+        assert temporal_iou(event, Segment(None, *span)) > 0.75
         middle = (event.start + event.end) / 2
         x, y, width, height = event.box_at(middle)
         rows, columns = np.nonzero(frames[round(25 * middle)] > 40)
@@ -74,7 +75,7 @@ def test_endless_motion_streams_events_in_bounded_memory(fitted):
 def test_stillness_and_noise_raise_nothing(fitted):
     still = np.full((60, 64, 64), 90, np.uint8)
     noise = np.random.default_rng(0).integers(0, 255, still.shape, np.uint8)
-    assert fitted.predict([still]).tolist() == [None]
+    assert fitted.predict([still]).tolist() == ["none"]
     assert list(fitted.detect(still)) == list(fitted.detect(noise)) == []
     grain = gaussian_filter(np.random.default_rng(1).standard_normal((60, 120, 160)), (0, 2, 2))
     for level in (4, 6, 10, 30):
@@ -91,25 +92,29 @@ def test_a_mirrored_action_is_known():
 class Centroids:
     """Features of quite another kind: how the bright pixels' centre moves."""
 
-    name = "centroids"
-    dimensions = 2
-
-    def condense(self, frames, *, live=False):
-        return (np.argwhere(frame > 40).mean(axis=0)[::-1] for frame in frames)
-
-    def features(self, condensed):
-        for time, (before, now) in enumerate(pairwise(condensed)):
-            yield Features(np.array([time]), now[None] / 64, (now - before)[None], time + 1)
+    def extract(self, clip, rate):
+        centres = (np.argwhere(frame > 40).mean(axis=0)[::-1] for frame in read_frames(clip, rate))
+        for time, (before, now) in enumerate(pairwise(centres)):
+            yield Features(
+                times=np.array([time]),
+                places=now[None] / 64,
+                descriptors=(now - before)[None],
+                until=time + 1,
+            )
 
     def mirror(self, descriptors):
         return descriptors * np.float32([-1, 1])
 
 
-def test_other_features_plug_in_and_scikit_learn_drives_it():
+def test_other_features_plug_in_and_scikit_learn_drives_it(tmp_path):
     recognizer = small(features=Centroids())
     videos, labels = clips(range(4))
     numbers = [7 if label == "rise" else 3 for label in labels]
     assert cross_val_score(recognizer, recognizer.prepare(videos), numbers, cv=2).min() == 1
+    recognizer.fit(videos, labels)
+    assert [event.label for event in recognizer.detect(perform(["dip"], 20)[0])] == ["dip"]
+    with pytest.raises(eded.EdedError, match="can name only PatchFeatures"):
+        recognizer.save(tmp_path / "model.eded")
 
 
 def test_actoms_and_thirds_see_the_order_that_a_plain_bag_cannot():

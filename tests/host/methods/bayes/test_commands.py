@@ -23,9 +23,9 @@ def joined(monkeypatch):
     """The names of the unlabelled clips that each fit learned from."""
     fits, start = [], Learner.__init__
 
-    def spy(self, lesson, unlabelled, *others):
-        fits.append({clip.source.stem for clip in unlabelled})
-        start(self, lesson, unlabelled, *others)
+    def spy(self, training, options):
+        fits.append({clip.source.stem for clip in training.unlabelled})
+        start(self, training, options)
 
     monkeypatch.setattr(Learner, "__init__", spy)
     return fits

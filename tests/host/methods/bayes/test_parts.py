@@ -5,9 +5,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from eded.host.features.boxes import centres
 from eded.host.features.interest.descriptors import DIMENSIONS, mirror
-from eded.host.features.interest.extractor import InterestPoints, around, centres
+from eded.host.features.interest.extractor import InterestPoints
 from eded.host.methods.bayes import crf
+from eded.host.runtime.streams import around
 from eded.host.video.gestures import RATE, gesture_clip
 from tests.host.methods.bayes import videos
 
@@ -57,11 +59,11 @@ def test_a_mirrored_clip_has_the_mirrored_descriptors():
     st.integers(7, 12),
     st.integers(1, 3),
 )
-def test_any_size_of_frame_and_run_gives_the_same_valid_points(width, height, count, ticks):
+def test_any_size_of_frame_and_run_gives_the_same_valid_points(width, height, count, steps):
     clip = np.random.default_rng(0).integers(0, 256, (count, height, width), np.uint8)
     clip[:, : height // 2] //= np.arange(1, count + 1, dtype=np.uint8)[:, None, None]
-    recipe, whole = InterestPoints(), points_of(clip)
-    for name, array in joined(recipe.of_frames(map(recipe.working, clip), ticks)).items():
+    extractor, whole = InterestPoints(), points_of(clip)
+    for name, array in joined(extractor.extract(clip, RATE, steps)).items():
         assert np.array_equal(array, whole[name])
     assert whole["descriptors"].shape == (len(whole["times"]), DIMENSIONS)
     assert (abs(centres(whole["cuboids"]) - 0.5) < 0.5).all()

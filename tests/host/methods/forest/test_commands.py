@@ -15,8 +15,11 @@ def test_detect_prints_both_of_two_simultaneous_actions(tmp_path):
     model, video = tmp_path / "model.eded", tmp_path / "two.mp4"
     options = "--trees 3 --vocabulary 2000 --detectors hessian,edges --no-stabilise"
     records("train", tmp_path / "data", "-o", model, "--method", "forest", *options.split())
-    learned = eded.load(model).model_.learned
-    assert (learned.recipe.detectors, learned.recipe.stabilise) == (("hessian", "edges"), False)
+    learned = eded.load(model).model_
+    assert (learned.extractor.detectors, learned.extractor.stabilise) == (
+        ("hessian", "edges"),
+        False,
+    )
     assert len(learned.moves.vocabulary.forest.leaves) == 3
 
     actors = [(30, 20, ["left"] * 15), (90, 40, ["rise"] * 15)]

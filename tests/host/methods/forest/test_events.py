@@ -2,8 +2,8 @@ import cv2
 import numpy as np
 import pytest
 
-from eded.host.features.boxes import box_overlap
-from eded.host.methods.forest import events as finding
+from eded.host.detection import builder
+from eded.host.features.boxes import box_iou
 from tests.host.methods.forest import videos
 from tests.host.methods.forest.videos import perform
 
@@ -26,7 +26,7 @@ def test_three_actors_in_seven_frames_each_get_a_label_and_a_box_at_any_scale(mo
     events = sorted(model.detect(frames), key=lambda event: event.box)
     assert [event.label for event in events] == ["left", "rise", "right"]
     for event, own in zip(events, boxes, strict=True):
-        assert box_overlap(np.array(event.box_at(4 / 25)), own[4] * zoom) > 0.5
+        assert box_iou(np.array(event.box_at(4 / 25)), own[4] * zoom) > 0.5
 
 
 def test_events_come_in_order_of_their_start_though_a_later_one_ends_first(model):
@@ -47,7 +47,7 @@ def test_a_cut_soon_after_an_action_does_not_lengthen_it(model):
 
 
 def test_an_endless_action_comes_in_pieces(model, monkeypatch):
-    monkeypatch.setattr(finding, "_LONGEST", 9)
+    monkeypatch.setattr(builder, "LONGEST", 0.8)
     frames, _ = perform([(66, 30, ["left"] * 41)], seed=5)
     assert spans(model.detect(frames)) == [("left", 0, 20), ("left", 20, 40)]
 

@@ -7,13 +7,13 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from eded import Still
-from eded.host.features.boxes import box_overlap
+from eded.host.features.boxes import box_iou
 from eded.host.features.regions import gloh
 from eded.host.features.regions.detectors import DETECTORS
 from eded.host.features.regions.extractor import Regions, steps_of
 from eded.host.features.regions.motion import Motion, motion_vectors
 from eded.host.features.regions.pyramid import pyramid
-from eded.host.features.regions.steps import Features, mirrored
+from eded.host.features.regions.steps import RegionFeatures, mirrored
 from tests.host.methods.forest import videos
 from tests.host.methods.forest.videos import paste, texture
 
@@ -102,16 +102,16 @@ def test_the_estimated_box_covers_a_body_of_which_only_the_arm_moves():
         hand = (round(45 + 7 * np.sin(time / 2)), 22)
         frames.append(cv2.line(frame, (60, 44), hand, 50, 3) + random.integers(0, 2, wall.shape))
     (run,) = runs(np.array(frames, np.uint8))
-    moves = Features.joined([step.moves for step in steps_of([run])])
+    moves = RegionFeatures.joined([step.moves for step in steps_of([run])])
     assert moves.regions[:, 1].max() < 55
-    assert np.median(box_overlap(run["actors"], np.array([40, 20, 33, 85]))) > 0.75
+    assert np.median(box_iou(run["actors"], np.array([40, 20, 33, 85]))) > 0.75
 
 
 def test_a_still_has_the_box_of_what_stands_out_or_else_of_all():
     picture = texture(0, (90, 120), 170, 190, grain=8)
     assert runs(Still(picture))[0]["actors"][0] == pytest.approx([0, 0, 120, 90])
     picture[20:70, 60:85] = 40
-    assert box_overlap(runs(Still(picture))[0]["actors"][0], np.array([60, 20, 25, 50])) > 0.85
+    assert box_iou(runs(Still(picture))[0]["actors"][0], np.array([60, 20, 25, 50])) > 0.85
 
 
 def test_a_long_clip_comes_in_short_runs_that_lose_no_step():

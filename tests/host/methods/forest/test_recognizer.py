@@ -57,7 +57,7 @@ def test_some_classes_may_have_only_stills_and_others_only_videos(decision):
 def test_videos_alone_teach_it_to_label_stills():
     model = ForestRecognizer().fit([videos.sliding(shape, 0) for shape in SHAPES], SHAPES)
     assert model.score(*pictures(range(10, 13))) == 1
-    assert model.predict([np.zeros((40, 40), np.uint8)]).tolist() == [None]
+    assert model.predict([np.zeros((40, 40), np.uint8)]).tolist() == ["none"]
 
 
 def test_the_scenery_of_a_still_does_not_outvote_its_figure():
@@ -89,7 +89,7 @@ def test_the_model_does_not_grow_with_the_clips():
         clips, labels = videos.clips()
         model = ForestRecognizer(vocabulary=1000)
         model.fit(model.prepare(clips) * copies, labels * copies)
-        return sum(array.nbytes for array in model.to_archive().arrays.values())
+        return sum(array.nbytes for array in model.model_.to_archive().arrays.values())
 
     assert size(10) <= size(1) < 150_000
 
@@ -122,7 +122,7 @@ def test_a_bad_parameter_is_named(parameters):
 
 def test_any_array_of_the_wrong_shape_or_range_makes_a_damaged_file(tmp_path):
     archive = ForestRecognizer(decision="svm", words=8, vocabulary=1000).fit(*videos.clips())
-    archive, path = archive.to_archive(), tmp_path / "damaged.eded"
+    archive, path = archive.model_.to_archive(), tmp_path / "damaged.eded"
     for name, array in archive.arrays.items():
         spoiled = [array[:-1], array[None]]
         if array.dtype == np.int32 or (array.dtype == np.uint8 and array.ndim != 2):

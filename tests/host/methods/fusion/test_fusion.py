@@ -13,9 +13,10 @@ from scipy.special import softmax
 
 import eded
 from eded.host.dataset import scan
-from eded.host.learning.stacking import fit_weights
+from eded.host.learning.stacking import stack_any_scale
 from eded.host.video.gestures import GESTURES, gesture_clip
 from tests.host.commands.running import assert_fails, records, run
+from tests.host.methods.quick import quick
 
 
 @settings(max_examples=10, deadline=None, derandomize=True)
@@ -26,13 +27,15 @@ def test_weights_are_those_that_made_the_labels_on_any_scale(seed, scale):
     chances = softmax(2 * evidence[0] + evidence[1], axis=1)
     targets = (chances.cumsum(axis=1) < random.random((3000, 1))).sum(axis=1)
     evidence[1] = scale * evidence[1] + 5
-    np.testing.assert_allclose(fit_weights(evidence, targets) * (1, scale, 1), (2, 1, 0), atol=0.2)
+    np.testing.assert_allclose(
+        stack_any_scale(evidence, targets) * (1, scale, 1), (2, 1, 0), atol=0.2
+    )
 
 
 def test_members_are_weighed_on_clips_that_they_have_not_seen(gestures):
     """Any method is right about its own training clips, even under labels that mean nothing."""
     data = scan(gestures)
-    members = ["eded", eded.TrajectoryRecognizer(words=4)]
+    members = [eded.ActomRecognizer(words=64), eded.TrajectoryRecognizer(words=4)]
     shuffled = [GESTURES[(n // 3 + n % 3) % 5] for n in range(15)]
 
     def certainty(labels):
@@ -61,6 +64,14 @@ def test_a_model_of_format_1_can_be_saved_again(tmp_path):
     np.testing.assert_equal(eded.load(tmp_path / "again.eded").scores(clips), model.scores(clips))
 
 
+def test_the_default_method_can_be_a_member(tmp_path):
+    names, members = ["swipe-up", "wave"], [eded.Recognizer(prototypes=16), quick("sparse")]
+    clips = [gesture_clip(name, seed) for seed in (0, 1) for name in names]
+    eded.FusionRecognizer(methods=members).fit(clips, names * 2).save(tmp_path / "m")
+    assert eded.load(tmp_path / "m").predict([gesture_clip(n, 9) for n in names]).tolist() == names
+
+
+@pytest.mark.usefixtures("trained_once")
 def test_compare_agrees_with_evaluate_and_train(gestures, model_path, empty_cache):
     lines = records("compare", gestures, "--methods", "eded, Actoms", "--groups", "prefix")
     assert not list(empty_cache.iterdir())
@@ -71,8 +82,8 @@ def test_compare_agrees_with_evaluate_and_train(gestures, model_path, empty_cach
         lines[0]["accuracy"] == records("evaluate", gestures, "--groups", "prefix")[0]["accuracy"]
     )
     assert min(line[key] for line in lines for key in ("training_seconds", "frames_per_second")) > 0
-    heading, row = run("compare", gestures, "--methods", "eded").stdout.splitlines()
-    assert heading.startswith("method  accuracy") and row.startswith("eded ")
+    heading, row = run("compare", gestures, "--methods", "actoms").stdout.splitlines()
+    assert heading.startswith("method  accuracy") and row.startswith("actoms ")
 
 
 def test_compare_says_which_methods_stills_rule_out(tmp_path):

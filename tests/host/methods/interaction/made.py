@@ -7,7 +7,7 @@ import numpy as np
 import skimage.data
 
 from benchmarks.interaction_scenes import Scene, paste, sprite_of
-from eded.host.features.boxes import box_overlap
+from eded.host.features.boxes import box_iou
 
 # Each class's kind of object, its height from the portrait's middle, and the way it swings.
 CLASSES = {"high": (3, -45, (0, 14)), "low": (8, 55, (14, 0))}
@@ -54,4 +54,4 @@ def write_classes(folder, frames):
 
 
 def overlap(one, other):
-    return box_overlap(np.array(one), np.array(other))
+    return box_iou(np.array(one), np.array(other))

@@ -14,7 +14,7 @@ from eded.host.features.pairs.objectness import Objectness
 from eded.host.features.pairs.segments import segment
 from eded.host.features.pairs.tracks import person_tracks
 from eded.host.features.people.shots import shots
-from eded.host.features.trajectories.frame_pairs import Moment
+from eded.host.features.trajectories.frame_pairs import FramePair
 from eded.host.methods.interaction.relations import interactions, nearest_people, relations
 from eded.host.methods.interaction.trws import minimise
 from tests.host.methods.interaction.made import overlap, scene
@@ -81,12 +81,12 @@ def test_an_object_is_among_the_best_few_windows(number):
 
 def test_detections_keep_two_people_apart_where_the_flow_has_lost_one():
     frame = np.zeros((240, 320), np.uint8)
-    moments = [Moment(frame, frame, np.zeros((120, 160, 2), np.float32), False)] * 8
+    pairs = [FramePair(frame, frame, np.zeros((120, 160, 2), np.float32), False)] * 8
     boxes = np.array(
         [(x, 50, 30, h) for n in range(3) for x, h in ((240, 90), (35 * n, 120))], float
     )
     people = {"boxes": boxes, "scores": np.ones(6), "keys": np.arange(6) // 2}
-    runner, bystander = person_tracks(people, np.array([0, 4, 8]), moments)
+    runner, bystander = person_tracks(people, np.array([0, 4, 8]), pairs)
     assert np.allclose(runner[:, 0], np.linspace(0, 70, 9)) and (bystander[:, 0] == 240).all()
 
 

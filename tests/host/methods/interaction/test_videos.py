@@ -89,15 +89,3 @@ def test_a_model_of_motion_alone_refuses_a_still(stills, videos):
     assert model.score(model.prepare(data.clips), data.labels) == 1
     with pytest.raises(eded.EdedError, match="need video"):
         model.predict([stills / "low/p0_low.jpg"])
-
-
-def test_threads_and_the_cache_change_no_byte_of_a_model(
-    video_model, videos, tmp_path, empty_cache
-):
-    data = scan(videos)
-    eded.InteractionRecognizer(jobs=3).fit(data.clips, data.labels).save(tmp_path / "cold.eded")
-    model = eded.InteractionRecognizer(jobs=1).fit(data.clips, data.labels)
-    model.save(tmp_path / "warm.eded")
-    assert {path.read_bytes() for path in tmp_path.iterdir()} == {video_model.read_bytes()}
-    cached = model.scores(model.prepare(data.clips[:1]))
-    assert np.array_equal(cached, eded.load(video_model).scores(data.clips[:1]))

@@ -7,8 +7,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from sklearn.decomposition import sparse_encode
 
-from eded.host.encoding.lengths import unit
-from eded.host.features.energies import extractor as recipe
+from eded.host.encoding.norms import l2_normalised
+from eded.host.features.energies import extractor as extractor
 from eded.host.features.energies import filters
 from eded.host.features.energies.extractor import Energies, cut_windows
 from eded.host.features.energies.steadying import camera_shift
@@ -17,7 +17,7 @@ from eded.host.learning.mirroring import mirror_matches
 from eded.host.methods.sparse import bank
 from eded.host.methods.sparse.coding import sparse_codes
 from eded.host.methods.sparse.dictionary import learn_dictionary
-from eded.host.methods.sparse.joint import Joined, anchored
+from eded.host.methods.sparse.joint import JointDictionary, anchored
 from eded.host.methods.sparse.whitening import Whitening
 from tests.host.methods.sparse.clips import clip, fitted
 
@@ -33,16 +33,16 @@ def texture(seed, side=200):
 
 @pytest.fixture(scope="module")
 def front():
-    return fitted(["circle", "swipe-left"]).model_.learned.front
+    return fitted(["circle", "swipe-left"]).model_.front
 
 
 @quick
 @given(SEEDS, st.integers(1, 60), st.integers(1, 30), st.floats(0.001, 0.5), st.floats(0, 5))
 def test_codes_meet_the_conditions_of_the_lasso(seed, count, size, sparsity, likeness):
     random = np.random.default_rng(seed)
-    atoms = unit(random.normal(size=(count, size)) + likeness * random.normal(size=size))
+    atoms = l2_normalised(random.normal(size=(count, size)) + likeness * random.normal(size=size))
     atoms = np.concatenate([atoms, atoms[:2], np.zeros((1, size))])
-    vectors = unit(random.normal(size=(5, size)))
+    vectors = l2_normalised(random.normal(size=(5, size)))
     codes = sparse_codes(atoms @ atoms.T, vectors @ atoms.T, sparsity)
     slopes = (vectors - codes @ atoms) @ atoms.T
     assert abs(slopes).max() <= sparsity + 1e-5
@@ -51,7 +51,10 @@ def test_codes_meet_the_conditions_of_the_lasso(seed, count, size, sparsity, lik
 
 def test_codes_are_those_of_scikit_learn():
     random = np.random.default_rng(0)
-    atoms, vectors = unit(random.normal(size=(60, 40))), unit(random.normal(size=(8, 40)))
+    atoms, vectors = (
+        l2_normalised(random.normal(size=(60, 40))),
+        l2_normalised(random.normal(size=(8, 40))),
+    )
     wanted = sparse_encode(vectors, atoms, algorithm="lasso_lars", alpha=0.05)
     assert sparse_codes(atoms @ atoms.T, vectors @ atoms.T, 0.05) == pytest.approx(wanted, abs=1e-4)
 
@@ -59,7 +62,9 @@ def test_codes_are_those_of_scikit_learn():
 def planted(random, atoms, count):
     """Vectors that each mix two atoms."""
     picks = random.permuted(np.tile(np.arange(len(atoms)), (count, 1)), axis=1)[:, :2]
-    return unit(atoms[picks[:, 0]] + random.uniform(0, 0.6, (count, 1)) * atoms[picks[:, 1]])
+    return l2_normalised(
+        atoms[picks[:, 0]] + random.uniform(0, 0.6, (count, 1)) * atoms[picks[:, 1]]
+    )
 
 
 def error(dictionary, vectors):
@@ -70,8 +75,10 @@ def error(dictionary, vectors):
 
 def test_learning_finds_planted_atoms_in_noise():
     random = np.random.default_rng(0)
-    atoms = unit(random.normal(size=(5, 60)))
-    vectors = unit(planted(random, atoms, 300) + random.normal(0, 0.06, (300, 60))).astype("f4")
+    atoms = l2_normalised(random.normal(size=(5, 60)))
+    vectors = l2_normalised(planted(random, atoms, 300) + random.normal(0, 0.06, (300, 60))).astype(
+        "f4"
+    )
     found = learn_dictionary(vectors, 8, 0.2, seed=0).atoms
     assert (atoms @ vectors.T).max() < 0.96
     assert abs(atoms @ found.T).max(axis=1).min() > 0.96
@@ -79,9 +86,9 @@ def test_learning_finds_planted_atoms_in_noise():
 
 def test_a_full_dictionary_takes_in_new_vectors_and_remembers_the_old():
     random = np.random.default_rng(0)
-    atoms = unit(random.normal(size=(4, 40)))
+    atoms = l2_normalised(random.normal(size=(4, 40)))
     old, new = (
-        unit(planted(random, own, 40) + random.normal(0, 0.02, (40, 40))).astype("f4")
+        l2_normalised(planted(random, own, 40) + random.normal(0, 0.02, (40, 40))).astype("f4")
         for own in (atoms[:2], atoms[2:])
     )
     first = learn_dictionary(old, 5, 0.05, seed=0)
@@ -93,15 +100,18 @@ def test_a_full_dictionary_takes_in_new_vectors_and_remembers_the_old():
 
 def test_the_error_rule_measures_each_class_s_reconstruction():
     random = np.random.default_rng(0)
-    vectors = unit(random.normal(size=(13, 20))).astype("f4")
+    vectors = l2_normalised(random.normal(size=(13, 20))).astype("f4")
     dictionaries = [learn_dictionary(own, 3, 0.05, 0) for own in (vectors[:5], vectors[5:10])]
-    joined, tried = Joined(dictionaries, np.array([True, False]), mirror_matches), vectors[10:]
+    joint, tried = (
+        JointDictionary(dictionaries, np.array([True, False]), mirror_matches),
+        vectors[10:],
+    )
     whole = anchored(tried)
-    assert joined.owners.tolist() == [0] * 3 + [1] * 6
-    codes = sparse_codes(joined.atoms @ joined.atoms.T, whole @ joined.atoms.T, 0.05)
-    left = [whole - (codes * (joined.owners == target)) @ joined.atoms for target in (0, 1)]
+    assert joint.owners.tolist() == [0] * 3 + [1] * 6
+    codes = sparse_codes(joint.atoms @ joint.atoms.T, whole @ joint.atoms.T, 0.05)
+    left = [whole - (codes * (joint.owners == target)) @ joint.atoms for target in (0, 1)]
     wanted = np.square(whole).sum(axis=1, keepdims=True) - np.square(left).sum(axis=2).T
-    assert joined.evidence(tried, 0.05, "error") == pytest.approx(wanted, abs=1e-5)
+    assert joint.evidence(tried, 0.05, "error") == pytest.approx(wanted, abs=1e-5)
 
 
 @quick
@@ -144,7 +154,7 @@ def test_a_mirrored_clip_gives_the_mirrored_vector(front):
 
 def test_correlations_are_normalised_products_of_whole_windows(front):
     (run,) = Energies().extract(clip("circle", 5), RATE)
-    both = np.concatenate([front.templates, recipe.mirror_windows(front.templates)])
+    both = np.concatenate([front.templates, extractor.mirror_windows(front.templates)])
     windows, templates = (
         each.reshape(len(each), -1).astype(float)
         for each in (cut_windows(run["cells"], run["corners"]), both)
@@ -157,6 +167,6 @@ def test_correlations_are_normalised_products_of_whole_windows(front):
 @pytest.mark.parametrize("steps", [1, 3, 7])
 def test_a_vector_does_not_depend_on_how_the_clip_is_streamed(front, monkeypatch, steps):
     whole = front.vector(checked(clip("circle", 5)), RATE)
-    monkeypatch.setattr(recipe, "_RUN_STEPS", steps)
+    monkeypatch.setattr(extractor, "_RUN_STEPS", steps)
     monkeypatch.setattr(bank, "_HELD_RUNS", 2)
     assert front.vector(checked(clip("circle", 5)), RATE) == pytest.approx(whole, abs=1e-5)

@@ -11,7 +11,7 @@ from eded.host.encoding.fisher import Mixture
 from eded.host.features.trajectories import descriptors as d
 from eded.host.features.trajectories import histograms as h
 from eded.host.features.trajectories.extractor import Trajectories
-from eded.host.features.trajectories.frame_pairs import Moment
+from eded.host.features.trajectories.frame_pairs import FramePair
 
 seeded = settings(max_examples=15, deadline=None, derandomize=True)
 
@@ -30,9 +30,9 @@ def scene(pan, frames=10):
     return clip
 
 
-def on_square(recipe, clip):
+def on_square(extractor, clip):
     """The share of the weight that starts on the square, and those trajectories' mean move."""
-    (run,) = recipe.of_frames(clip)
+    (run,) = extractor.extract(clip, 25)
     paths = run["paths"].astype(float) * (320, 240)
     inside = (abs(paths[:, 0] - (186, 76)) < 44).all(axis=1)
     moves = np.median(np.diff(paths[inside], axis=1), axis=(0, 1))
@@ -54,8 +54,8 @@ def test_the_cameras_motion_is_taken_out():
 
 
 def test_a_still_clip_has_none_and_a_long_one_comes_in_runs():
-    assert [len(run["times"]) for run in Trajectories().of_frames(scene(0)[[0] * 10])] == [0]
-    runs = list(Trajectories().of_frames(scene(0)[[*range(10), *range(8, 0, -1)] * 4]))
+    assert [len(run["times"]) for run in Trajectories().extract(scene(0)[[0] * 10], 25)] == [0]
+    runs = list(Trajectories().extract(scene(0)[[*range(10), *range(8, 0, -1)] * 4], 25))
     assert len(runs) == 2
     assert np.unique(np.concatenate([run["times"] for run in runs])).tolist() == [*range(0, 61, 3)]
 
@@ -82,8 +82,10 @@ def test_mirrored_descriptors_are_those_of_the_mirrored_video(seed):
     paths = random.uniform(0, 48, (d.LENGTH + 1, 5, 2)).astype(np.float32)
 
     def described(frames, flows, paths):
-        moments = [Moment(f.copy(), f, w.copy(), False) for f, w in zip(frames, flows, strict=True)]
-        return d.describe(moments, paths, np.diff(paths, axis=0), np.full(5, 32, np.float32))
+        pairs = [
+            FramePair(f.copy(), f, w.copy(), False) for f, w in zip(frames, flows, strict=True)
+        ]
+        return d.describe(pairs, paths, np.diff(paths, axis=0), np.full(5, 32, np.float32))
 
     flip = np.float32([-1, 1])
     plain = described(frames, flows, paths)

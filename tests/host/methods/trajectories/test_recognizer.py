@@ -76,9 +76,9 @@ def test_descriptors_are_not_all_held_in_memory(gestures, monkeypatch):
     monkeypatch.setattr("eded.host.encoding.trajectories._SAMPLE", 500)
     data, recognizer = scan(gestures), eded.TrajectoryRecognizer(words=2, jobs=1)
     clips = recognizer.prepare(data.clips)
-    recipe = recognizer._recipe()
+    extractor = recognizer._extractor()
     held = sum(
-        run["descriptors"].nbytes for clip in clips for run in clip.runs(recipe, clip.info.rate)
+        run["descriptors"].nbytes for clip in clips for run in clip.runs(extractor, clip.info.rate)
     )
     tracemalloc.start()
     recognizer.fit(clips * 4, data.labels * 4)
@@ -115,10 +115,10 @@ def test_an_actor_too_small_for_the_default_method_is_seen(real_data, model_path
     (source,) = (real_data / "weizmann" / "wave1").glob("daria*")
     clip = np.array(list(read_frames(source, Fraction(25))))
     wide = np.pad(clip, [(0, 0), (108, 108), (230, 230)], "edge")
-    assert eded.load(model_path).predict([wide])[0] is None
+    assert eded.load(model_path).predict([wide])[0] == "none"
     model = eded.load(Path(__file__).with_name("format-1.eded"))
-    assert model.predict([wide])[0] is not None
+    assert model.predict([wide])[0] != "none"
     assert list(model.detect(wide))
     noise = np.random.default_rng(0).normal(wide[[0] * 30], 6).clip(0, 255).astype(np.uint8)
-    assert model.predict([noise])[0] is None
+    assert model.predict([noise])[0] == "none"
     assert not list(model.detect(noise))

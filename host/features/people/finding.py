@@ -1,19 +1,15 @@
-"""From a clip to the people in its key frames."""
+"""The people in a shot's key frames."""
 
-from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from fractions import Fraction
 
 import numpy as np
 
 from eded.golden.config import check_range
-from eded.host.features.boxes import best_boxes
-from eded.host.features.cache import Run
+from eded.host.features import Run, joined
+from eded.host.features.boxes import non_max_suppression
 from eded.host.features.people.detector import STRIDES, detect
-from eded.host.features.people.shots import Shot, shots
+from eded.host.features.people.shots import Shot
 from eded.host.runtime.threads import stop_if_abandoned
-from eded.host.video import Clip
-from eded.host.video.frames import timed_frames
 
 LEVELS = 64  # a map's byte is this many times the square root of its value
 
@@ -24,7 +20,7 @@ _SAME_PERSON = 0.6  # overlap
 
 @dataclass(frozen=True)
 class People:
-    """A run for each shot. It holds:
+    """Finds a run for each shot, which holds:
 
     boxes: float32 [n, x y width height], in working pixels
     scores: float32 [n]
@@ -40,16 +36,9 @@ class People:
             raise ValueError(f"key_rate must be from 0.5 to 15 a second, not {self.key_rate!r}")
         check_range("pixels", self.pixels, 160 * 120, 512 * 384)
 
-    def extract(self, clip: Clip, rate: Fraction) -> Iterator[Run]:
-        return map(self.of_shot, self.shots(timed_frames(clip, rate, colour=True), rate))
-
-    def shots(self, frames: Iterable[tuple[float, np.ndarray]], rate: Fraction) -> Iterator[Shot]:
-        return shots(frames, rate, self.pixels)
-
     def of_shot(self, shot: Shot) -> Run:
         pictures = (shot.frames[shot.followed[key]] for key in shot.keys(self.key_rate))
-        found = [_in_picture(picture, number) for number, picture in enumerate(pictures)]
-        return {name: np.concatenate([each[name] for each in found]) for name in found[0]}
+        return joined([_in_picture(picture, number) for number, picture in enumerate(pictures)])
 
 
 def _in_picture(picture: np.ndarray, number: int) -> Run:
@@ -57,7 +46,7 @@ def _in_picture(picture: np.ndarray, number: int) -> Run:
     found = detect(picture)
     sure = (found["scores"] >= _LEAST_SCORE) & (found["boxes"][:, 2:].min(axis=1) >= _LEAST_SIDE)
     boxes, scores = found["boxes"][sure], found["scores"][sure]
-    kept = best_boxes(boxes, scores, _SAME_PERSON)
+    kept = non_max_suppression(boxes, scores, _SAME_PERSON)
     return {"boxes": boxes[kept], "scores": scores[kept], "keys": np.full(len(kept), number)} | {
         name: to_bytes(found[name][None]) for name in STRIDES
     }

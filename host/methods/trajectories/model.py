@@ -1,11 +1,14 @@
-"""An SVM on encoded trajectories that also knows each clip's mirror image."""
+"""What `--method trajectories` learns: an encoder, and an SVM that knows mirror images too."""
 
 from dataclasses import dataclass
 
 import numpy as np
 
+from eded.host.encoding.trajectories import Encoder
+from eded.host.features.trajectories.extractor import Trajectories
 from eded.host.learning.mirroring import add_mirrored
 from eded.host.learning.svm import ChiSquaredSvm, LinearSvm, to_probabilities
+from eded.host.model.packed import PackedModel
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,6 +44,24 @@ class Classifier:
         found = np.zeros((len(vectors), len(self.known)))
         found[:, list(self.known)] = to_probabilities(margins)
         return found
+
+
+@dataclass(frozen=True, eq=False)
+class TrajectoryModel(PackedModel):
+    method = "trajectories"
+
+    extractor: Trajectories
+    encoder: Encoder
+    classifier: Classifier
+
+    def __post_init__(self) -> None:
+        self.check_classes(len(self.classifier.known))
+        # Raises ValueError unless the classifier fits the encoder and the classes.
+        self.classifier.probabilities(np.zeros((1, self.encoder.size), np.float32))
+
+    @property
+    def handed(self) -> tuple[int, ...]:
+        return self.classifier.handed
 
 
 def _arranged(vectors: np.ndarray, handed: bool | np.bool, channels: int | None) -> np.ndarray:
