@@ -21,7 +21,7 @@ from eded.host.dataset import Dataset, scan
 from eded.host.evaluation import evaluate, fit_fold
 from eded.host.features.boxes import box_iou
 from eded.host.features.people.detector import load_detector
-from eded.host.features.people.finding import People
+from eded.host.features.people.shots import People
 from eded.host.learning.svm import LinearSvm
 from eded.host.methods.interaction.recognizer import Chosen
 from eded.host.video import read_frames, timed_frames

@@ -46,8 +46,8 @@ from eded import EdedWarning, Recognizer
 from eded.folders import cache_folder
 from eded.host.dataset import Dataset, scan
 from eded.host.evaluation import CONFIDENCE, Evaluation, Split, evaluate, splits_of
+from eded.host.runtime.batch import track
 from eded.host.runtime.files import replacing
-from eded.host.runtime.progress import track
 
 WORKER = Path(__file__).with_name("mediapipe_worker.py")
 SEEDS = (0, 1, 2)

@@ -22,8 +22,7 @@ from eded.host.evaluation import evaluate, group_splits
 from eded.host.learning.svm import LinearSvm
 from eded.host.learning.training import TrainingSet
 from eded.host.methods.sparse.coding import sparse_codes
-from eded.host.methods.sparse.joint import anchored
-from eded.host.methods.sparse.model import Front, SparseModel
+from eded.host.methods.sparse.model import Front, SparseModel, anchored
 from eded.host.runtime.blas import one_blas_thread
 
 SETS = {  # a title, the folds (None is one a group) and the seeds

@@ -7,7 +7,7 @@ from amaranth.lib.wiring import In, Out
 from eded.golden import config as c
 from eded.hdl import streams
 from eded.hdl.arithmetic import multiply
-from eded.hdl.plumbing import Conveyor, Counter, shifted_in
+from eded.hdl.plumbing import Counter, PipelineRegisters, shifted_in
 from eded.hdl.settings import NUMBER_BYTES
 
 _TOTAL = signed(c.SCORE_BITS + 1)  # holds the difference of two scores
@@ -31,11 +31,18 @@ COMMAND = data.StructLayout(
 class Accumulator(wiring.Component):
     """Adds what `command` names to `total`. The sum shows on the clock after `done`.
 
-    command, clear: in. starting, done: out, before a command adds anything, and as it ends.
-    word, byte: in, from two memories that take a clock to read.
-    next_word, next_byte: out, to step their addresses. last_word: in, at the last address.
+    Parameters
+    ----------
+    serial: Whether a product takes ten clocks of shifting and adding, instead of one.
 
-    If `serial`, a product takes ten clocks of shifting and adding. Otherwise it takes one.
+    Ports
+    -----
+    command, clear: In. What to add, and whether to zero the sum.
+    word, byte: In, from two memories that take a clock to read.
+    last_word: In, at the last address.
+    next_word, next_byte: Out, to step the memories' addresses.
+    starting, done: Out, before a command adds anything, and as it ends.
+    total: Out. The sum.
     """
 
     def __init__(self, serial: bool) -> None:
@@ -109,7 +116,7 @@ class Accumulator(wiring.Component):
         self, m: Module, term: Signal, carry: Signal, place: Counter, busy: Value, ends: Value
     ) -> tuple[Value, Value]:
         """Returns when to add, and when to soften."""
-        command, free, waiting = self.command, Conveyor(m), Signal()
+        command, free, waiting = self.command, PipelineRegisters(m), Signal()
         asking = busy & ~waiting
         m.d.sync += waiting.eq((waiting | asking & ends) & ~self.done)
         m.d.comb += [

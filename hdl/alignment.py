@@ -9,7 +9,7 @@ from eded.hdl.arithmetic import multiply
 from eded.hdl.camera import Profiles, ShiftSearch
 from eded.hdl.core import Core
 from eded.hdl.hardware import Hardware
-from eded.hdl.plumbing import Conveyor, Counter, ram, taken
+from eded.hdl.plumbing import Counter, PipelineRegisters, ram, taken
 
 
 class Aligner(Core):
@@ -18,6 +18,16 @@ class Aligner(Core):
     The shift is known only once a frame is whole, so pairs come out a frame late. Two banks hold
     the pair, and the next frame overwrites the older one just behind the read position.
     An `end` in mid-frame drops that frame.
+
+    Parameters
+    ----------
+    hardware: The build's sizes and speed grade.
+
+    Ports
+    -----
+    i: Pixels, `lanes` a beat in raster order.
+    o: Each pixel beside that of the frame before.
+    settings: In. The model's settings and the frame's size.
     """
 
     def __init__(self, hardware: Hardware) -> None:
@@ -28,7 +38,7 @@ class Aligner(Core):
         hardware, lanes = self.hardware, self.hardware.lanes
         lane_bits = lanes.bit_length() - 1
         depth = hardware.width * hardware.height // lanes
-        belt = Conveyor.into(m, self.o)
+        pipe = PipelineRegisters.into(m, self.o)
         write_at, read_at = self.pixel_raster(m), self.pixel_raster(m)
         write_address, now_address = Signal(range(depth)), Signal(range(depth))
         before_address = Signal(range(-depth, 2 * depth))
@@ -38,8 +48,8 @@ class Aligner(Core):
         m.d.sync += room.eq(scanning & (before_address > write_address + 1))
         # With one port, a write takes the place of a read, and spoils the word last read.
         one_port = hardware.grade.frugal
-        can_write = (idle | room) & (belt.advance if one_port else 1)
-        can_take = ~full & Mux(self.i.p.end, idle & belt.advance, can_write)
+        can_write = (idle | room) & (pipe.advance if one_port else 1)
+        can_take = ~full & Mux(self.i.p.end, idle & pipe.advance, can_write)
         found = self._find_shifts(m, can_take)
         writing, ending = taken(self.i) & ~self.i.p.end, taken(self.i) & self.i.p.end
         fetching = scanning & ~writing if one_port else scanning
@@ -52,7 +62,7 @@ class Aligner(Core):
 
         shift = Signal.like(found.p)
         row_words = self.geometry(m).width >> lane_bits
-        row_offset, stages = multiply(Conveyor(m), row_words, shift.dy)
+        row_offset, stages = multiply(PipelineRegisters(m), row_words, shift.dy)
         settling = Counter(m, stages)
         with m.FSM():
             with m.State("IDLE"):
@@ -75,16 +85,16 @@ class Aligner(Core):
                     m.next = "PRIME"
             with m.State("PRIME"):  # a shifted beat straddles two words, so fetch one ahead
                 m.d.comb += scanning.eq(1)
-                with m.If(belt.advance & fetching):
+                with m.If(pipe.advance & fetching):
                     m.next = "READ"
             with m.State("READ"):
                 m.d.comb += [scanning.eq(1), reading.eq(fetching)]
-                with m.If(belt.advance & fetching):
+                with m.If(pipe.advance & fetching):
                     read_at.step()
                     m.d.sync += now_address.eq(now_address + 1)
                     with m.If(read_at.is_last):
                         m.next = "IDLE"
-        with m.If(fetching & belt.advance):
+        with m.If(fetching & pipe.advance):
             m.d.sync += before_address.eq(before_address + 1)
 
         word = data.ArrayLayout(c.PIXEL_BITS, lanes)
@@ -96,28 +106,28 @@ class Aligner(Core):
             m.d.comb += [write.en.eq(writing & holds_before), write.data.eq(self.i.p.pixels)]
             if not one_port:
                 m.d.comb += [read.addr.eq(address), write.addr.eq(write_address)]
-                m.d.comb += read.en.eq(belt.advance)
+                m.d.comb += read.en.eq(pipe.advance)
             else:
                 m.d.comb += [write.addr.eq(Mux(writing, write_address, address))]
-                m.d.comb += [read.addr.eq(write.addr), read.en.eq(belt.advance & ~write.en)]
-            outputs.append(belt.hold(read.data))
+                m.d.comb += [read.addr.eq(write.addr), read.en.eq(pipe.advance & ~write.en)]
+            outputs.append(pipe.hold(read.data))
 
-        swapped = belt.delay(write_bank, 2)
+        swapped = pipe.delay(write_bank, 2)
         now, ahead = Mux(swapped, *outputs), Mux(swapped, *outputs[::-1])
-        both = Cat(belt.hold(ahead, belt.flags(fetching, 2)[-1]), ahead)
-        skew = belt.delay(shift.dx[:lane_bits], 2) if lane_bits else 0
+        both = Cat(pipe.hold(ahead, pipe.flags(fetching, 2)[-1]), ahead)
+        skew = pipe.delay(shift.dx[:lane_bits], 2) if lane_bits else 0
         before = word(both.bit_select(skew * c.PIXEL_BITS, word.size))
-        row_inside = self._inside(belt, read_at.y.value, shift.dy, self.geometry(m).height)
+        row_inside = self._inside(pipe, read_at.y.value, shift.dy, self.geometry(m).height)
         for lane, pixel in enumerate(word(now)):
             x = read_at.x.value << lane_bits | lane
-            inside = row_inside & self._inside(belt, x, shift.dx, self.geometry(m).width)
+            inside = row_inside & self._inside(pipe, x, shift.dx, self.geometry(m).width)
             m.d.comb += [
-                self.o.p.now[lane].eq(belt.hold(pixel)),
-                self.o.p.before[lane].eq(belt.hold(Mux(inside, before[lane], pixel))),
+                self.o.p.now[lane].eq(pipe.hold(pixel)),
+                self.o.p.before[lane].eq(pipe.hold(Mux(inside, before[lane], pixel))),
             ]
         m.d.comb += [
-            self.o.valid.eq(belt.flags(reading | ending, 3)[-1]),
-            self.o.p.end.eq(belt.delay(ending, 3)),
+            self.o.valid.eq(pipe.flags(reading | ending, 3)[-1]),
+            self.o.p.end.eq(pipe.delay(ending, 3)),
         ]
         return m
 
@@ -138,9 +148,9 @@ class Aligner(Core):
         ]
         return search.o
 
-    def _inside(self, belt: Conveyor, place: Value, shift: Value, size: Value) -> Value:
+    def _inside(self, pipe: PipelineRegisters, place: Value, shift: Value, size: Value) -> Value:
         """Whether place + shift lies in the frame, two stages later."""
         if not self.hardware.stabilise:
             return Value.cast(1)
-        moved = belt.hold(place + shift, shape=signed(len(size) + 1))
-        return belt.hold((moved >= 0) & (moved < size))
+        moved = pipe.hold(place + shift, shape=signed(len(size) + 1))
+        return pipe.hold((moved >= 0) & (moved < size))

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from amaranth import Cat, Const, Mux, Signal, Value
 
-from eded.hdl.plumbing import Conveyor
+from eded.hdl.plumbing import PipelineRegisters
 
 _LEVELS_PER_STAGE = 3
 
@@ -17,7 +17,7 @@ def total(terms: Sequence[Value]) -> Value:
     return total(terms[: len(terms) // 2]) + total(terms[len(terms) // 2 :])
 
 
-def count_bits(belt: Conveyor, bits: Value) -> tuple[Signal, int]:
+def count_bits(pipe: PipelineRegisters, bits: Value) -> tuple[Signal, int]:
     """The number of set bits, and how many stages later it appears.
 
     The full adders work on whole words, one column a bit. The LUTs are those of a tree of single
@@ -36,13 +36,13 @@ def count_bits(belt: Conveyor, bits: Value) -> tuple[Signal, int]:
         planes = _add_triples(planes)
         levels += 1
         if levels % _LEVELS_PER_STAGE == 0:
-            planes = {weight: list(map(belt.hold, words)) for weight, words in planes.items()}
+            planes = {weight: list(map(pipe.hold, words)) for weight, words in planes.items()}
             stages += 1
     numbers = [
         Cat((planes[weight][row:] or [Const(0, 1)])[0] for weight in sorted(planes))
         for row in range(3)
     ]
-    return belt.hold(total(numbers), shape=range(len(bits) + 1)), stages + 1
+    return pipe.hold(total(numbers), shape=range(len(bits) + 1)), stages + 1
 
 
 def _add_triples(planes: dict[int, list[Value]]) -> dict[int, list[Value]]:
@@ -57,19 +57,19 @@ def _add_triples(planes: dict[int, list[Value]]) -> dict[int, list[Value]]:
     return dict(fewer)
 
 
-def multiply(belt: Conveyor, value: Value, factor: Value) -> tuple[Signal, int]:
+def multiply(pipe: PipelineRegisters, value: Value, factor: Value) -> tuple[Signal, int]:
     """Unsigned `value` times signed `factor`, and how many stages later it appears."""
     terms = [Mux(bit, value, 0) for bit in factor]
     terms[-1] = -terms[-1]
     stages = 0
     while len(terms) > 1:
         pairs = zip(terms[::2], terms[1::2], strict=True)
-        terms = [belt.hold(low + high.shift_left(1 << stages)) for low, high in pairs]
+        terms = [pipe.hold(low + high.shift_left(1 << stages)) for low, high in pairs]
         stages += 1
     return terms[0], stages
 
 
-def first_best(belt: Conveyor, scores: Sequence[Value]) -> tuple[Value, Value, int]:
+def first_best(pipe: PipelineRegisters, scores: Sequence[Value]) -> tuple[Value, Value, int]:
     """The top score, the index of the first that has it, and how many stages later they appear."""
     entries = [(score, Const(index, range(len(scores)))) for index, score in enumerate(scores)]
     stages = 0
@@ -79,6 +79,6 @@ def first_best(belt: Conveyor, scores: Sequence[Value]) -> tuple[Value, Value, i
             for (a, i), (b, j) in zip(entries[::2], entries[1::2], strict=False)
         ]
         winners += entries[2 * len(winners) :]
-        entries = [(belt.hold(score), belt.hold(index)) for score, index in winners]
+        entries = [(pipe.hold(score), pipe.hold(index)) for score, index in winners]
         stages += 1
     return *entries[0], stages

@@ -10,7 +10,7 @@ from eded.hdl.core import Core
 from eded.hdl.edges import STAGES, Edges
 from eded.hdl.hardware import Hardware
 from eded.hdl.lines import finish_windows
-from eded.hdl.plumbing import Conveyor
+from eded.hdl.plumbing import PipelineRegisters
 
 _LIMIT_BITS = c.PIXEL_BITS + 3
 
@@ -20,6 +20,17 @@ class Background(Core):
 
     Finding the last frame's edges again takes less of the chip than storing them.
     `busy` is high while it holds a window, and the thresholds must not change.
+
+    Parameters
+    ----------
+    hardware: The build's sizes and speed grade.
+
+    Ports
+    -----
+    i: Columns of five pixels of both frames.
+    o: This frame's kept edges, and all of the last frame's.
+    busy: Out, as above.
+    settings: In. The model's settings and the frame's size.
     """
 
     def __init__(self, hardware: Hardware) -> None:
@@ -29,10 +40,10 @@ class Background(Core):
 
     def elaborate(self, platform: object) -> Module:
         m = Module()
-        belt = Conveyor.into(m, self.o)
-        codes = [self._edges(m, belt, frame).p.codes for frame in ("now", "before")]
-        m.d.comb += self.busy.eq(finish_windows(m, self, belt, STAGES))
-        changes = self._changed(belt, self.i.valid)
+        pipe = PipelineRegisters.into(m, self.o)
+        codes = [self._edges(m, pipe, frame).p.codes for frame in ("now", "before")]
+        m.d.comb += self.busy.eq(finish_windows(m, self, pipe, STAGES))
+        changes = self._changed(pipe, self.i.valid)
         for lane, (now, before, changed) in enumerate(zip(*codes, changes, strict=True)):
             keep = Mux(self.settings.ded, before < c.EDGE_PRESENT, changed)
             m.d.comb += [
@@ -41,8 +52,8 @@ class Background(Core):
             ]
         return m
 
-    def _edges(self, m: Module, belt: Conveyor, frame: str) -> stream.Interface:
-        """An edge core that keeps step with the belt: it has the same beats, stalls and delay."""
+    def _edges(self, m: Module, pipe: PipelineRegisters, frame: str) -> stream.Interface:
+        """An edge core that keeps step with the pipe: it has the same beats, stalls and delay."""
         m.submodules[f"edges_{frame}"] = edges = Edges(self.hardware)
         self.share_settings(m, edges)
         m.d.comb += [
@@ -50,11 +61,11 @@ class Background(Core):
             edges.i.p.pixels.eq(self.i.p[frame]),
             edges.i.p.whole.eq(self.i.p.whole),
             edges.i.p.end.eq(self.i.p.end),
-            edges.o.ready.eq(belt.advance),
+            edges.o.ready.eq(pipe.advance),
         ]
         return edges.o
 
-    def _changed(self, belt: Conveyor, arriving: Value) -> list[Value]:
+    def _changed(self, pipe: PipelineRegisters, arriving: Value) -> list[Value]:
         """For each lane, STAGES later: whether the centre of its window changed.
 
         Going past halfway to a neighbour by more than the threshold is the same as that neighbour
@@ -62,13 +73,13 @@ class Background(Core):
         """
         lanes, middle = self.hardware.lanes, c.KERNEL // 2
         twice = self.settings.change_threshold.shift_left(1)
-        margins = twice | 1, belt.hold(-twice)
+        margins = twice | 1, pipe.hold(-twice)
 
         def column(values: list[Value], back: int) -> list[Value]:
             """Each lane's value from `back` columns to the left, a stage later."""
-            beats = [[belt.hold(value, arriving) for value in values]]
+            beats = [[pipe.hold(value, arriving) for value in values]]
             for _ in range(-(-back // lanes)):
-                beats.insert(0, [belt.hold(value, arriving) for value in beats[0]])
+                beats.insert(0, [pipe.hold(value, arriving) for value in beats[0]])
             row = [value for beat in beats for value in beat]
             return row[len(row) - lanes - back :][:lanes]
 
@@ -87,7 +98,7 @@ class Background(Core):
         for limit, is_darker, *pixels in zip(
             column(limits, middle), column(darker, middle), *cross, strict=True
         ):
-            under = belt.hold(Cat(pixel < limit for pixel in pixels))
-            changed = Mux(belt.hold(is_darker), ~under.any(), under.all())
-            results.append(belt.delay(changed, STAGES - 2))
+            under = pipe.hold(Cat(pixel < limit for pixel in pixels))
+            changed = Mux(pipe.hold(is_darker), ~under.any(), under.all())
+            results.append(pipe.delay(changed, STAGES - 2))
         return results

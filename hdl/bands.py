@@ -9,7 +9,7 @@ from eded.hdl import streams
 from eded.hdl.arithmetic import total
 from eded.hdl.core import Core
 from eded.hdl.hardware import CELL_SHIFT, Hardware
-from eded.hdl.plumbing import Conveyor, Counter, ram, shifted_in, taken
+from eded.hdl.plumbing import Counter, PipelineRegisters, ram, shifted_in, taken
 
 # A band is one row of cells. Matching a cell reads this many above it and below:
 # its neighbours, which vote too, and as far beyond them as the search goes.
@@ -35,7 +35,19 @@ def reader(hardware: Hardware) -> Signature:
 
 
 class Bands(Core):
-    """Stores edges, and says for each finished cell whether it has enough to match."""
+    """Stores edges, and says for each finished cell whether it has enough to match.
+
+    Parameters
+    ----------
+    hardware: The build's sizes and speed grade.
+
+    Ports
+    -----
+    i: This frame's kept edges, and all of the last frame's.
+    o: A beat a cell.
+    read: The port through which `BlockSearch` reads the stored edges.
+    settings: In. The model's settings and the frame's size.
+    """
 
     def __init__(self, hardware: Hardware) -> None:
         super().__init__(
@@ -44,11 +56,11 @@ class Bands(Core):
 
     def elaborate(self, platform: object) -> Module:
         m = Module()
-        belt, at = Conveyor.into(m, self.o), self.raster(m, c.CELL, 1, trim=c.CELL)
+        pipe, at = PipelineRegisters.into(m, self.o), self.raster(m, c.CELL, 1, trim=c.CELL)
         row = Signal(range(2 * self.hardware.grade.bands * c.CELL))
         band = row[CELL_SHIFT:]
         ahead = (band - self.read.band)[: len(band)]
-        m.d.comb += self.i.ready.eq(belt.advance & (ahead != self.hardware.grade.bands - REACH))
+        m.d.comb += self.i.ready.eq(pipe.advance & (ahead != self.hardware.grade.bands - REACH))
         m.d.comb += self.read.bands_ready.eq(ahead)
 
         # Beats gather into one row of one cell.
@@ -62,8 +74,8 @@ class Bands(Core):
             with m.If(beat.is_last):
                 at.step()
                 m.d.sync += row.eq(row + at.x.is_last)
-        gathered = belt.flags(arriving & beat.is_last, 2)
-        cell, ring_row = belt.hold(at.x.value), belt.hold(row[:-1])
+        gathered = pipe.flags(arriving & beat.is_last, 2)
+        cell, ring_row = pipe.hold(at.x.value), pipe.hold(row[:-1])
         self._store(m, gathered[1], cell, ring_row, kept, before)
 
         # Counts stop at the most that any rule asks for.
@@ -74,22 +86,22 @@ class Bands(Core):
             [code[1:] == c.EDGE_PRESENT // 2 + orientation for code in kept]
             for orientation in range(c.ORIENTATIONS)
         ] + [[code[-1] for code in kept]]
-        row_in_cell = belt.hold(ring_row[:CELL_SHIFT])
+        row_in_cell = pipe.hold(ring_row[:CELL_SHIFT])
         for old, new, pixels in zip(read.data, write.data, flags, strict=True):
-            count = Mux(row_in_cell == 0, 0, old) + belt.hold(total(pixels))
+            count = Mux(row_in_cell == 0, 0, old) + pipe.hold(total(pixels))
             m.d.comb += new.eq(Mux(count > enough, enough, count))
         *oriented, every = write.data
         finished = gathered[2] & (row_in_cell == c.CELL - 1)
-        ending = belt.flags(taken(self.i) & self.i.p.end, 3)
+        ending = pipe.flags(taken(self.i) & self.i.p.end, 3)
         m.d.comb += [
             read.addr.eq(cell),
-            read.en.eq(belt.advance),
-            write.addr.eq(belt.hold(cell)),
-            write.en.eq(gathered[2] & belt.advance),
-            self.o.valid.eq(belt.flags(finished | ending[2], 1)[-1]),
-            self.o.p.busy.eq(belt.hold(every >= c.MIN_CELL_PIXELS)),
+            read.en.eq(pipe.advance),
+            write.addr.eq(pipe.hold(cell)),
+            write.en.eq(gathered[2] & pipe.advance),
+            self.o.valid.eq(pipe.flags(finished | ending[2], 1)[-1]),
+            self.o.p.busy.eq(pipe.hold(every >= c.MIN_CELL_PIXELS)),
             self.o.p.orientations.eq(
-                belt.hold(Cat(count >= c.MIN_ORIENTATION_PIXELS for count in oriented))
+                pipe.hold(Cat(count >= c.MIN_ORIENTATION_PIXELS for count in oriented))
             ),
             self.o.p.end.eq(ending[3]),
         ]
@@ -98,7 +110,7 @@ class Bands(Core):
     def _store(
         self, m: Module, enable: Value, cell: Value, row: Value, kept: Value, before: Value
     ) -> None:
-        free, port = Conveyor(m), self.read
+        free, port = PipelineRegisters(m), self.read
         rows, cells = self.hardware.grade.bands * c.CELL, c.cells(self.hardware.widest)
         read, write = ram(m, "kept", CELL_ROW, rows * cells)
         m.d.comb += [

@@ -8,13 +8,23 @@ from eded.hdl import streams
 from eded.hdl.arithmetic import total
 from eded.hdl.core import Core
 from eded.hdl.hardware import CELL_SHIFT, Hardware
-from eded.hdl.plumbing import Conveyor, Counter, Raster, ram, shifted_in, taken
+from eded.hdl.plumbing import Counter, PipelineRegisters, Raster, ram, shifted_in, taken
 
 
 class Profiles(Core):
     """After each frame: the row sums of the left and right strips, then their column sums.
 
     Sums wrap, because only the low bits of their differences are compared.
+
+    Parameters
+    ----------
+    hardware: The build's sizes and speed grade.
+
+    Ports
+    -----
+    i: Pixels, `lanes` a beat in raster order.
+    o: The sums, a beat each.
+    settings: In. The model's settings and the frame's size.
     """
 
     def __init__(self, hardware: Hardware) -> None:
@@ -49,7 +59,7 @@ class Profiles(Core):
                 at.restart()
                 m.d.sync += [in_strip.eq(1), right.eq(0), place.eq(0), reporting.eq(0)]
 
-        free = Conveyor(m)
+        free = PipelineRegisters(m)
         adding = free.flags(taken(self.i) & in_strip, 2)
         pixels, top_row = free.hold(self.i.p.pixels), free.hold(at.y.is_first)
         m.d.comb += [
@@ -79,29 +89,29 @@ class Profiles(Core):
         )
         entry = Counter(m, last_entry, longest - 1)
         report = Raster(m, entry, profile)
-        belt = Conveyor.into(m, self.o)
+        pipe = PipelineRegisters.into(m, self.o)
         # The last pixels are in the memories long before the right strip is read.
-        with m.If(reporting & belt.advance):
+        with m.If(reporting & pipe.advance):
             report.step()
             m.d.sync += reporting.eq(~report.is_last)
         m.d.comb += [
             rows_read.addr.eq(Cat(side, entry.value)),
-            rows_read.en.eq(belt.advance),
+            rows_read.en.eq(pipe.advance),
             columns_read.addr.eq(
                 Mux(reporting, Cat(side, entry.value[lane_bits:]), Cat(right, place))
             ),
-            columns_read.en.eq(belt.advance),
+            columns_read.en.eq(pipe.advance),
         ]
-        valid = belt.flags(reporting, 2)
+        valid = pipe.flags(reporting, 2)
         # Summing reuses the column port, so it waits for the report to leave.
         with m.If(valid[1] | valid[2]):
             m.d.comb += self.i.ready.eq(0)
-        lane = belt.hold(entry.value[:lane_bits]) if lane_bits else 0
+        lane = pipe.hold(entry.value[:lane_bits]) if lane_bits else 0
         column_sum = columns_read.data[lane][c.COLUMN_SUM_SHIFT :]
         m.d.comb += [
             self.o.valid.eq(valid[2]),
-            self.o.p.sum.eq(belt.hold(Mux(belt.hold(of_columns), column_sum, rows_read.data))),
-            self.o.p.last.eq(belt.delay(entry.is_last, 2)),
+            self.o.p.sum.eq(pipe.hold(Mux(pipe.hold(of_columns), column_sum, rows_read.data))),
+            self.o.p.last.eq(pipe.delay(entry.is_last, 2)),
         ]
         return m
 
@@ -110,6 +120,16 @@ class ShiftSearch(Core):
     """A frame's four profiles in; the shift that lines them up with the last frame's out.
 
     All nine shifts are costed at once, so a profile takes a clock an entry and 14 more.
+
+    Parameters
+    ----------
+    hardware: The build's sizes and speed grade.
+
+    Ports
+    -----
+    i: The sums from `Profiles`.
+    o: A shift, `dy` and `dx`, for each frame.
+    settings: In. The model's settings and the frame's size.
     """
 
     def __init__(self, hardware: Hardware) -> None:
@@ -125,7 +145,7 @@ class ShiftSearch(Core):
             m.d.sync += address.eq(address + 1)
             m.d.sync += seen.eq(Mux(self.i.p.last, 0, seen + (seen != span)))
 
-        free = Conveyor(m)
+        free = PipelineRegisters(m)
         entered = free.flags(taken(self.i), 1)
         slope = free.hold(self.i.p.sum - free.hold(self.i.p.sum, entered[0]), shape=c.PROFILE_BITS)
         m.d.comb += [

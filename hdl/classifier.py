@@ -22,13 +22,21 @@ _TRIGGER_CLOCKS = 7
 class Classifier(Core):
     """Advances the chains by a hop, and labels it: `golden.classify`, or `golden.events.follow`.
 
-    i: a hop's matches.
-    o: those matches, the scores and a label. With the setting `stream` the label is the hop's
-        event. Otherwise it is the label of the clip so far.
-    load: `weight_bytes`, after a reset and before any match, unless they are there from `init`.
-
     Each hop reads those bytes once from first to last, so they need no addresses and the rule
     needs no registers. Every hop takes the same time, which `clocks` gives.
+
+    Parameters
+    ----------
+    hardware: The build's sizes and speed grade.
+    init: The memory's `weight_bytes` at power-up.
+
+    Ports
+    -----
+    i: A hop's matches.
+    o: Those matches, the scores and a label. With the setting `stream` the label is the hop's
+        event. Otherwise it is the label of the clip so far.
+    load: `weight_bytes`, after a reset and before any match, unless they are there from `init`.
+    settings: In. The model's settings and the frame's size.
     """
 
     def __init__(self, hardware: Hardware, init: bytes = b"") -> None:

@@ -12,6 +12,16 @@ class FrameDelay(Core):
     """As `Aligner` with no shift, in half the memory and through one port. Two clocks a pixel.
 
     An `end` must come between frames.
+
+    Parameters
+    ----------
+    hardware: The build's sizes and speed grade.
+
+    Ports
+    -----
+    i: Pixels, one a beat in raster order.
+    o: Each pixel beside that of the frame before.
+    settings: In. The model's settings and the frame's size.
     """
 
     def __init__(self, hardware: Hardware) -> None:

@@ -11,14 +11,25 @@ from eded.hdl.arithmetic import total
 from eded.hdl.core import Core
 from eded.hdl.hardware import Hardware
 from eded.hdl.lines import finish_windows
-from eded.hdl.plumbing import Conveyor
+from eded.hdl.plumbing import PipelineRegisters
 
 STAGES = 6
 PEAK = streams.WHITE * int(KERNELS.clip(0).sum(axis=(1, 2)).max())
 
 
 class Edges(Core):
-    """Columns in; an edge code for each 5×5 window out, six stages later."""
+    """Columns in; an edge code for each 5×5 window out, six stages later.
+
+    Parameters
+    ----------
+    hardware: The build's sizes and speed grade.
+
+    Ports
+    -----
+    i: Columns of five pixels.
+    o: An edge code for each lane.
+    settings: In. The model's settings and the frame's size.
+    """
 
     def __init__(self, hardware: Hardware) -> None:
         lanes = hardware.lanes
@@ -28,34 +39,34 @@ class Edges(Core):
 
     def elaborate(self, platform: object) -> Module:
         m = Module()
-        belt = Conveyor.into(m, self.o)
-        finish_windows(m, self, belt, STAGES)
-        for code, responses in zip(self.o.p.codes, self._responses(belt), strict=True):
+        pipe = PipelineRegisters.into(m, self.o)
+        finish_windows(m, self, pipe, STAGES)
+        for code, responses in zip(self.o.p.codes, self._responses(pipe), strict=True):
             entries = [
                 (
-                    belt.hold(abs(response), shape=range(PEAK + 1)),
-                    belt.hold(Cat(response < 0)) | c.EDGE_PRESENT | orientation << 1,
+                    pipe.hold(abs(response), shape=range(PEAK + 1)),
+                    pipe.hold(Cat(response < 0)) | c.EDGE_PRESENT | orientation << 1,
                 )
                 for orientation, response in enumerate(responses)
             ]
             while len(entries) > 1:
                 entries = [
-                    (belt.hold(Mux(b > a, b, a)), belt.hold(Mux(b > a, b_code, a_code)))
+                    (pipe.hold(Mux(b > a, b, a)), pipe.hold(Mux(b > a, b_code, a_code)))
                     for (a, a_code), (b, b_code) in zip(entries[::2], entries[1::2], strict=True)
                 ]
             ((strength, strongest),) = entries
             m.d.comb += code.eq(
-                belt.hold(Mux(strength > self.settings.edge_threshold, strongest, 0))
+                pipe.hold(Mux(strength > self.settings.edge_threshold, strongest, 0))
             )
         return m
 
-    def _responses(self, belt: Conveyor) -> list[list[Value]]:
+    def _responses(self, pipe: PipelineRegisters) -> list[list[Value]]:
         """[lane][kernel], two stages later.
 
         A running sum is handed from column to column, and each adds its share of the kernel.
         The kernels have few distinct columns, so those shares are worked out once.
         """
-        lanes, arrived = self.hardware.lanes, belt.flags(self.i.valid, 1)[-1]
+        lanes, arrived = self.hardware.lanes, pipe.flags(self.i.valid, 1)[-1]
 
         @cache
         def share(lane: int, weights: tuple[int, ...]) -> Value:
@@ -63,7 +74,7 @@ class Edges(Core):
             value = total([pixel for weight, pixel in pixels if weight > 0])
             if less := [pixel for weight, pixel in pixels if weight < 0]:
                 value -= total(less)
-            return belt.hold(value)
+            return pipe.hold(value)
 
         def running(kernel: int, lane: int, column: int) -> Value:
             if column < 0:
@@ -89,7 +100,7 @@ class Edges(Core):
             )
             if len(span) == 1:
                 return Value.cast(0)
-            return belt.hold(running(kernel, lane, column), arrived, shape=span)
+            return pipe.hold(running(kernel, lane, column), arrived, shape=span)
 
         return [
             [carried(kernel, c.KERNEL - 1, lane) for kernel in range(c.ORIENTATIONS)]

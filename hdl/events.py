@@ -12,9 +12,15 @@ from eded.hdl.plumbing import taken
 class Trigger(wiring.Component):
     """Decides whether an action has ended, and whether it is an event. Five clocks a hop.
 
-    i: three beats a hop, whose `time` is the rule's rest, gap and pause in turn, so that the rule
+    Parameters
+    ----------
+    classes: The most classes.
+
+    Ports
+    -----
+    i: Three beats a hop, whose `time` is the rule's rest, gap and pause in turn, so that the rule
         needs no registers. The other fields say what the hop's scores showed, in all three.
-    o: a beat a hop: whether the leader is an `event`, and whether the chains are `emptied`.
+    o: A beat a hop: whether the leader is an `event`, and whether the chains are `emptied`.
     """
 
     def __init__(self, classes: int) -> None:

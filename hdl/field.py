@@ -15,6 +15,17 @@ class FieldOutlet(Core):
 
     With the setting `motion_field`, each row of codes goes to `out` as a result instead, and the
     later stages see nothing.
+
+    Parameters
+    ----------
+    hardware: The build's sizes and speed grade.
+
+    Ports
+    -----
+    i, o: Cell codes.
+    results: In, from the classifier.
+    out: Results for the host.
+    settings: In. The model's settings and the frame's size.
     """
 
     def __init__(self, hardware: Hardware) -> None:

@@ -9,7 +9,7 @@ from eded.hdl import streams
 from eded.hdl.arithmetic import total
 from eded.hdl.core import Core
 from eded.hdl.hardware import Hardware
-from eded.hdl.plumbing import Conveyor, Counter, ram, taken
+from eded.hdl.plumbing import Counter, PipelineRegisters, ram, taken
 from eded.hdl.settings import SETTINGS
 
 _CHANGE = signed(c.PIXEL_BITS + 1)
@@ -19,10 +19,16 @@ _OFFSETS = streams.of(offset=_CHANGE, end=1)
 class Deflicker(Core):
     """Brightens or darkens each row of the earlier frame as far as both of its ends changed.
 
-    i, o: pixel pairs. A row leaves once it has all arrived, so a camera can send it in a burst.
-    settings: without `deflicker`, rows leave as they came.
-
     An `end` must come between rows.
+
+    Parameters
+    ----------
+    hardware: The build's sizes and speed grade.
+
+    Ports
+    -----
+    i, o: Pixel pairs. A row leaves once it has all arrived, so a camera can send it in a burst.
+    settings: Without `deflicker`, rows leave as they came.
     """
 
     def __init__(self, hardware: Hardware) -> None:
@@ -40,13 +46,13 @@ class Deflicker(Core):
 
         pair = Cat(self.i.p.now, self.i.p.before)
         read, write = ram(m, "rows", len(pair), rows * hardware.widest // hardware.lanes)
-        belt = Conveyor.into(m, self.o)
+        pipe = PipelineRegisters.into(m, self.o)
         m.d.comb += [
             write.addr.eq(Cat(rows_in[:-1], arriving.value)),
             write.data.eq(pair),
             write.en.eq(taken(self.i) & ~self.i.p.end),
             read.addr.eq(Cat(rows_out[:-1], leaving.value)),
-            read.en.eq(belt.advance),
+            read.en.eq(pipe.advance),
         ]
         with m.If(write.en):
             arriving.step()
@@ -54,45 +60,49 @@ class Deflicker(Core):
 
         sending = offsets.valid | ~leaving.is_first
         ending = leaving.is_first & offsets.p.end
-        m.d.comb += offsets.ready.eq(belt.advance & leaving.is_first)
-        with m.If(belt.advance & sending & ~ending):
+        m.d.comb += offsets.ready.eq(pipe.advance & leaving.is_first)
+        with m.If(pipe.advance & sending & ~ending):
             leaving.step()
             m.d.sync += rows_out.eq(rows_out + leaving.is_last)
 
         # Block RAM is slow to answer, but the smallest chips have more time than registers.
         extra = 0 if hardware.grade.frugal else 1
-        offset = belt.delay(belt.hold(offsets.p.offset, leaving.is_first), extra)
-        stored = self.o.p.shape()(Cat(belt.delay(read.data, extra), 0))
+        offset = pipe.delay(pipe.hold(offsets.p.offset, leaving.is_first), extra)
+        stored = self.o.p.shape()(Cat(pipe.delay(read.data, extra), 0))
         for pixel, old in zip(self.o.p.before, stored.before, strict=True):
             moved = old + offset
             clipped = Mux(moved[-1], 0, Mux(moved[c.PIXEL_BITS], streams.WHITE, moved))
-            m.d.comb += pixel.eq(belt.hold(clipped, shape=c.PIXEL_BITS))
+            m.d.comb += pixel.eq(pipe.hold(clipped, shape=c.PIXEL_BITS))
         m.d.comb += [
-            self.o.valid.eq(belt.flags(sending, 2 + extra)[-1]),
-            self.o.p.now.eq(belt.hold(stored.now)),
-            self.o.p.end.eq(belt.delay(ending, 2 + extra)),
+            self.o.valid.eq(pipe.flags(sending, 2 + extra)[-1]),
+            self.o.p.now.eq(pipe.hold(stored.now)),
+            self.o.p.end.eq(pipe.delay(ending, 2 + extra)),
         ]
         return m
 
     def _offsets(self, m: Module, x: Counter, room: Value) -> stream.Interface:
         """Accept input while there is `room`, and return a stream with a beat for each row."""
         offsets, lanes = _OFFSETS.create(), self.hardware.lanes
-        belt, sizes, border = Conveyor.into(m, offsets), self.geometry(m), c.BORDER // lanes
-        m.d.comb += self.i.ready.eq(belt.advance & room)
+        pipe, sizes, border = (
+            PipelineRegisters.into(m, offsets),
+            self.geometry(m),
+            c.BORDER // lanes,
+        )
+        m.d.comb += self.i.ready.eq(pipe.advance & room)
         right = sizes.fixed(
             (sizes.width - c.BORDER) >> lanes.bit_length() - 1, self.hardware.widest // lanes
         )
         changes = [new - old for new, old in zip(self.i.p.now, self.i.p.before, strict=True)]
         stages = 1 if lanes == 1 else 2
-        change = belt.hold(total([belt.delay(change, stages - 1) for change in changes]))
-        starts = belt.delay(x.is_first | (x.value == right), stages)
+        change = pipe.hold(total([pipe.delay(change, stages - 1) for change in changes]))
+        starts = pipe.delay(x.is_first | (x.value == right), stages)
         is_pixel = taken(self.i) & ~self.i.p.end
         running = Signal(signed(_CHANGE.width + c.BORDER_BITS), reset_less=True)
-        with m.If(belt.advance & belt.flags(is_pixel, stages)[-1]):
+        with m.If(pipe.advance & pipe.flags(is_pixel, stages)[-1]):
             m.d.sync += running.eq(Mux(starts, c.BORDER // 2, running) + change)
 
         left_done, right_done, ending = (
-            belt.flags(flag, stages + 1)[-1]
+            pipe.flags(flag, stages + 1)[-1]
             for flag in (
                 is_pixel & (x.value == border - 1),
                 is_pixel & x.is_last,
@@ -101,7 +111,7 @@ class Deflicker(Core):
         )
         mean, left = running[c.BORDER_BITS :].as_signed(), offsets.p.offset
         nearer = (mean[:-1] < left[:-1]) ^ left[-1]  # to 0, if their signs agree
-        with m.If(belt.advance):
+        with m.If(pipe.advance):
             m.d.sync += [offsets.valid.eq(right_done | ending), offsets.p.end.eq(ending)]
             with m.If(~self.settings.deflicker | right_done & (mean[-1] != left[-1])):
                 m.d.sync += left.eq(0)
@@ -113,10 +123,17 @@ class Deflicker(Core):
 class Contrast(Core):
     """Measures each frame's contrast, and scales both thresholds by it for the next frame.
 
-    i, o: pixel pairs, which pass straight through.
-    adapted: the settings with this frame's thresholds. They change only in a frame's first four
-        rows, which complete no window.
-    busy: high while a later core still needs the last frame's thresholds.
+    Parameters
+    ----------
+    hardware: The build's sizes and speed grade.
+
+    Ports
+    -----
+    i, o: Pixel pairs, which pass straight through.
+    adapted: Out. The settings with this frame's thresholds. They change only in a frame's first
+        four rows, which complete no window.
+    busy: In, while a later core still needs the last frame's thresholds.
+    settings: In. The model's settings and the frame's size.
     """
 
     def __init__(self, hardware: Hardware) -> None:
@@ -125,7 +142,7 @@ class Contrast(Core):
 
     def elaborate(self, platform: object) -> Module:
         m = Module()
-        hardware, at, free = self.hardware, self.pixel_raster(m), Conveyor(m)
+        hardware, at, free = self.hardware, self.pixel_raster(m), PipelineRegisters(m)
         wiring.connect(m, wiring.flipped(self.i), wiring.flipped(self.o))
         is_pixel = taken(self.i) & ~self.i.p.end
         with m.If(is_pixel):

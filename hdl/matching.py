@@ -10,7 +10,7 @@ from eded.hdl import streams
 from eded.hdl.arithmetic import count_bits, first_best
 from eded.hdl.core import Core
 from eded.hdl.hardware import MIN_SWEEP, Hardware
-from eded.hdl.plumbing import Conveyor, Counter, Raster, ram, shifted_in, taken
+from eded.hdl.plumbing import Counter, PipelineRegisters, Raster, ram, shifted_in, taken
 
 # An overlap is weighted by adding it to a shifted copy of itself.
 _OVERLAP_SHIFT = exact_log2(c.OVERLAP_WEIGHT - 1)
@@ -23,6 +23,18 @@ class Matcher(Core):
     engine takes a patch and joins the sweep for one turn, wherever it has got to.
 
     Prototypes arrive on `load` after a reset and before any patch, or are there from `init`.
+
+    Parameters
+    ----------
+    hardware: The build's sizes and speed grade.
+    init: The memory's `prototype_bytes` at power-up.
+
+    Ports
+    -----
+    i: Patches, a position a beat.
+    o: A match for each prototype, at each `end`.
+    load: `prototype_bytes`.
+    settings: In. The model's settings and the frame's size.
     """
 
     def __init__(self, hardware: Hardware, init: bytes = b"") -> None:
@@ -31,7 +43,7 @@ class Matcher(Core):
 
     def elaborate(self, platform: object) -> Module:
         m = Module()
-        hardware, grade, free = self.hardware, self.hardware.grade, Conveyor(m)
+        hardware, grade, free = self.hardware, self.hardware.grade, PipelineRegisters(m)
         sizes, most = self.geometry(m), hardware.prototypes
         words = c.PATCH_BITS // grade.match_bits
         last = sizes.fixed(sizes.prototypes - 1, most - 1)

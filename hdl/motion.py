@@ -13,7 +13,7 @@ from eded.hdl.arithmetic import first_best, total
 from eded.hdl.bands import CELL_ROW, CELLS, REACH, Bands, reader
 from eded.hdl.core import Core
 from eded.hdl.hardware import CELL_SHIFT, Hardware
-from eded.hdl.plumbing import Conveyor, Counter, Queue, Raster, chain, taken
+from eded.hdl.plumbing import Counter, PipelineRegisters, Queue, Raster, chain, taken
 
 _SPAN = 2 * c.SEARCH + 1
 _MOVE = range(-c.SEARCH, c.SEARCH + 1)
@@ -22,7 +22,18 @@ _SCORE = range(-2 * c.SEARCH, c.VOTE_WEIGHT * _BLOCK**2 + c.SEARCH + 1)
 
 
 class Motion(Core):
-    """Edges in, a code for each cell out. Only cells with enough kept edges take time."""
+    """Edges in, a code for each cell out. Only cells with enough kept edges take time.
+
+    Parameters
+    ----------
+    hardware: The build's sizes and speed grade.
+
+    Ports
+    -----
+    i: This frame's kept edges, and all of the last frame's.
+    o: Cell codes, in raster order.
+    settings: In. The model's settings and the frame's size.
+    """
 
     def __init__(self, hardware: Hardware) -> None:
         super().__init__(hardware, streams.edge_pairs(hardware.lanes), streams.CODES)
@@ -43,6 +54,17 @@ class BlockSearch(Core):
 
     It walks down each of the block's three columns of cells, a row a clock, and tries nine
     offsets across and `search_rows` down at once: 27 · (12 + rows) / rows clocks in all.
+
+    Parameters
+    ----------
+    hardware: The build's sizes and speed grade.
+
+    Ports
+    -----
+    i: A beat a cell, from `Bands`.
+    o: Cell codes.
+    read: The port to the edges that `Bands` stores.
+    settings: In. The model's settings and the frame's size.
     """
 
     def __init__(self, hardware: Hardware) -> None:
@@ -117,7 +139,7 @@ class BlockSearch(Core):
 
         Outside the frame there are none. A missing earlier edge is 1, so it equals no kept code.
         """
-        free, sizes, port = Conveyor(m), self.geometry(m), self.read
+        free, sizes, port = PipelineRegisters(m), self.geometry(m), self.read
         cells = sizes.fixed(sizes.width[CELL_SHIFT:] - 1, c.cells(self.hardware.widest))
         height = sizes.fixed(sizes.height - c.CELL, self.hardware.tallest)
         x = free.hold(at.x.value + part - 1)
@@ -151,7 +173,7 @@ class BlockSearch(Core):
 
         The next offset down meets the same earlier row with the kept row of a clock before.
         """
-        free, rows = Conveyor(m), self.hardware.grade.search_rows
+        free, rows = PipelineRegisters(m), self.hardware.grade.search_rows
         closed = free.flags(closing, 5 + rows)[6:]
         reports: list[list[Value]] = [[] for _ in range(_SPAN)]
         for row in range(rows):
@@ -181,7 +203,7 @@ class BlockSearch(Core):
         The votes come in raster order, nine at a time or one.
         """
         free, tried = (
-            Conveyor(m),
+            PipelineRegisters(m),
             Raster(m, Counter(m, _SPAN // len(votes) - 1), Counter(m, _SPAN - 1)),
         )
         dy, dx = Signal(_MOVE), Signal(_MOVE)

@@ -28,10 +28,18 @@ from eded.hdl.settings import prototype_bytes, weight_bytes
 class Pipeline(Core):
     """Every stage may stall the one before it, and none drops anything.
 
-    With `baked`, the memories hold that model from power-up. Loading another still works.
-    With `live`, the source cannot wait, so every grade queues a step behind the matcher.
+    Parameters
+    ----------
+    hardware: The build's sizes and speed grade.
+    baked: A model that the memories hold from power-up. Loading another still works.
+    live: Whether the source cannot wait, so that every grade queues a step behind the matcher.
 
-    i: pixels. o: a result for each hop. prototypes, weights: the model's two streams of bytes.
+    Ports
+    -----
+    i: Pixels, `lanes` a beat in raster order.
+    o: A result for each hop.
+    prototypes, weights: In. The model's two streams of bytes.
+    settings: In. The model's settings and the frame's size.
     """
 
     def __init__(

@@ -77,15 +77,15 @@ class Raster:
         self.y.restart()
 
 
-class Conveyor:
+class PipelineRegisters:
     """Pipeline registers that all move when `advance` is high. Use it outside any `If`."""
 
     def __init__(self, m: Module, advance: Value | int = 1) -> None:
         self.m, self.advance = m, advance
 
     @classmethod
-    def into(cls, m: Module, output: stream.Interface) -> "Conveyor":
-        """A conveyor that waits while `output` is stalled."""
+    def into(cls, m: Module, output: stream.Interface) -> "PipelineRegisters":
+        """Registers that wait while `output` is stalled."""
         advance = Signal()
         m.d.comb += advance.eq(~output.valid | output.ready)
         return cls(m, advance)
@@ -113,7 +113,16 @@ class Conveyor:
 
 
 class Skid(wiring.Component):
-    """Registers a stream in both directions, at full rate, so that stalls do not ripple back."""
+    """Registers a stream in both directions, at full rate, so that stalls do not ripple back.
+
+    Parameters
+    ----------
+    signature: That of the stream.
+
+    Ports
+    -----
+    i, o: The stream, before and after.
+    """
 
     def __init__(self, signature: stream.Signature) -> None:
         super().__init__({"i": In(signature), "o": Out(signature)})
@@ -137,7 +146,17 @@ class Skid(wiring.Component):
 
 
 class Queue(wiring.Component):
-    """A FIFO with typed streams."""
+    """A FIFO with typed streams.
+
+    Parameters
+    ----------
+    signature: That of the stream.
+    depth: The beats that it holds.
+
+    Ports
+    -----
+    i, o: The stream, before and after.
+    """
 
     def __init__(self, signature: stream.Signature, depth: int) -> None:
         self.depth = depth

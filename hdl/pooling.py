@@ -10,7 +10,18 @@ from eded.hdl.plumbing import ram, taken
 
 
 class MaxFilter(Core):
-    """ORs cell codes across, then down, then over two frames. Every second frame gives a step."""
+    """ORs cell codes across, then down, then over two frames. Every second frame gives a step.
+
+    Parameters
+    ----------
+    hardware: The build's sizes and speed grade.
+
+    Ports
+    -----
+    i: Cell codes, in raster order.
+    o: Pooled codes, in raster order.
+    settings: In. The model's settings and the frame's size.
+    """
 
     def __init__(self, hardware: Hardware) -> None:
         super().__init__(hardware, streams.CODES, streams.CODES)

@@ -42,7 +42,7 @@ FAULTS = {
     "field.py": ("self.out.ready | self.i.p.end", "1", "hdl/test_field.py"),
     "light.py": ("(mean[:-1] < left[:-1]) ^ left[-1]", "mean[:-1] < left[:-1]",
                  "hdl/test_light.py"),
-    "lines.py": ("read.en.eq(belt.advance)", "read.en.eq(1)", "hdl/test_lines.py"),
+    "lines.py": ("read.en.eq(pipe.advance)", "read.en.eq(1)", "hdl/test_lines.py"),
     "matching.py": ("(similarity > 0)", "(similarity != 0)", "hdl/test_matching.py"),
     "motion.py": ("score > best_score", "score >= best_score", MOTION),
     "patches.py": ("running[-1] >= self", "running[-1] > self", "hdl/test_patches.py"),

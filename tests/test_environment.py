@@ -8,36 +8,41 @@ from pathlib import Path
 import pytest
 
 SCRIPT = Path(__file__).with_name("environment.sh")
-BASICS = "bash", "chmod", "grep", "head", "id", "ln", "mkdir", "rm", "touch"
-STAND_INS = {
-    "iverilog": "",
-    "python": "",
-    "apt-get": 'for p; do [[ $p != chromium* ]] || touch ".venv/apt/archives/$p.deb"; done',
-    "dpkg-deb": """case $2 in
-        */chromium.deb) file=$3/usr/lib/chromium/chromium ;;
-        */chromium-driver.deb) file=$3/usr/bin/chromedriver ;;
-        *) exit ;;
-    esac
-    mkdir -p "${file%/*}"; printf '#!/bin/bash\\necho fetched' >"$file"; chmod +x "$file"
-    """,
-}
+
+pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="it installs from Debian")
 
 
-@pytest.mark.skipif(sys.platform != "linux", reason="it fetches from Debian")
-@pytest.mark.parametrize("present", ["", "chromium", "chromedriver", "chromium chromedriver"])
-def test_the_browser_and_its_driver_come_as_a_pair(tmp_path, present):
-    for name in BASICS:
-        (tmp_path / name).symlink_to(shutil.which(name))
-    for name, text in (STAND_INS | dict.fromkeys(present.split(), "echo installed")).items():
-        (tmp_path / name).write_text(f"#!/bin/bash\n{text}\n")
-        (tmp_path / name).chmod(0o755)
-    steps = 'set -euo pipefail; source "$0"; need_test_tools; chromium; chromedriver'
+def need_test_tools(folder, present, user):
+    """What the script did, and the packages that it asked apt for."""
+    (folder / "bash").symlink_to(shutil.which("bash"))
+    (asked := folder / "asked").touch()
+    stand_ins = {
+        "id": f"echo {user}",
+        "apt-get": '[[ $2 != install ]] || echo "${@:4}" >asked',
+        **dict.fromkeys(["python", "iverilog", *present.split()], ""),
+    }
+    for name, text in stand_ins.items():
+        (folder / name).write_text(f"#!/bin/bash\n{text}\n")
+        (folder / name).chmod(0o755)
     done = subprocess.run(
-        ["bash", "-c", steps, SCRIPT],
-        cwd=tmp_path,
-        env={"PATH": str(tmp_path), "EDED_PYTHON": "python"},
+        ["bash", "-c", 'set -euo pipefail; source "$0"; need_test_tools', SCRIPT],
+        cwd=folder,
+        env={"PATH": str(folder), "EDED_PYTHON": "python"},
         capture_output=True,
         text=True,
         timeout=60,
     )
-    assert done.stdout.split() == ["installed" if " " in present else "fetched"] * 2, done.stderr
+    return done, asked.read_text().split()
+
+
+@pytest.mark.parametrize("present", ["", "chromium", "chromedriver", "chromium chromedriver"])
+def test_the_browser_and_its_driver_come_as_a_pair(tmp_path, present):
+    done, asked = need_test_tools(tmp_path, present, user=0)
+    assert done.returncode == 0, done.stderr
+    assert asked == ([] if " " in present else ["chromium", "chromium-driver"])
+
+
+def test_anyone_but_root_is_told_the_command(tmp_path):
+    done, asked = need_test_tools(tmp_path, "", user=1000)
+    assert (done.returncode, asked) == (1, [])
+    assert "`sudo apt-get install chromium chromium-driver`" in done.stderr

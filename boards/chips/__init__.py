@@ -42,7 +42,7 @@ class Chip(ABC):
         if out_mhz == in_mhz:
             return buffered(m, pin), Value.cast(1)
         clock, locked = Signal(name="system_clock"), Signal()
-        self.pll(m, pin, in_mhz, out_mhz, clock, locked)
+        self.pll(m, pin, in_mhz, self.dividers(in_mhz, out_mhz), clock, locked)
         return clock, locked
 
     def pll(
@@ -50,12 +50,12 @@ class Chip(ABC):
         m: Module,
         pin: io.PortLike,
         in_mhz: float,
-        out_mhz: float,
+        dividers: tuple[int, int, int],
         clock: Signal,
         locked: Signal,
     ) -> None:
-        """Needed only where `dividers` finds any."""
-        self.dividers(in_mhz, out_mhz)
+        """Needed only by a chip that has `dividers`."""
+        raise NotImplementedError
 
     def dividers(self, in_mhz: float, out_mhz: float) -> tuple[int, int, int]:
         """The PLL's input, feedback and output dividers."""

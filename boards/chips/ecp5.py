@@ -38,15 +38,15 @@ class Ecp5(Chip):
         m: Module,
         pin: io.PortLike,
         in_mhz: float,
-        out_mhz: float,
+        dividers: tuple[int, int, int],
         clock: Signal,
         locked: Signal,
     ) -> None:
-        reference, feedback, output = self.dividers(in_mhz, out_mhz)
+        reference, feedback, output = dividers
         m.submodules.pll = Instance(
             "EHXPLLL",
             a_FREQUENCY_PIN_CLKI=f"{in_mhz:g}",
-            a_FREQUENCY_PIN_CLKOP=f"{out_mhz:g}",
+            a_FREQUENCY_PIN_CLKOP=f"{in_mhz * feedback / reference:g}",
             # The loop filter, as ecppll sets it.
             a_ICP_CURRENT="12",
             a_LPF_RESISTOR="8",

@@ -45,11 +45,11 @@ class Ice40UltraPlus(Chip):
         m: Module,
         pin: io.PortLike,
         in_mhz: float,
-        out_mhz: float,
+        dividers: tuple[int, int, int],
         clock: Signal,
         locked: Signal,
     ) -> None:
-        reference, feedback, output = self.dividers(in_mhz, out_mhz)
+        reference, feedback, output = dividers
         m.submodules.pll = Instance(
             "SB_PLL40_PAD",
             p_FEEDBACK_PATH="SIMPLE",

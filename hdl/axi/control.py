@@ -16,6 +16,19 @@ class Control(wiring.Component):
     """Applies the setting registers at a start or a load, if they fit.
 
     The pipeline is in reset unless `working`, which is low for long enough after any change.
+
+    Parameters
+    ----------
+    hardware: The build's sizes and speed grade.
+    baked_settings: The packed settings that hold from reset.
+
+    Ports
+    -----
+    command, and each setting register: In. Their contents.
+    faulty, loaded: In. The video had a fault; the model is whole.
+    settings, live: Out. What the pipeline and the gate run with.
+    status: Out. The content of STATUS.
+    working, settling, refused: Out. The pipeline runs; a change is under way; one did not fit.
     """
 
     def __init__(self, hardware: Hardware, baked_settings: int) -> None:

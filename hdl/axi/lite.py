@@ -38,6 +38,16 @@ class RegisterFile(wiring.Component):
     `value[name]` is a register's content: stored here if it is "read, write", and otherwise the
     user's to drive. An array's value is its word at `index`, a clock later. `written[name]` pulses
     with the new bits in `word`, and the write is answered once `busy` is low.
+
+    Parameters
+    ----------
+    reset: Each register's fields at reset.
+
+    Ports
+    -----
+    bus: AXI4-Lite.
+    busy: In. It holds back the answer to a write.
+    word, index: Out. The bits last written, and the word of an array that is being read.
     """
 
     bus: In(LITE)  # type: ignore[valid-type]

@@ -28,7 +28,19 @@ def model_words(parameters: Parameters) -> np.ndarray:
 
 
 class Loader(wiring.Component):
-    """Counts a model's bytes, so that it is known to be `whole`. It drops any after those."""
+    """Counts a model's bytes, so that it is known to be `whole`. It drops any after those.
+
+    Parameters
+    ----------
+    hardware: The build's sizes and speed grade.
+
+    Ports
+    -----
+    i: The model, a word a beat.
+    settings: In. They give the model's size.
+    prototypes, weights: Out. The model's two streams of bytes.
+    whole: Out, once every byte has come.
+    """
 
     def __init__(self, hardware: Hardware) -> None:
         self.hardware = hardware

@@ -17,6 +17,17 @@ class Results(wiring.Component):
     With `stream`, each hop is a result. Otherwise a clip's last is, with the best matches of all.
     `score` and `match` are the words at `index`, a clock later. Nothing is kept while `enable`
     is low, and a result that was cut short is forgotten.
+
+    Parameters
+    ----------
+    hardware: The build's sizes and speed grade.
+
+    Ports
+    -----
+    i: The pipeline's results.
+    enable, stream, index: In, as above.
+    done: Out, when a result is complete.
+    score, match: Out. The last result's words at `index`.
     """
 
     def __init__(self, hardware: Hardware) -> None:

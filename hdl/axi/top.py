@@ -25,7 +25,17 @@ class AxiCore(wiring.Component):
 
     A fault resets the pipeline, so its clip has no result.
 
-    s_axis: video. s_axi: the registers. irq: high while an enabled bit of EVENTS is set.
+    Parameters
+    ----------
+    hardware: The build's sizes and speed grade.
+    config, parameters: The baked model.
+
+    Ports
+    -----
+    aclk, aresetn: The clock, and its reset, active low.
+    s_axis_*: Video, as AXI4-Stream.
+    s_axi_*: The registers, as AXI4-Lite.
+    irq: High while an enabled bit of EVENTS is set.
     """
 
     def __init__(self, hardware: Hardware, config: Config, parameters: Parameters) -> None:

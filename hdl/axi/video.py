@@ -21,6 +21,18 @@ class Gate(Core):
 
     At anything else it blocks and shows the `fault`, until it is reset. The end of a clip is
     given as a count of frames, so it cannot overtake pixels that are still on their way.
+
+    Parameters
+    ----------
+    hardware: The build's sizes and speed grade.
+
+    Ports
+    -----
+    i: Pixels with TUSER and TLAST.
+    o: Pixels, `lanes` a beat in raster order.
+    live, length, end: In. Whether video is endless, a clip's frames, and a request to end it.
+    frames, fault: Out. The frames so far, and what was out of place.
+    settings: In. The model's settings and the frame's size.
     """
 
     def __init__(self, hardware: Hardware) -> None:

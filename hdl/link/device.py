@@ -21,6 +21,17 @@ class Device(wiring.Component):
 
     So a result can only come from a clip that arrived whole. `buffer` is how many bytes the
     transport holds if it cannot push back, and it pulses `lost` for each that it drops.
+
+    Parameters
+    ----------
+    hardware: The build's sizes and speed grade.
+    buffer: As above, or 0 if the transport can push back.
+
+    Ports
+    -----
+    i, o: Bytes from and to the host.
+    lost: In, for each byte that the transport drops.
+    running: Out, while the pipeline runs.
     """
 
     def __init__(self, hardware: Hardware, buffer: int = 0) -> None:

@@ -12,7 +12,13 @@ BODIES = streams.of(byte=8, last=1)
 
 
 class Framer(wiring.Component):
-    """Adds the CRC, escapes and delimiters to a packet's header and payload."""
+    """Adds the CRC, escapes and delimiters to a packet's header and payload.
+
+    Ports
+    -----
+    i: A packet's header and payload.
+    o: Bytes for the wire.
+    """
 
     i: In(BODIES)  # type: ignore[valid-type]
     o: Out(streams.BYTES)  # type: ignore[valid-type]

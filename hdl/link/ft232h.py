@@ -30,6 +30,11 @@ class Ft232h(wiring.Component):
 
     The chip leaves under 8 ns of each clock for pin delays, so every pin meets a register first.
     Whether a transfer took place is therefore known only a clock later.
+
+    Ports
+    -----
+    i, o: Bytes to and from the host.
+    pins: The chip's synchronous FIFO bus.
     """
 
     def __init__(self) -> None:

@@ -22,6 +22,11 @@ class Parser(wiring.Component):
     """Passes a packet's payload on as it arrives, and then a verdict: GOOD or BAD.
 
     Nothing is buffered, so whoever used the payload must discard its effects on BAD.
+
+    Ports
+    -----
+    i: Bytes from the wire.
+    o: Each packet's bytes, and its verdict.
     """
 
     i: In(streams.BYTES)  # type: ignore[valid-type]

@@ -14,7 +14,16 @@ _ITEM_BYTES = c.SCORE_BITS // 8
 
 
 class Replies(wiring.Component):
-    """A STATUS packet after each `request` (close ones share it), and a RESULT for each hop."""
+    """A STATUS packet after each `request` (close ones share it), and a RESULT for each hop.
+
+    Ports
+    -----
+    i: The pipeline's results.
+    o: Packets for the `Framer`.
+    items: In. The values in a result.
+    request, sequence, status: In. A request for STATUS, the last good packet's number, and what to
+        say.
+    """
 
     def __init__(self) -> None:
         super().__init__(

@@ -31,7 +31,18 @@ def _ticks(m: Module, clocks_per_bit: float, running: Value, lead: float) -> Val
 
 
 class Receiver(wiring.Component):
-    """`lost` pulses for a byte with no stop bit, or one that `o` was not ready for."""
+    """`lost` pulses for a byte with no stop bit, or one that `o` was not ready for.
+
+    Parameters
+    ----------
+    clocks_per_bit: The clock's frequency over the baud rate.
+
+    Ports
+    -----
+    rx: The line.
+    o: The bytes received.
+    lost: Out, as above.
+    """
 
     def __init__(self, clocks_per_bit: float) -> None:
         self.clocks_per_bit = clocks_per_bit
@@ -61,6 +72,18 @@ class Receiver(wiring.Component):
 
 
 class Transmitter(wiring.Component):
+    """Sends bytes with a start bit and a stop bit.
+
+    Parameters
+    ----------
+    clocks_per_bit: The clock's frequency over the baud rate.
+
+    Ports
+    -----
+    i: The bytes to send.
+    tx: The line.
+    """
+
     def __init__(self, clocks_per_bit: float) -> None:
         self.clocks_per_bit = clocks_per_bit
         super().__init__({"i": In(streams.BYTES), "tx": Out(1, init=1)})

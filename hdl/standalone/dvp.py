@@ -24,6 +24,13 @@ class Capture(wiring.Component):
 
     `torn` rises at the first sign of a line or frame of the wrong size, or on `overrun`.
     It stays up, and no pixel comes out, until the next frame begins.
+
+    Ports
+    -----
+    data, href, vsync: The camera's pins.
+    overrun: In, if a sample was not taken.
+    o: Brightness samples.
+    torn: Out, as above.
     """
 
     def __init__(self) -> None:

@@ -31,6 +31,19 @@ class Feed(wiring.Component):
 
     A camera that has lost power sends frames of the right size with the bytes in another order.
     So at first, and after each fault, it is set up once it has been heard from.
+
+    Parameters
+    ----------
+    scaling: From the camera's picture to the model's size.
+    clock_mhz: The clock, which is also the camera's.
+    rate: The model's frames a second.
+
+    Ports
+    -----
+    camera: Its pins.
+    enable: In. Once up, it must stay up.
+    o: Pixels at the model's size.
+    running: Out, as above.
     """
 
     def __init__(self, scaling: Scaling, clock_mhz: float, rate: Fraction) -> None:

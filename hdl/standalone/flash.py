@@ -27,6 +27,16 @@ class ModelLoader(wiring.Component):
     """Streams the prototypes and then the weights. `good` rises if the CRC after them matches.
 
     The streams cannot be stalled. SPI mode 0, at half the clock.
+
+    Parameters
+    ----------
+    parameters: The model in the flash, which gives the sizes.
+
+    Ports
+    -----
+    pins: The flash's.
+    prototypes, weights: Out. The model's two streams of bytes.
+    good: Out, as above.
     """
 
     def __init__(self, parameters: Parameters) -> None:

@@ -23,9 +23,18 @@ def line(name: str) -> bytes:
 class Labels(wiring.Component):
     """Acts on the results that have a label, and ignores the rest.
 
-    i: results. o: a line of text for each event.
-    number: out, the last event's class counted from 1; 0 before any, and after `clear`.
-    pulses: out, a bit a class, high for `pulse_clocks` from its event.
+    Parameters
+    ----------
+    names: Each class's label.
+    pulse_clocks: The length of a pulse.
+
+    Ports
+    -----
+    i: Results.
+    o: A line of text for each event.
+    clear: In. It zeroes `number`.
+    number: Out. The last event's class counted from 1, or 0 before any.
+    pulses: Out. A bit a class, high for `pulse_clocks` from its event.
     """
 
     def __init__(self, names: Sequence[str], pulse_clocks: int) -> None:

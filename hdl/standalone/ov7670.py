@@ -54,7 +54,19 @@ def registers(blank_lines: int) -> list[tuple[int, int]]:
 
 
 class Setup(wiring.Component):
-    """Writes the registers on `start`. `sda_low` pulls the data line down."""
+    """Writes the registers on `start`. `sda_low` pulls the data line down.
+
+    Parameters
+    ----------
+    clock_mhz: The clock.
+    writes: Each register's address and value.
+
+    Ports
+    -----
+    start: In.
+    scl, sda_low: Out, to the camera's control bus.
+    busy: Out, until all is written.
+    """
 
     def __init__(self, clock_mhz: float, writes: list[tuple[int, int]]) -> None:
         self.clock_mhz, self.writes = clock_mhz, writes

@@ -7,7 +7,7 @@ from amaranth.lib.wiring import In, Out
 from eded.golden import config as c
 from eded.golden.scaler import RECIPROCAL_BITS, Scaling
 from eded.hdl.arithmetic import total
-from eded.hdl.plumbing import Conveyor, Counter, ram
+from eded.hdl.plumbing import Counter, PipelineRegisters, ram
 from eded.hdl.standalone.dvp import SAMPLES
 from eded.hdl.streams import WHITE
 
@@ -20,6 +20,15 @@ class Scaler(wiring.Component):
     In the last row each pixel waits for the next, and the last for the news that the frame was
     whole. So a torn frame is never completed, even if the damage shows only after the part that
     is used. Other rows leave whole at once, to give the pipeline the time until the next.
+
+    Parameters
+    ----------
+    scaling: From the camera's picture to the model's size.
+
+    Ports
+    -----
+    i: The camera's samples.
+    o, valid: Out. A scaled pixel, and whether there is one.
     """
 
     def __init__(self, scaling: Scaling) -> None:
@@ -28,7 +37,7 @@ class Scaler(wiring.Component):
 
     def elaborate(self, platform: object) -> Module:
         m = Module()
-        s, free = self.scaling, Conveyor(m)
+        s, free = self.scaling, PipelineRegisters(m)
         x, y = self.i.x - s.left, self.i.y - s.top
         inside = (x >= 0) & (x < s.width * s.factor) & (y >= 0) & (y < s.height * s.factor)
         arrives = free.flags(self.i.valid & inside, 1)[-1]

@@ -37,7 +37,17 @@ class Standalone(wiring.Component):
     A torn frame, an overrun or a silent camera clears `number` and starts a new stream, so that
     no event is ever made from video with a hole in it.
 
-    camera, flash: their pins. o, number, pulses: the events, as `Labels` shows them.
+    Parameters
+    ----------
+    hardware: The build's sizes and speed grade.
+    model: What is baked in.
+    clock_mhz: The clock.
+    from_flash: Whether the model is read from the flash at power-up.
+
+    Ports
+    -----
+    camera, flash: Their pins. There is a `flash` only with `from_flash`.
+    o, number, pulses: The events, as `Labels` shows them.
     """
 
     def __init__(

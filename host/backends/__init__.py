@@ -1,19 +1,15 @@
 """A backend turns a clip's frames into its matches and scores. All give the same bits."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Iterator
 from contextlib import AbstractContextManager
 from importlib import import_module
-from typing import TYPE_CHECKING, Any, Protocol
+from typing import Any, Protocol
+
+import numpy as np
 
 from eded.errors import EdedError
-
-if TYPE_CHECKING:
-    import numpy as np
-
-    from eded.golden import Result
-    from eded.host.model import Model
+from eded.golden import Result
+from eded.host.model import Model
 
 BACKENDS = ("cpu", "golden", "sim", "board")
 DEFAULT_BACKEND = "cpu"

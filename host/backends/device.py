@@ -99,7 +99,7 @@ class Driver:
         frames = iter(frames)
         first = next(frames)
         height, width = first.shape
-        self._identify()
+        self._identify()  # the board may have been given another bitstream meanwhile
         if motion_field and not self.hardware.motion_field:
             raise self.link.fault(
                 "the bitstream cannot send its motion field; "

@@ -2,7 +2,6 @@
 
 import tempfile
 from collections.abc import Callable, Iterable
-from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
@@ -16,9 +15,9 @@ from eded.host.dataset import expand
 from eded.host.methods import METHODS
 from eded.host.methods.default.recognizer import Recognizer
 from eded.host.model import Model
-from eded.host.runtime.progress import track
-from eded.host.speed.flow import Rates, measure
-from eded.host.speed.inputs import GENERATED, own
+from eded.host.runtime.batch import track
+from eded.host.speed.flow import beside_flow
+from eded.host.speed.inputs import GENERATED, given_input
 from eded.host.speed.interfaces import INTERFACES
 from eded.host.speed.survey import Case, Row, Survey, crossing, everything
 from eded.host.video import Clip
@@ -75,7 +74,7 @@ def bench(
     chosen = backends or ([name for name in BACKENDS if name != "board"] if whole else [])
     named = [name for name in chosen if not (port and name == "board")]
     named += [f"board:{port}"] if port else []
-    sets = list(map(own, data))
+    sets = list(map(given_input, data))
     names = [each.name for each in sets]
     with tempfile.TemporaryDirectory(prefix="eded-bench-") as folder:
         survey = Survey(Path(folder), sets, model_path)
@@ -106,15 +105,15 @@ def _report(rows: Iterable[tuple[Case, Row | EdedError]], as_json: bool, excused
                 say(fault, error=True)
             faults.add(fault.args)
             continue
-        measured, speed = True, row.frames / row.own.seconds
-        ratios = {name: row.own.seconds / time.seconds for name, time in row.peers.items()}
+        measured, speed = True, row.frames / row.eded.seconds
+        ratios = {name: row.eded.seconds / time.seconds for name, time in row.peers.items()}
         if as_json:
             peers = {name: t._asdict() | {"times": ratios[name]} for name, t in row.peers.items()}
-            figures = {"frames": row.frames, "frames_per_second": speed, **row.own._asdict()}
+            figures = {"frames": row.frames, "frames_per_second": speed, **row.eded._asdict()}
             say_json(**case._asdict(), **figures, peers=peers)
         else:
             beside = ", ".join(f"{ratio:.3g}× {name}" for name, ratio in ratios.items())
-            table.append([*case, f"{row.own.seconds:.3g}", _shown(speed), beside])
+            table.append([*case, f"{row.eded.seconds:.3g}", _shown(speed), beside])
     if table:
         say_table([[*Case._fields, "seconds", "frames a second", "time"], *table])
     if not measured or (faults and not excused):
@@ -126,32 +125,20 @@ def _beside_flow(data: tuple[Path, ...], model_path: Path | None, as_json: bool)
     # What a model has learned has no effect on its speed.
     model = Model.load(model_path) if model_path else Recognizer().fit(_gestures(), GESTURES).model_
     for name, clips in (sets or {"generated": _gestures()}).items():
-        speeds = measure(model, clips, progress=True)
-        source, working = _figures(speeds.source), _figures(speeds.working)
+        speeds = beside_flow(model, clips)
         if as_json:
-            say_json(
-                data=name, clips=speeds.clips, frames=speeds.frames, source=source, working=working
-            )
+            say_json(data=name, **speeds)
             continue
-        say(f"{name}: {speeds.clips} clips, {speeds.frames} frames")
-        say_table(
-            [
-                ["frames a second", "eded", "DIS ultrafast", "Farneback", "× DIS", "× Farneback"],
-                ["source size", *map(_shown, source.values())],
-                ["working size", *map(_shown, working.values())],
-            ]
-        )
+        say(f"{name}: {speeds['clips']} clips, {speeds['frames']} frames")
+        heading = ["frames a second", "eded", "DIS ultrafast", "Farneback", "× DIS", "× Farneback"]
+        rows = [
+            [f"{size} size", *map(_shown, speeds[size].values())] for size in ("source", "working")
+        ]
+        say_table([heading, *rows])
 
 
 def _gestures() -> list[Clip]:
     return [gesture_clip(name, seed=0, frames=64, size=(180, 144)) for name in GESTURES]
-
-
-def _figures(rates: Rates) -> dict[str, float]:
-    return asdict(rates) | {
-        "times_dis": rates.recogniser / rates.dis,
-        "times_farneback": rates.recogniser / rates.farneback,
-    }
 
 
 def _shown(figure: float) -> str:

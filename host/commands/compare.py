@@ -2,6 +2,7 @@
 
 from dataclasses import asdict
 from pathlib import Path
+from typing import Any
 
 import click
 
@@ -28,13 +29,7 @@ _HEADING = ["method", "accuracy", "training, s", "frames a second", "model, kB"]
 @options.cluster
 @options.as_json
 def compare(
-    data: Path,
-    methods: tuple[str, ...] | None,
-    groups: str | None,
-    folds: int | None,
-    seed: int,
-    jobs: int | None,
-    as_json: bool,
+    data: Path, methods: tuple[str, ...] | None, jobs: int | None, as_json: bool, **split: Any
 ) -> None:
     """Cross-validate and time each method on DATA, a folder with a folder of clips for each class.
 
@@ -53,14 +48,14 @@ def compare(
             f"{still}: a still, so leaving out {', '.join(skipped)}; remove the stills to try them",
             error=True,
         )
-    splits_of(clips, by_group=bool(groups), folds=folds, seed=seed)  # a fault of every method
+    split["by_group"] = bool(split.pop("groups"))
+    splits_of(clips, **split)  # a fault of every method
     rows, faults = [], set()
     for name in (name for name in chosen if name not in skipped):
         say(f"Trying {name}...", error=True)
         try:
-            method = create(name, seed=seed, jobs=jobs, verbose=True)
             found = measure(
-                method, clips, by_group=bool(groups), folds=folds, seed=seed, progress=True
+                create(name, seed=split["seed"], jobs=jobs, verbose=True), clips, **split
             )
         except EdedError as error:
             if str(error) in faults:  # the clips are at fault, not the method

@@ -9,7 +9,7 @@ from eded.errors import EdedError, one_line
 from eded.host.detection.events import Event
 from eded.host.detection.exporting import clock, fields
 from eded.host.features.boxes import Box
-from eded.host.runtime.progress import clear_of_bars
+from eded.host.runtime.batch import clear_of_bars
 
 _TRACK_SECONDS = 0.45  # at least, between the lines that follow an object
 

@@ -2,7 +2,7 @@
 
 from fractions import Fraction
 from functools import partial
-from pathlib import Path
+from typing import Any
 
 import click
 
@@ -33,30 +33,12 @@ from eded.host.video.frames import parse_rate
 @options.patience
 @options.as_json
 def record(
-    data: Path,
-    label: str,
-    source: str,
-    clips: int,
-    seconds: float,
-    countdown: float,
-    group: str | None,
-    rate: Fraction,
-    patience: float | None,
-    as_json: bool,
+    label: str, source: str, rate: Fraction, patience: float | None, as_json: bool, **how: Any
 ) -> None:
     """Capture clips of the action LABEL into its class folder in DATA. No file is overwritten."""
     prompt = partial(say, error=True)
     with Feed(source, rate, colour=True, patience=patience, notify=prompt) as feed:
-        for path in record_clips(
-            feed,
-            data,
-            label,
-            clips=clips,
-            seconds=seconds,
-            countdown=countdown,
-            group=group,
-            prompt=prompt,
-        ):
+        for path in record_clips(feed, label=label, prompt=prompt, **how):
             if as_json:
                 say_json(video=str(path), label=label)
             else:

@@ -42,7 +42,8 @@ def verify(
 def check(
     model: Model, clips: Sequence[Path], backend: str, as_json: bool, **settings: Any
 ) -> None:
-    rows, pixels, clocks = [], 0, 0
+    rows: list[dict[str, object]] = []
+    pixels = clocks = 0
     stages: tuple[str, ...] = ()
     with closing(verify_each(model, clips, backend, progress=True, **settings)) as verdicts:
         for clip, verdict in zip(clips, verdicts, strict=True):
@@ -50,20 +51,11 @@ def check(
                 say(verdict, error=True)
                 rows.append({"video": str(clip), "equal": False, "error": str(verdict)})
                 continue
-            pixels, clocks, stages = (
-                pixels + verdict.pixels,
-                clocks + verdict.clocks,
-                verdict.stages,
-            )
-            rate, difference = verdict.pixels / verdict.clocks, verdict.difference
-            rows.append(
-                {
-                    "video": str(clip),
-                    "equal": not difference,
-                    "difference": difference,
-                    "pixels_per_clock": rate,
-                }
-            )
+            pixels, clocks = pixels + verdict.pixels, clocks + verdict.clocks
+            stages, difference = verdict.stages, verdict.difference
+            rate = verdict.pixels / verdict.clocks
+            row = {"video": str(clip), "equal": not difference, "difference": difference}
+            rows.append(row | {"pixels_per_clock": rate})
             if difference:
                 say(f"{clip}: differs in {difference}", error=True)
             elif not as_json:

@@ -4,6 +4,7 @@ import signal
 from collections import Counter
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import click
 
@@ -23,23 +24,14 @@ from eded.host.methods import load_trained
 @options.backend
 @options.as_json
 def watch(
-    model_path: Path,
-    source: str,
-    ends: bool,
-    duration: float | None,
-    patience: float | None,
-    min_score: float,
-    backend: str,
-    as_json: bool,
+    model_path: Path, ends: bool, min_score: float, backend: str, as_json: bool, **source: Any
 ) -> None:
     """Report actions as they happen in SOURCE, until it ends or you press Ctrl-C.
 
     SOURCE is a camera's number or device, a stream's URL, or a file to play at its own pace.
     """
     model, notify = load_trained(model_path, backend=backend), partial(say, error=True)
-    with Feed(
-        source, model.frame_rate, duration=duration, patience=patience, notify=notify
-    ) as feed:
+    with Feed(**source, rate=model.frame_rate, notify=notify) as feed:
 
         def stop(*_: object) -> None:
             feed.stop()
@@ -49,14 +41,14 @@ def watch(
         try:
             announced: Counter[tuple[float, object]] = Counter()  # and not yet ended
             for event in model.watch(feed.connections()):
-                own = Counter([(event.start, event.label)])
-                is_repeat = not event.ongoing and own <= announced
+                key = Counter([(event.start, event.label)])
+                is_repeat = not event.ongoing and key <= announced
                 if event.score >= min_score and (ends or not is_repeat):
                     say_event(event, as_json, ongoing=event.ongoing, at=round(feed.seconds, 3))
                 if not event.ongoing:
-                    announced -= own
+                    announced -= key
                 elif event.score >= min_score:
-                    announced += own
+                    announced += key
         finally:
             signal.signal(signal.SIGINT, usual)
             if feed.frames:

@@ -10,7 +10,6 @@ from sklearn.exceptions import ConvergenceWarning
 from threadpoolctl import ThreadpoolController
 
 from eded.host.archive import check_array
-from eded.host.encoding.components import Components
 from eded.host.runtime.blas import one_blas_thread
 
 SAMPLE = 24_000  # descriptors that are enough to learn from
@@ -19,6 +18,28 @@ _COMPONENTS = 64
 _ROUNDS = 12
 
 _libraries = ThreadpoolController()
+
+
+@dataclass(frozen=True, eq=False)
+class Components:
+    """The principal components of descriptors."""
+
+    mean: np.ndarray  # float32 [dimension]
+    basis: np.ndarray  # float32 [dimension, component], the strongest last
+
+    def __post_init__(self) -> None:
+        check_array("mean", self.mean, None)
+        check_array("basis", self.basis, len(self.mean), None)
+
+    @classmethod
+    def fit(cls, descriptors: np.ndarray, count: int) -> "Components":
+        centred = descriptors.astype(np.float32)
+        mean = centred.mean(axis=0)
+        centred -= mean
+        return cls(mean, np.ascontiguousarray(np.linalg.eigh(centred.T @ centred)[1][:, -count:]))
+
+    def project(self, descriptors: np.ndarray) -> np.ndarray:
+        return descriptors.astype(np.float32, copy=False) @ self.basis - self.mean @ self.basis
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,18 +78,16 @@ def sample(runs: Iterable[np.ndarray], count: int, random: np.random.Generator) 
     return kept[0]
 
 
-def cluster_centres(points: np.ndarray, count: int, seed: int, rounds: int = _ROUNDS) -> np.ndarray:
+def _cluster_centres(points: np.ndarray, count: int, seed: int) -> np.ndarray:
     """k-means. Up to `count` centres: fewer if there are few points."""
     means = KMeans(
-        min(count, len(points)), init="random", n_init=1, max_iter=rounds, random_state=seed
+        min(count, len(points)), init="random", n_init=1, max_iter=_ROUNDS, random_state=seed
     )
     # OpenMP's limit belongs to the calling thread. Its sums too would vary with the cores.
     with (
         _libraries.limit(limits=1, user_api="openmp"),
-        one_blas_thread(),
-        warnings.catch_warnings(),
+        warnings.catch_warnings(action="ignore", category=ConvergenceWarning),  # repeated words
     ):
-        warnings.simplefilter("ignore", ConvergenceWarning)  # repeated words do no harm
         return means.fit(points).cluster_centers_
 
 
@@ -86,7 +105,7 @@ def learn_codebook(
         )
         count = words // 2 if mirror else words
         centres = (
-            cluster_centres((plain - main.mean) @ main.basis, count, seed) @ main.basis.T
+            _cluster_centres((plain - main.mean) @ main.basis, count, seed) @ main.basis.T
             + main.mean
         )
         every = np.concatenate([centres, mirror(centres)]) if mirror else centres

@@ -7,8 +7,7 @@ from functools import partial
 import numpy as np
 
 from eded.errors import EdedError
-from eded.host.encoding.codebook import Codebook, learn_codebook, sample
-from eded.host.encoding.components import Components
+from eded.host.encoding.codebook import Codebook, Components, learn_codebook, sample
 from eded.host.encoding.fisher import Mixture
 from eded.host.encoding.norms import l1_normalised
 from eded.host.features import Run
@@ -36,8 +35,10 @@ class FisherChannel:
 
     @classmethod
     def fit(cls, name: str, drawn: Run, words: int, seed: int) -> "FisherChannel":
-        own = drawn["descriptors"][:, d.CHANNELS[name]]
-        components = Components.fit(np.concatenate([own, d.mirrored(name, own)]), _COMPONENTS)
+        descriptors = drawn["descriptors"][:, d.CHANNELS[name]]
+        components = Components.fit(
+            np.concatenate([descriptors, d.mirrored(name, descriptors)]), _COMPONENTS
+        )
         # The components of data that holds its own mirror image are each even or odd.
         images = components.project(d.mirrored(name, components.mean + components.basis.T))
         signs = np.array([*np.where(images.diagonal() < 0, -1, 1), -1, 1], np.float32)
@@ -71,8 +72,8 @@ class BagChannel:
 
     @classmethod
     def fit(cls, name: str, drawn: Run, words: int, seed: int) -> "BagChannel":
-        own = drawn["descriptors"][:, d.CHANNELS[name]]
-        return cls(name, learn_codebook(own, words, partial(d.mirrored, name), seed))
+        descriptors = drawn["descriptors"][:, d.CHANNELS[name]]
+        return cls(name, learn_codebook(descriptors, words, partial(d.mirrored, name), seed))
 
     @property
     def size(self) -> int:

@@ -135,13 +135,13 @@ def evaluate(
 
     def score(fold: ClipClassifier, held_out: np.ndarray) -> tuple[list, np.ndarray, list[bool]]:
         clips = [to_score[i] for i in held_out]
-        own = np.full((len(clips), len(classes)), -np.inf)
+        rows = np.full((len(clips), len(classes)), -np.inf)
         if with_confidences:
-            own[:, np.searchsorted(classes, fold.classes_)] = fold.confidences(clips)
+            rows[:, np.searchsorted(classes, fold.classes_)] = fold.confidences(clips)
         said = fold.predictions(clips)
         return (
             [each.label for each in said],
-            own,
+            rows,
             [each.unknown and each.label is None for each in said],
         )
 
@@ -209,8 +209,7 @@ def fit_fold(
     method: ClipClassifier, prepared: Sequence[object], labels: Sequence[str], training: np.ndarray
 ) -> ClipClassifier:
     fold = clone(method).set_params(verbose=False)
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore", EdedWarning)  # each fold would repeat them
+    with warnings.catch_warnings(action="ignore", category=EdedWarning):  # each would repeat them
         try:
             return fold.fit([prepared[i] for i in training], [labels[i] for i in training])
         except EdedError as error:

@@ -7,6 +7,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
+from typing import Any
 
 from sklearn.base import clone
 
@@ -29,15 +30,8 @@ class Figures:
     model_bytes: int
 
 
-def measure(
-    method: ClipClassifier,
-    data: Dataset,
-    *,
-    by_group: bool = False,
-    folds: int | None = None,
-    seed: int = 0,
-    progress: bool = False,
-) -> Figures:
+def measure(method: ClipClassifier, data: Dataset, **split: Any) -> Figures:
+    """`split` is as for `evaluate`."""
     with scratch_cache(), suppress(EdedError), warnings.catch_warnings(action="ignore"):
         # Compiling and loading happen once, and are no part of training.
         few = dict(islice(dict(zip(data.labels, data.clips, strict=True)).items(), 2))
@@ -46,9 +40,7 @@ def measure(
         started = time.perf_counter()
         fitted = clone(method).fit(data.clips, data.labels)
         training = time.perf_counter() - started
-        scored = evaluate(
-            method, data, by_group=by_group, folds=folds, seed=seed, progress=progress
-        )
+        scored = evaluate(method, data, progress=method.verbose, **split)
     some = data.clips[:: -(-len(data.clips) // _TIMED_CLIPS)]
     fitted.predict(some[:1])  # loads whatever is loaded on first use
     started = time.perf_counter()

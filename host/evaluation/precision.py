@@ -49,10 +49,10 @@ def match_events(
     events = [(video, event) for video in found for event in found[video]]
     matched: list[tuple[Event, Segment | None]] = []
     for video, event in sorted(events, key=lambda pair: -pair[1].score):
-        own = waiting.get((video, event.label), [])
-        overlaps = [temporal_iou(event, segment) for segment in own]
-        hit = bool(own) and max(overlaps) >= least_overlap
-        matched.append((event, own.pop(int(np.argmax(overlaps))) if hit else None))
+        candidates = waiting.get((video, event.label), [])
+        overlaps = [temporal_iou(event, segment) for segment in candidates]
+        hit = bool(candidates) and max(overlaps) >= least_overlap
+        matched.append((event, candidates.pop(int(np.argmax(overlaps))) if hit else None))
     return matched
 
 
@@ -60,9 +60,9 @@ def curves(found: Found, segments: Sequence[Segment], least_overlap: float) -> d
     """A curve for each class that has a segment."""
     matched, result = match_events(found, segments, least_overlap), {}
     for label in sorted({segment.label for segment in segments}):
-        own = [(event.score, hit is not None) for event, hit in matched if event.label == label]
+        ranked = [(event.score, hit is not None) for event, hit in matched if event.label == label]
         count = sum(segment.label == label for segment in segments)
-        result[label] = Curve.of([score for score, _ in own], [hit for _, hit in own], count)
+        result[label] = Curve.of([score for score, _ in ranked], [hit for _, hit in ranked], count)
     return result
 
 

@@ -10,8 +10,7 @@ from eded.hdl.axi.loader import model_words
 from eded.hdl.axi.registers import reset_values
 from eded.hdl.hardware import Hardware
 from eded.host.dataset.outputs import Kind, check_outputs
-from eded.host.export.header import header
-from eded.host.export.manual import manual
+from eded.host.export.registers import header, manual
 from eded.host.export.vectors import Vectors, hex_lines
 from eded.host.export.verilog import check_name, verilog
 from eded.host.model import Model

@@ -1,9 +1,12 @@
-"""Frames at the size at which a host method works on them."""
+"""Frames at the size at which a host method works on them, and a plane's motion between two."""
 
 import cv2
 import numpy as np
 
 from eded.golden.config import MAX_SIDE, MIN_SIDE
+
+_FEWEST = 8  # matches that must agree
+_ROUNDS = 200
 
 
 def working_size(frame: np.ndarray, pixels: int, *, enlarge: bool = False) -> tuple[int, int]:
@@ -30,3 +33,25 @@ def in_cells(frame: np.ndarray, pixels: int, cell: int) -> np.ndarray:
     size = working_size(frame, pixels, enlarge=True)
     width, height = (min(side, MAX_SIDE) // cell * cell for side in size)
     return resized(frame, (width, height))
+
+
+def fit_homography(
+    before: np.ndarray, after: np.ndarray, tolerance: float = 1.0
+) -> tuple[np.ndarray, np.ndarray] | None:
+    """The 3×3 matrix that takes most points [n, x y] to their matches, and which those are.
+
+    None if too few agree to within `tolerance` pixels. The same points give the same answer.
+    """
+    if len(before) < _FEWEST:
+        return None
+    matrix, agree = cv2.findHomography(before, after, cv2.RANSAC, tolerance, maxIters=_ROUNDS)
+    if matrix is None or np.count_nonzero(agree) < _FEWEST or not np.isfinite(matrix).all():
+        return None
+    return matrix, agree.ravel().astype(bool)
+
+
+def moved(points: np.ndarray, matrix: np.ndarray) -> np.ndarray:
+    """Where a homography takes float32 points [..., x y]."""
+    if not points.size:
+        return points
+    return cv2.perspectiveTransform(points.reshape(1, -1, 2), matrix).reshape(points.shape)

@@ -69,7 +69,7 @@ def contradicting(
     vectors, images = vectors[order], images[order]
     squares = np.einsum("ij,ij->i", vectors, vectors)
     found = np.zeros(len(classes), bool)
-    for own, members in enumerate(np.split(np.arange(len(order)), starts[1:])):
+    for target, members in enumerate(np.split(np.arange(len(order)), starts[1:])):
         probes = _spread(members, _PROBES)
         real, copy = (
             squares[probes, None] + squares - 2 * side[probes] @ vectors.T
@@ -79,18 +79,18 @@ def contradicting(
         # [probe, class]: how far the clip, and its mirror image, is from that class's nearest.
         real, copy = (np.minimum.reduceat(side, starts, axis=1).clip(0) for side in (real, copy))
         # The mirror must be what takes the clip out of its class and into the other.
-        lands = copy < nearer * np.minimum(real, copy[:, [own]])
+        lands = copy < nearer * np.minimum(real, copy[:, [target]])
         # A likeness may be chance: all that travels left is like all that travels right, mirrored.
         # So it must be as close as the class's own clips are, or stand out from all other classes.
         others = np.minimum(real, copy)
-        others[:, own] = np.inf
+        others[:, target] = np.inf
         runner_up = np.sort(others, axis=1)[:, 1:2].min(axis=1, keepdims=True, initial=np.inf)
         close = copy < nearer * runner_up
         if len(members) > 1:
-            close |= nearer * copy <= real[:, [own]]
+            close |= nearer * copy <= real[:, [target]]
         hit = (lands & close).mean(axis=0) >= _SHARE
         found |= hit
-        found[own] |= hit.any()
+        found[target] |= hit.any()
     return classes[found].tolist()
 
 
@@ -123,7 +123,7 @@ def _matches(patches: Sequence[np.ndarray], targets: np.ndarray) -> np.ndarray:
     both = with_mirror_images(np.array(drawn))
     matcher = Matcher(both)
     thirds = np.array(
-        [[matcher.best_matches(part) for part in np.array_split(own, 3)] for own in patches], "f4"
+        [[matcher.best_matches(part) for part in np.array_split(clip, 3)] for clip in patches], "f4"
     )
     parts = np.concatenate([thirds.max(axis=1, keepdims=True), thirds], axis=1)
     parts = l2_normalised(parts / bits_set(both).astype("f4"))

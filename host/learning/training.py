@@ -1,7 +1,7 @@
-"""What every method learns from, and the one rule for which clips show nothing to learn."""
+"""What every method learns from: which clips count, which classes mirror, and inner folds."""
 
 import warnings
-from collections.abc import Sequence
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from itertools import compress
@@ -17,6 +17,8 @@ from eded.host.features.prepared import PreparedClip, fullest_patch
 from eded.host.learning.mirroring import find_handed
 from eded.host.model.packed import MAX_WINDOW
 from eded.host.runtime.batch import numbered
+
+_FOLDS = 3
 
 
 @dataclass(frozen=True, eq=False)
@@ -86,3 +88,25 @@ class TrainingSet:
         fullest = fullest_patch(clip.steps(self.front_end, self.rate))
         # Noise that fills patches is worth learning, but only as `none`.
         return fullest >= self.front_end.min_patch_bits and (moves or idle)
+
+
+def inner_folds(targets: np.ndarray, groups: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+    """Flags for the clips to learn from, and for those to score: whole groups, if there are two.
+
+    A scored clip is learned from too, if nothing else is left of their class.
+    """
+    places = group_numbers(groups.tolist() if len(set(groups)) > 1 else range(len(groups)))
+    for fold in range(min(_FOLDS, places.max() + 1)):
+        scored = places % _FOLDS == fold
+        yield ~scored | ~np.isin(targets, targets[~scored]), scored
+
+
+def held_out_folds(targets: np.ndarray, groups: np.ndarray) -> list[np.ndarray]:
+    """Flags for the clips that each fold does not learn from, if it has any."""
+    return [~kept for kept, _ in inner_folds(targets, groups) if not kept.all()]
+
+
+def group_numbers(groups: Iterable[Hashable]) -> np.ndarray:
+    """From 0, in the order in which the groups first come."""
+    numbers: dict[Hashable, int] = {}
+    return np.array([numbers.setdefault(group, len(numbers)) for group in groups])

@@ -106,9 +106,9 @@ def _camera(source: str, rate: Fraction, colour: bool) -> Iterator[Connection]:
                 "check that it is plugged in, that you may use it, and that no other program does"
             )
         claimed = camera.get(cv2.CAP_PROP_FPS)
-        own = Fraction(round(claimed)) if 1 <= claimed <= 1000 else _USUAL_RATE
+        nominal = Fraction(round(claimed)) if 1 <= claimed <= 1000 else _USUAL_RATE
         timeline = Timeline()
-        ticks = resample(_by_arrival(pictures(), own), own, rate, timeline)
+        ticks = resample(_by_arrival(pictures(), nominal), nominal, rate, timeline)
         frames = (picture for picture, repeats in ticks for _ in range(repeats))
         yield Connection(frames, timeline, recording=False)
     finally:

@@ -25,8 +25,7 @@ from eded.host.detection.events import Event
 from eded.host.detection.windows import window_events
 from eded.host.features import Extractor
 from eded.host.features.prepared import PreparedClip, checked, prepare_clips, source_of, steps_for
-from eded.host.learning.folds import group_numbers
-from eded.host.learning.training import TrainingSet
+from eded.host.learning.training import TrainingSet, group_numbers
 from eded.host.methods.options import CommonOptions
 from eded.host.model.envelope import Envelope, Prediction
 from eded.host.model.packed import PackedModel
@@ -202,9 +201,10 @@ class ClipClassifier(
         estimator = cls(**options)
         model = estimator.model_ = cls.model_type.from_archive(archive, path)
         known = {each.name for each in cls.declared() if each.saved} & model.options.keys()
+        estimator.set_params(rate=model.rate, **{name: model.options[name] for name in known})
         try:
-            estimator.set_params(rate=model.rate, **{name: model.options[name] for name in known})
-            CommonOptions.check_parameters(estimator)
+            if isinstance(model, PackedModel):  # the others show only what they have checked
+                estimator.check_parameters()
         except (TypeError, ValueError) as error:
             raise damaged(path, error) from error
         if backend != DEFAULT_BACKEND:
@@ -260,8 +260,8 @@ class ClipClassifier(
         return shares / shares.sum(axis=1, keepdims=True)
 
     def decision_function(self, clips: Clips) -> np.ndarray:
-        """`scores`, except that for two classes scikit-learn wants the second's lead."""
-        scores = self.scores(clips)
+        """`scores` as scikit-learn wants them: floats, and for two classes the second's lead."""
+        scores = self.scores(clips).astype(float)
         return scores[:, 1] - scores[:, 0] if len(self.classes_) == 2 else scores
 
     def score(self, clips: Clips, labels: Iterable[Label], sample_weight: Any = None) -> float:

@@ -49,7 +49,7 @@ def found_objects(method: Any) -> dict[Label, Found]:
     for chosen in getattr(method, "chosen_", []):
         if not is_none(chosen.label):
             by_class.setdefault(chosen.label, []).append(chosen)
-    return {label: _found(own, method.frame_rate) for label, own in by_class.items()}
+    return {label: _found(chosen_for, method.frame_rate) for label, chosen_for in by_class.items()}
 
 
 def _found(chosen: list["Chosen"], rate: Fraction) -> Found:

@@ -24,14 +24,16 @@ def of_clips(result: Evaluation) -> Content:
     ):
         if said == truth:
             continue
-        own = row[result.classes.index(truth)]
+        true_score = row[result.classes.index(truth)]
         if said is None:
             lead, note = -np.inf, "No known action" if clip in unknown else "Nothing moved"
-        elif own == -np.inf:
+        elif true_score == -np.inf:
             lead, note = 0.0, "Its class had no clips to train on"
         else:
-            lead = row[result.classes.index(said)] - own
-            note = f"The true class came {_ordinal(np.sum(row > own) + 1)}, {lead:.2g} behind"
+            lead = row[result.classes.index(said)] - true_score
+            note = (
+                f"The true class came {_ordinal(np.sum(row > true_score) + 1)}, {lead:.2g} behind"
+            )
         ranked.append((lead, Mistake(clip, f"{clip.parent.name}/{clip.name}", truth, said, note)))
     low, high = result.confidence_interval
     return Content(

@@ -31,7 +31,7 @@ def of_recordings(result: DetectionEvaluation) -> Content:
         elif event and truth != said:
             wrong.append(_mistake(video, event, truth, said, f"Score {event.score:.2f}"))
     means = {least: result.mean_average_precision(least) for least in OVERLAPS}
-    own = result.trade_off.own
+    point = result.trade_off.own
     return Content(
         of_clips=False,
         headline={
@@ -40,8 +40,8 @@ def of_recordings(result: DetectionEvaluation) -> Content:
                 for least, mean in means.items()
                 if mean is not None
             },
-            **({} if own.miss_rate is None else {"Missed": f"{own.miss_rate:.1%}"}),
-            "False alarms an hour": worded_rate(own.false_alarms_per_hour),
+            **({} if point.miss_rate is None else {"Missed": f"{point.miss_rate:.1%}"}),
+            "False alarms an hour": worded_rate(point.false_alarms_per_hour),
             "Actions": str(len(segments)),
             "Minutes of video": f"{result.seconds / 60:.1f}",
             "Folds": str(result.folds),

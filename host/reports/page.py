@@ -1,7 +1,9 @@
 """The report as one HTML file, which needs neither a network nor scripts."""
 
+import math
 import os
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
@@ -11,9 +13,9 @@ from eded.errors import EdedError
 from eded.host.evaluation import Evaluation
 from eded.host.evaluation.events import DetectionEvaluation
 from eded.host.evaluation.precision import Curve
-from eded.host.evaluation.tradeoff import worded_rate
+from eded.host.evaluation.tradeoff import Point, TradeOff, worded_rate
 from eded.host.model import Model
-from eded.host.reports import pictures, tradeoff
+from eded.host.reports import pictures
 from eded.host.reports.content import MAX_GROUPS, Mistake, varied
 from eded.host.reports.objects import found_objects
 from eded.host.reports.of_clips import of_clips
@@ -22,6 +24,7 @@ from eded.host.reports.prototypes import strongest
 from eded.host.runtime.files import check_writable, replacing
 
 _PLOT = 100  # units along each axis, which also bounds a curve's points
+_WIDTH, _HEIGHT = 240, 100  # units of the trade-off's plot, which also bound the curve's points
 
 
 def check_report(path: str | os.PathLike[str]) -> None:
@@ -54,7 +57,7 @@ def write_report(
         title=title,
         settings=settings or {},
         content=content,
-        plot=tradeoff.plot(content.trade_off) if content.trade_off else None,
+        plot=_trade_off_plot(content.trade_off) if content.trade_off else None,
         figures=content.figures(),
         groups=list(content.groups.items())[:MAX_GROUPS],
         rows=_with_nothing(content.classes, [truth for truth, _ in content.confusion]),
@@ -90,3 +93,31 @@ def _plotted(curve: Curve) -> str:
             path.append(f"{'V' if path else 'M0 '}{_PLOT - height}H{right}")
             reached = right
     return "".join(path) + f"V{_PLOT}" if path else f"M0 {_PLOT}"
+
+
+@dataclass(frozen=True)
+class Plot:
+    path: str  # for SVG
+    own: tuple[int, int]
+    ticks: dict[int, int]  # each rate's place
+    unmeasured: int  # the width of the rates that the video is too short to show
+
+
+def _trade_off_plot(trade_off: TradeOff) -> Plot:
+    """The scale of rates is logarithmic, except that it starts at 0."""
+    most = max(trade_off.own.false_alarms_per_hour, trade_off.least_measurable, 10)
+    rates = [0, *(10**power for power in range(math.ceil(math.log10(most)) + 1))]
+
+    def across(rate: float) -> int:
+        return round(_WIDTH * math.asinh(2 * rate) / math.asinh(2 * rates[-1]))
+
+    def place(point: Point) -> tuple[int, int]:
+        return across(point.false_alarms_per_hour), round(_HEIGHT * (1 - (point.miss_rate or 0)))
+
+    (_, first), *rest = dict.fromkeys(map(place, trade_off.points))
+    return Plot(
+        f"M0 {first}" + "".join(f"H{x}V{y}" for x, y in rest),
+        place(trade_off.own),
+        {rate: across(rate) for rate in rates},
+        across(trade_off.least_measurable),
+    )

@@ -1,14 +1,14 @@
-"""Doing one thing to many clips, where a bad clip must not hide the rest."""
+"""Doing one thing to many clips, with a progress bar, where a bad clip must not hide the rest."""
 
+import sys
 from collections.abc import Callable, Generator, Iterable, Sequence
-from contextlib import closing
+from contextlib import AbstractContextManager, closing, nullcontext
 from dataclasses import dataclass
 from functools import partial
 from typing import Any, TypeVar
 
 from eded.errors import EdedError
 from eded.host.runtime.files import path_of
-from eded.host.runtime.progress import track
 from eded.host.runtime.threads import in_threads
 
 T = TypeVar("T")
@@ -58,3 +58,21 @@ def all_or_faults(outcomes: Iterable[R | EdedError], clips: Sequence[object]) ->
     if faults:
         raise EdedError(*faults)
     return results
+
+
+def track(items: Iterable[T], title: str, total: int, *, show: bool) -> Iterable[T]:
+    """Pass `items` through, with a bar if `show` is set and standard error is a terminal."""
+    if not (show and total > 1 and sys.stderr and sys.stderr.isatty()):
+        return items
+    from tqdm import tqdm  # slow to import, so it waits until there is a bar to draw
+
+    # Workers are forked under a bar, so it may have no thread. `miniters` does that job.
+    tqdm.monitor_interval = 0
+    return tqdm(items, title, total, leave=False, unit="", miniters=1)
+
+
+def clear_of_bars() -> AbstractContextManager[object]:
+    """A block that may print."""
+    return (
+        sys.modules["tqdm"].tqdm.external_write_mode() if "tqdm" in sys.modules else nullcontext()
+    )

@@ -15,10 +15,9 @@ from typing import Any, TypeVar
 from eded.errors import EdedError, EdedWarning
 from eded.extras import missing_extra
 from eded.host.runtime import fingerprints
-from eded.host.runtime.batch import attempt
+from eded.host.runtime.batch import attempt, track
 from eded.host.runtime.cache import feature_folder, make_private
 from eded.host.runtime.files import blaming
-from eded.host.runtime.progress import track
 
 T = TypeVar("T")
 R = TypeVar("R")

@@ -14,7 +14,7 @@ import numpy as np
 from eded.errors import EdedError
 from eded.golden.config import MIN_FRAMES
 from eded.host.dataset import expand, scan
-from eded.host.runtime.progress import track
+from eded.host.runtime.batch import track
 from eded.host.speed.peers import DIS_SIDE
 from eded.host.video import Clip, clip_name, enough_frames, write_video
 from eded.host.video.gestures import GESTURES, RATE, gesture_clip, write_gestures
@@ -31,7 +31,7 @@ class Input:
     long: bool = False  # to be searched for events, not labelled
 
 
-def own(path: Path) -> Input:
+def given_input(path: Path) -> Input:
     """A clip or a folder of them. Only class folders give labels."""
     try:
         data = scan(path)

@@ -15,7 +15,7 @@ from eded.errors import EdedError
 from eded.host.runtime.cache import scratch_cache
 from eded.host.speed import peers
 from eded.host.speed.inputs import Input, in_memory
-from eded.host.speed.timing import Work
+from eded.host.speed.timing import Work, each
 from eded.host.video import enough_frames
 
 _FLOORS = {"decoding": False, "decoding to grey": True}
@@ -24,7 +24,7 @@ _FLOORS = {"decoding": False, "decoding to grey": True}
 @dataclass(frozen=True)
 class Contest:
     frames: int
-    own: Work
+    eded: Work
     peers: dict[str, Work]
 
 
@@ -38,17 +38,17 @@ def _command(model: Any, path: Path, data: Input) -> Contest:
         for name, grey in _floors(data).items()
     }
     floors["import numpy, av"] = partial(_run, [sys.executable, "-c", "import numpy, av"])
-    own = partial(_run, [sys.executable, "-m", "eded", *words])
-    return Contest(_count(model, data), own, floors)
+    work = partial(_run, [sys.executable, "-m", "eded", *words])
+    return Contest(_count(model, data), work, floors)
 
 
 def _python(model: Any, _: Path, data: Input) -> Contest:
     """The same from files, in a Python that is running already."""
 
-    def own() -> object:
+    def work() -> object:
         return list(model.detect(data.clips[0])) if data.long else model.predict(data.clips)
 
-    return Contest(_count(model, data), own, _decoding(data))
+    return Contest(_count(model, data), work, _decoding(data))
 
 
 def _memory(model: Any, _: Path, data: Input) -> Contest:
@@ -61,11 +61,11 @@ def _live(model: Any, _: Path, data: Input) -> Contest:
     """`watch`, given each frame as soon as it asks: the fastest camera that it can follow."""
     clips, period = in_memory(data.clips, model.frame_rate), float(1 / model.frame_rate)
 
-    def own() -> None:
+    def work() -> None:
         connections = (((n * period, frame) for n, frame in enumerate(clip)) for clip in clips)
         deque(model.watch(connections), maxlen=0)
 
-    return Contest(sum(map(len, clips)), own, _flow(clips))
+    return Contest(sum(map(len, clips)), work, _flow(clips))
 
 
 def _train(model: Any, _: Path, data: Input) -> Contest:
@@ -73,13 +73,13 @@ def _train(model: Any, _: Path, data: Input) -> Contest:
     if (labels := data.labels) is None:
         raise EdedError("training needs a folder of class folders")
 
-    def own() -> None:
+    def work() -> None:
         with scratch_cache():
             clone(model).fit(data.clips, labels)
 
     in_memory(data.clips[:1], model.frame_rate)  # refuses what is too small for the flow
     plain = partial(peers.train_on_flow, data.clips, labels, model.frame_rate)
-    return Contest(_count(model, data), own, {**_decoding(data), "DIS and scikit-learn": plain})
+    return Contest(_count(model, data), work, {**_decoding(data), "DIS and scikit-learn": plain})
 
 
 INTERFACES: dict[str, Callable[[Any, Path, Input], Contest]] = {
@@ -107,7 +107,7 @@ def _decoding(data: Input) -> dict[str, Work]:
 
 
 def _flow(clips: Sequence[Any]) -> dict[str, Work]:
-    return {"DIS ultrafast": lambda: deque(map(peers.dis, clips), maxlen=0)}
+    return {"DIS ultrafast": partial(each, peers.dis, clips)}
 
 
 def _run(words: Sequence[object]) -> None:

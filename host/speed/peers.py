@@ -2,7 +2,6 @@
 
 import sys
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
 from fractions import Fraction
 from itertools import pairwise
 from pathlib import Path
@@ -54,13 +53,3 @@ def train_on_flow(clips: Sequence[Path], labels: Sequence[str], rate: Fraction) 
 def _dis_flows(clip: Iterable[np.ndarray]) -> Iterator[np.ndarray]:
     flow = cv2.DISOpticalFlow.create(cv2.DISOPTICAL_FLOW_PRESET_ULTRAFAST)
     return (flow.calc(before, now, None) for before, now in pairwise(clip))  # type: ignore[call-overload]
-
-
-@contextmanager
-def one_opencv_thread() -> Iterator[None]:
-    threads = cv2.getNumThreads()
-    cv2.setNumThreads(1)
-    try:
-        yield
-    finally:
-        cv2.setNumThreads(threads)

@@ -13,10 +13,10 @@ from eded.errors import EdedError, EdedWarning
 from eded.host.archive import read_archive
 from eded.host.backends import DEFAULT_BACKEND
 from eded.host.methods import DEFAULT_METHOD, METHODS, create, load
+from eded.host.runtime.blas import one_blas_thread
 from eded.host.runtime.cache import scratch_cache
 from eded.host.speed.inputs import GENERATED, Input
 from eded.host.speed.interfaces import INTERFACES
-from eded.host.speed.peers import one_opencv_thread
 from eded.host.speed.timing import Time, best_times
 
 _CLIPS_A_CLASS = 3  # that a model learns from: what it has learned hardly changes its speed
@@ -33,7 +33,7 @@ class Case(NamedTuple):
 @dataclass(frozen=True)
 class Row:
     frames: int
-    own: Time
+    eded: Time
     peers: dict[str, Time]
 
 
@@ -48,13 +48,13 @@ def crossing(*axes: Sequence) -> list[Case]:
 
 
 def everything(
-    own: Sequence[str], methods: Sequence[str], backends: Sequence[str], jobs: Sequence[int]
+    given: Sequence[str], methods: Sequence[str], backends: Sequence[str], jobs: Sequence[int]
 ) -> list[Case]:
     """The first method on every input, and the other methods and backends on a modest one."""
     using, cpu = [name for name in INTERFACES if name != "train"], [DEFAULT_BACKEND]
     cases = [
-        *crossing([*GENERATED, *own], methods[:1], cpu, using, jobs),
-        *crossing(own or ["clips"], methods, cpu, list(INTERFACES), jobs),
+        *crossing([*GENERATED, *given], methods[:1], cpu, using, jobs),
+        *crossing(given or ["clips"], methods, cpu, list(INTERFACES), jobs),
         *crossing(["short"], methods[:1], backends, using, jobs),
     ]
     return list(dict.fromkeys(cases))
@@ -63,8 +63,8 @@ def everything(
 class Survey:
     """Makes inputs and models in `folder` as they are needed. `model` stands for its method."""
 
-    def __init__(self, folder: Path, own: Sequence[Input], model: Path | None = None) -> None:
-        self._folder, self._own = folder, {data.name: data for data in own}
+    def __init__(self, folder: Path, given: Sequence[Input], model: Path | None = None) -> None:
+        self._folder, self._inputs = folder, {data.name: data for data in given}
         self._given = {read_archive(model).method: model} if model else {}
         self._input, self._model = cache(self._find_input), cache(self._find_model)
 
@@ -77,8 +77,10 @@ class Survey:
         """Each case's times, or why it cannot run."""
         for case in cases:
             try:
-                with one_opencv_thread(), warnings.catch_warnings():
-                    warnings.simplefilter("ignore", EdedWarning)  # each round would repeat them
+                with (
+                    one_blas_thread(),
+                    warnings.catch_warnings(action="ignore", category=EdedWarning),
+                ):
                     row = self._measure(case)
             except EdedError as error:
                 yield case, error
@@ -92,18 +94,18 @@ class Survey:
         enter = INTERFACES[case.interface]
         contest = enter(model, path, self._input(case.input))
         if case.interface != "train":  # making the model has prepared that
-            enter(model, path, self._input("short")).own()  # compiles whatever is compiled once
-        times = best_times({"eded": contest.own, **contest.peers})
+            enter(model, path, self._input("short")).eded()  # compiles whatever is compiled once
+        times = best_times({"eded": contest.eded, **contest.peers})
         return Row(contest.frames, times.pop("eded"), times)
 
     def _find_input(self, name: str) -> Input:
-        return self._own.get(name) or GENERATED[name](self._folder)
+        return self._inputs.get(name) or GENERATED[name](self._folder)
 
     def _find_model(self, method: str) -> Path | EdedError:
         """A fault is returned, so that it is remembered too."""
         if method in self._given:
             return self._given[method]
-        data = next((each for each in self._own.values() if each.labels), None)
+        data = next((each for each in self._inputs.values() if each.labels), None)
         if method == "interaction" and data is None:
             return EdedError("interaction learns from people; give class folders that show some")
         data, taken = data or self._input("clips"), Counter[str]()

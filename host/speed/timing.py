@@ -2,8 +2,9 @@
 
 import os
 import time
-from collections.abc import Callable, Mapping
-from typing import NamedTuple
+from collections import deque
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any, NamedTuple
 
 Work = Callable[[], object]
 
@@ -40,3 +41,8 @@ def _time(work: Work) -> Time:
 def _cpu_seconds() -> float:
     times = os.times()
     return time.process_time() + times.children_user + times.children_system
+
+
+def each(work: Callable[[Any], object], items: Iterable[Any]) -> None:
+    """Do the work, and keep none of its results."""
+    deque(map(work, items), maxlen=0)

@@ -10,7 +10,7 @@ T = TypeVar("T")
 
 MAX_GAP = 10.0  # seconds; a longer pause between two frames is shortened to this
 # Ties go to the earlier frame even if stamps were rounded to milliseconds. Otherwise doubling
-# a rate would show frames once, twice or three times by the luck of the rounding.
+# a rate would show frames once, twice or three times as the rounding fell.
 _TIE = 0.0011
 
 

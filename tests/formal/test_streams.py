@@ -19,7 +19,7 @@ from eded.hdl.lines import Lines
 from eded.hdl.link.framer import Framer
 from eded.hdl.link.parser import Parser
 from eded.hdl.link.protocol import CRC_BYTES, DELIMITER, ESCAPE, ESCAPED
-from eded.hdl.plumbing import Conveyor, Queue, Skid, taken
+from eded.hdl.plumbing import PipelineRegisters, Queue, Skid, taken
 from eded.hdl.pooling import MaxFilter
 from eded.hdl.settings import pack_settings
 from tests.formal.proof import Proof, Refuted
@@ -29,19 +29,19 @@ def smallest(speed=2):
     return Hardware(32, 32, 4, 2, speed=speed)
 
 
-class Belt(wiring.Component):
-    """A Conveyor as the cores use it."""
+class Pipe(wiring.Component):
+    """A PipelineRegisters as the cores use it."""
 
     i: In(streams.BYTES)
     o: Out(streams.BYTES)
 
     def elaborate(self, platform):
         m = Module()
-        belt = Conveyor.into(m, self.o)
+        pipe = PipelineRegisters.into(m, self.o)
         m.d.comb += [
-            self.i.ready.eq(belt.advance),
-            self.o.valid.eq(belt.flags(self.i.valid, 3)[-1]),
-            self.o.p.eq(belt.delay(self.i.p, 3)),
+            self.i.ready.eq(pipe.advance),
+            self.o.valid.eq(pipe.flags(self.i.valid, 3)[-1]),
+            self.o.p.eq(pipe.delay(self.i.p, 3)),
         ]
         return m
 
@@ -89,7 +89,7 @@ def check_buffer(core, folder):
 BUFFERS = {
     "skid": lambda: Skid(streams.BYTES),
     "queue": lambda: Queue(streams.BYTES, 4),
-    "conveyor": Belt,
+    "registers": Pipe,
 }
 CORES = {
     "deflicker": lambda: Deflicker(smallest()),

@@ -28,8 +28,8 @@ def structure(five: Sequence[np.ndarray]) -> np.ndarray:
     smooth, t = (_SMOOTH_AND_SLOPE @ np.reshape(five, (5, -1))).reshape(2, *five[0].shape)
     x = cv2.Sobel(smooth, -1, 1, 0, ksize=1, scale=0.5)
     y = cv2.Sobel(smooth, -1, 0, 1, ksize=1, scale=0.5)
-    own = _presence(five)
-    products = (x * x, y * y, t * t, x * y, x * t, y * t, own * own)
+    presence = _presence(five)
+    products = (x * x, y * y, t * t, x * y, x * t, y * t, presence * presence)
     return np.array([cv2.GaussianBlur(product, (7, 7), 1.2) for product in products])
 
 
@@ -52,11 +52,11 @@ def corners(before: np.ndarray, now: np.ndarray, after: np.ndarray) -> np.ndarra
 
 def onto_mover(places: np.ndarray, five: Sequence[np.ndarray]) -> np.ndarray:
     """A corner lies on an outline, as often outside as in. This draws it onto what moves."""
-    own, size = _presence(five), np.array(five[0].shape[::-1])
+    presence, size = _presence(five), np.array(five[0].shape[::-1])
     x, y = (
         ((places * size).astype(int)[..., None] + _PULL).clip(0, size[:, None] - 1).swapaxes(0, 1)
     )
-    weights = own[y[:, :, None], x[:, None, :]].astype(float) ** 2 + 1e-6
+    weights = presence[y[:, :, None], x[:, None, :]].astype(float) ** 2 + 1e-6
     weights /= weights.sum(axis=(1, 2), keepdims=True)
     means = (weights.sum(axis=1) * x).sum(axis=1), (weights.sum(axis=2) * y).sum(axis=1)
     return (np.column_stack(means) + 0.5) / size

@@ -11,12 +11,10 @@ from eded.host.features import Run
 from eded.host.features.boxes import corners_of, non_max_suppression
 from eded.host.features.pairs import looks
 from eded.host.features.pairs.objectness import COLOURS, Objectness
-from eded.host.features.pairs.templates import Templates
-from eded.host.features.pairs.tracks import carried, person_tracks
+from eded.host.features.pairs.tracks import Templates, carried, person_tracks
 from eded.host.features.pairs.tubes import moving_boxes
 from eded.host.features.people.detector import STRIDES
-from eded.host.features.people.finding import People, from_bytes, to_bytes
-from eded.host.features.people.shots import Shot, shots
+from eded.host.features.people.shots import People, Shot, from_bytes, shots, to_bytes
 from eded.host.features.trajectories.frame_pairs import FramePair, frame_pairs
 from eded.host.video import Clip, timed_frames
 

@@ -112,8 +112,8 @@ def _sliding(height: int, width: int) -> np.ndarray:
         for shape in _SHAPES:
             size = np.rint(side * shape ** np.array([0.5, -0.5])).clip(_LEAST_SIDE, (width, height))
             x, y = (
-                np.linspace(0, room, 1 + round(room / (_STRIDE * own))).round()
-                for room, own in zip((width, height) - size, size, strict=True)
+                np.linspace(0, room, 1 + round(room / (_STRIDE * length))).round()
+                for room, length in zip((width, height) - size, size, strict=True)
             )
             starts = np.dstack(np.meshgrid(x, y)).reshape(-1, 2)
             corners.append(np.hstack([starts, starts + size]))
@@ -163,10 +163,10 @@ def _score(parts: np.ndarray, colours: np.ndarray, edges: np.ndarray, box: np.nd
     per_ring = np.float32(1 / max(1, (x1 - x0) * (y1 - y0) - across * down))
     contrast = np.float32(0)
     for n in range(COLOURS):
-        own = np.float32(_within(colours, left, top, right, bottom, n))
-        ring = (np.float32(_within(colours, x0, y0, x1, y1, n)) - own) * per_ring
-        own *= per_own
-        contrast += (own - ring) * (own - ring) / (own + ring + np.float32(1e-6))
+        inner = np.float32(_within(colours, left, top, right, bottom, n))
+        ring = (np.float32(_within(colours, x0, y0, x1, y1, n)) - inner) * per_ring
+        inner *= per_own
+        contrast += (inner - ring) * (inner - ring) / (inner + ring + np.float32(1e-6))
     border = edges[0, bottom, left] - edges[0, top, left] + edges[0, bottom, right]
     border += edges[1, top, right] - edges[1, top, left] + edges[1, bottom, right]
     border -= edges[0, top, right] + edges[1, bottom, left]

@@ -2,12 +2,15 @@
 
 from collections.abc import Sequence
 
+import cv2
 import numpy as np
+from numba import float32, intp, uint8
 
 from eded.host.features import Run
 from eded.host.features.boxes import box_iou
-from eded.host.features.pairs.templates import Templates
 from eded.host.features.trajectories.frame_pairs import FramePair
+from eded.host.features.working import halved
+from eded.host.jit import kernel, reads, writes
 
 MOST_PEOPLE = 4
 
@@ -15,6 +18,56 @@ _POINTS = np.dstack(np.meshgrid(*[[0.3, 0.5, 0.7]] * 2)).reshape(-1, 2).astype(n
 _SAME_PERSON = 0.35  # a carried box's overlap with a detection, plus that of squares around them
 _BYSTANDER = 0.2  # of the main person's prominence
 _CERTAINTY = 4  # the power of the score in a person's prominence
+_SAMPLES = np.dstack(np.meshgrid(*[np.linspace(0.15, 0.85, 5)] * 2)).reshape(-1, 2)
+_SEARCH = 16  # places each way, in half-size pixels
+_SHIFTS = np.dstack(np.meshgrid(*[np.arange(_SEARCH) - _SEARCH // 2] * 2)).reshape(-1, 2)
+_STRAYING = 0.7 * np.hypot(*_SHIFTS.T)  # levels a sample that a shift must gain
+
+
+class Templates:
+    """What each box first held. The flow lags behind a small, fast object, and this catches up."""
+
+    def __init__(
+        self, pictures: Sequence[np.ndarray], boxes: np.ndarray, starts: np.ndarray
+    ) -> None:
+        """`boxes` lie in the RGB `pictures` that `starts` number."""
+        self._planes = np.array([_planes(picture) for picture in pictures])
+        self._size = np.array(pictures[0].shape[1::-1])
+        x, y = np.moveaxis(self._points(boxes) + _SEARCH // 2, -1, 0)
+        self._colours = np.ascontiguousarray(self._planes[starts[:, None], :, y, x])
+
+    def matched(self, which: np.ndarray, frame: int, guesses: np.ndarray) -> np.ndarray:
+        """Move the boxes that `which` picks to where they look most as they did."""
+        costs = np.zeros((len(guesses), _SEARCH * _SEARCH), np.float32)
+        _differences(self._planes[frame], self._points(guesses), self._colours[which], costs)
+        best = (costs / (3 * len(_SAMPLES)) + _STRAYING).argmin(axis=1)
+        return np.hstack([guesses[:, :2] + 2 * _SHIFTS[best], guesses[:, 2:]])
+
+    def _points(self, boxes: np.ndarray) -> np.ndarray:
+        points = (boxes[:, None, :2] + _SAMPLES * boxes[:, None, 2:]) / 2
+        return points.astype(np.intp).clip(0, self._size // 2 - 1)
+
+
+def _planes(picture: np.ndarray) -> np.ndarray:
+    smooth = cv2.blur(halved(picture), (3, 3))
+    half = _SEARCH // 2
+    padded = cv2.copyMakeBorder(smooth, half, half, half, half, cv2.BORDER_REPLICATE)
+    return np.array(cv2.split(padded))
+
+
+@kernel(reads(uint8, 3), reads(intp, 3), reads(uint8, 3), writes(float32, 2))
+def _differences(
+    planes: np.ndarray, points: np.ndarray, colours: np.ndarray, costs: np.ndarray
+) -> None:
+    for box in range(len(points)):
+        for sample in range(points.shape[1]):
+            x, y = points[box, sample, 0], points[box, sample, 1]
+            for plane in range(3):
+                wanted = np.float32(colours[box, sample, plane])
+                for down in range(_SEARCH):
+                    line, row = planes[plane, y + down, x:], costs[box, down * _SEARCH :]
+                    for across in range(_SEARCH):
+                        row[across] += abs(np.float32(line[across]) - wanted)
 
 
 def carried(
@@ -26,17 +79,17 @@ def carried(
     """[box, frame, 4]: each box, moved on and back from its own frame by the median flow in it."""
     tracks = np.repeat(boxes[:, None], len(pairs) + 1, axis=1)
 
-    def place(own: np.ndarray, frame: int, guesses: np.ndarray) -> None:
-        tracks[own, frame] = templates.matched(own, frame, guesses) if templates else guesses
+    def place(which: np.ndarray, frame: int, guesses: np.ndarray) -> None:
+        tracks[which, frame] = templates.matched(which, frame, guesses) if templates else guesses
 
     for frame, pair in enumerate(pairs):
-        own = starts <= frame
-        place(own, frame + 1, _moved(tracks[own, frame], tracks[own, frame], pair, 1))
+        which = starts <= frame
+        place(which, frame + 1, _moved(tracks[which, frame], tracks[which, frame], pair, 1))
     for frame, pair in reversed(list(enumerate(pairs))):
-        own = starts > frame
-        later = tracks[own, frame + 1]
+        which = starts > frame
+        later = tracks[which, frame + 1]
         # The flow is known where a move starts, so guess that place first.
-        place(own, frame, _moved(later, _moved(later, later, pair, -1), pair, -1))
+        place(which, frame, _moved(later, _moved(later, later, pair, -1), pair, -1))
     return tracks
 
 
@@ -59,13 +112,13 @@ def person_tracks(people: Run, keys: np.ndarray, pairs: Sequence[FramePair]) -> 
     for seed in np.argsort(-prominence, kind="stable"):
         if not free[seed]:
             continue
-        own = _linked(seed, boxes, frames, free, guesses[seed])
-        free[own] = False
-        drift = boxes[own] - guesses[seed, frames[own]]
+        linked = _linked(seed, boxes, frames, free, guesses[seed])
+        free[linked] = False
+        drift = boxes[linked] - guesses[seed, frames[linked]]
         tracks.append(
-            guesses[seed] + np.array([np.interp(time, frames[own], d) for d in drift.T]).T
+            guesses[seed] + np.array([np.interp(time, frames[linked], d) for d in drift.T]).T
         )
-        totals.append(prominence[own].sum())
+        totals.append(prominence[linked].sum())
     order = np.argsort(np.negative(totals), kind="stable")[:MOST_PEOPLE]
     kept = [tracks[n] for n in order if totals[n] >= _BYSTANDER * max(totals)]
     return np.array(kept, np.float32).reshape(-1, len(time), 4)
@@ -75,7 +128,7 @@ def _linked(
     seed: int, boxes: np.ndarray, frames: np.ndarray, free: np.ndarray, guess: np.ndarray
 ) -> list[int]:
     """The detections of the seed's person, in order of time. Each helps to find the next."""
-    own, keys = [seed], np.unique(frames)
+    linked, keys = [seed], np.unique(frames)
     for onward in (keys[keys > frames[seed]], keys[keys < frames[seed]][::-1]):
         drift = np.zeros(4)
         for frame in onward:
@@ -84,9 +137,9 @@ def _linked(
             near = box_iou(expected, boxes) + box_iou(_square(expected), _square(boxes))
             near *= free & (frames == frame)
             if near.max() >= _SAME_PERSON:
-                own.append(int(near.argmax()))
-                drift = boxes[own[-1]] - guess[frame]
-    return sorted(own)
+                linked.append(int(near.argmax()))
+                drift = boxes[linked[-1]] - guess[frame]
+    return sorted(linked)
 
 
 def _square(boxes: np.ndarray) -> np.ndarray:

@@ -105,6 +105,6 @@ def _sides(marked: np.ndarray, moving: np.ndarray) -> np.ndarray:
     count, parts = cv2.connectedComponents(cv2.dilate(marked, np.ones((gap, gap), np.uint8)))
     motion = np.bincount(parts[moving > 0], minlength=count)
     rows, columns = np.nonzero(marked)
-    own = (motion >= _MINOR * motion.max())[parts[rows, columns]]
-    low, high = np.quantile([columns[own], rows[own]], [_STRAY, 1 - _STRAY], axis=1)
+    major = (motion >= _MINOR * motion.max())[parts[rows, columns]]
+    low, high = np.quantile([columns[major], rows[major]], [_STRAY, 1 - _STRAY], axis=1)
     return np.r_[low, high + 1]

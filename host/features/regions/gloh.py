@@ -44,17 +44,17 @@ def describe(
     counts = np.zeros((len(regions), LENGTH), np.float32)
     homes = np.rint(np.log(regions[:, 2] / RADIUS) / np.log(RATIO)).clip(0, len(levels) - 1)
     for number, level in enumerate(levels):
-        if not len(own := np.flatnonzero(homes == number)):
+        if not len(here := np.flatnonzero(homes == number)):
             continue
         strength, angle = level.polar
         if emphasis is not None:
             strength = strength * cv2.resize(emphasis, strength.shape[::-1])
         local = np.column_stack(
-            [level.from_frame(regions[own, :2]), regions[own, 2] / level.zoom[0]]
+            [level.from_frame(regions[here, :2]), regions[here, 2] / level.zoom[0]]
         )
-        found = counts[own]
+        found = counts[here]
         _count(strength, angle, local.astype(np.float32), _SAMPLES, found)
-        counts[own] = found
+        counts[here] = found
     counts /= counts.sum(axis=1, keepdims=True) + _FLAT
     return np.minimum(_GAIN * np.sqrt(counts) + 0.5, 255).astype(np.uint8)
 

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from eded.host.features.homography import moved
 from eded.host.features.regions.gloh import COMPASS, MIRRORED_SECTORS, SECTORS
 from eded.host.features.regions.planes import REST, follow, stabilise
+from eded.host.features.working import moved
 
 HISTORY = 4  # steps over which a region is followed back
 VECTORS = HISTORY + SECTORS
@@ -64,8 +64,8 @@ def motion_vectors(history: Sequence[Motion], regions: np.ndarray) -> np.ndarray
     places, radii = regions[:, None, :2], regions[:, None, 2:3]
     vectors[:, HISTORY:] = history[-1].at(places + _RING * radii * COMPASS)
     for age, motion in enumerate(reversed(history)):
-        vectors[:, age:HISTORY] = own = motion.at(places)
-        places = moved(places - own, motion.camera)
+        vectors[:, age:HISTORY] = move = motion.at(places)
+        places = moved(places - move, motion.camera)
     return vectors / radii
 
 

@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from eded.host.features.homography import fit_homography, moved
+from eded.host.features.working import fit_homography, moved
 
 _MOST_PLANES = 3
 _CORNERS = 250

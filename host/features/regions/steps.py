@@ -8,12 +8,7 @@ import numpy as np
 
 from eded.host.features.regions import gloh
 from eded.host.features.regions.detectors import DETECTORS
-from eded.host.features.regions.motion import (
-    MIRRORED_VECTORS,
-    VECTORS,
-    Motion,
-    motion_vectors,
-)
+from eded.host.features.regions.motion import MIRRORED_VECTORS, VECTORS, Motion, motion_vectors
 from eded.host.features.regions.pyramid import pyramid
 
 POSE_LENGTH = gloh.LENGTH

@@ -9,9 +9,8 @@ from typing import Literal
 import cv2
 import numpy as np
 
-from eded.host.features.homography import fit_homography, moved
 from eded.host.features.trajectories.histograms import running_sums
-from eded.host.features.working import halved
+from eded.host.features.working import fit_homography, halved, moved
 
 _CAMERA_POINTS = (12, 16)  # down and across
 _CAMERA_TOLERANCE = 0.5  # half-size pixels

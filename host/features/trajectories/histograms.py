@@ -55,13 +55,13 @@ def _bin(xs: np.ndarray, ys: np.ndarray, first: int, cells: np.ndarray) -> None:
                     straight[n] += max(zero, ahead - abs(aside[n]))
                     slanted[n] += _ROOT_TWO * max(zero, min(ahead, turned * aside[n]))
         for direction in range(BINS):
-            own, out = columns[direction], cells[row, first + direction]
+            sums, out = columns[direction], cells[row, first + direction]
             if side == 2:  # a constant stride lets the compiler use vectors
                 for n in range(across):
-                    out[n] = own[2 * n] + own[2 * n + 1]
+                    out[n] = sums[2 * n] + sums[2 * n + 1]
             else:
                 for n in range(across):
-                    out[n] = own[4 * n] + own[4 * n + 1] + own[4 * n + 2] + own[4 * n + 3]
+                    out[n] = sums[4 * n] + sums[4 * n + 1] + sums[4 * n + 2] + sums[4 * n + 3]
 
 
 @kernel(writes(float32, 2), writes(float32, 2), writes(float32, 3))

@@ -25,12 +25,14 @@ def eded_flows(
 ) -> Iterator[tuple[tuple[np.ndarray, np.ndarray], np.ndarray]]:
     """Each pair of frames, with its flow as `flow_finder` would give it."""
     config = Config(prototypes=1, stabilise=stabilise)
-    own, theirs = tee(frames)
+    for_pairs, for_codes = tee(frames)
     with (
         _one_board if backend.startswith("board") else nullcontext(),
         open_backend(backend, _blank_model(config)) as runner,
     ):
-        for codes, pair in zip(runner.codes(scaled(theirs, config)), pairwise(own), strict=True):
+        for codes, pair in zip(
+            runner.codes(scaled(for_codes, config)), pairwise(for_pairs), strict=True
+        ):
             yield pair, _as_flow(codes, (pair[0].shape[1] // 2, pair[0].shape[0] // 2))
 
 

@@ -1,16 +1,17 @@
-"""From the histograms of training clips and of noise to the classifier."""
+"""From the histograms of training clips and of noise to the classifier and the prior."""
 
 from collections.abc import Iterator, Sequence
 from itertools import product
 
 import numpy as np
+from scipy.cluster.vq import kmeans, vq
 from scipy.ndimage import gaussian_filter
 
 from eded.host.encoding.bags import bags
-from eded.host.learning.folds import held_out_folds
 from eded.host.learning.mirroring import mirror_matches
-from eded.host.learning.training import TrainingSet
-from eded.host.methods.actoms.layout import Layout, spread
+from eded.host.learning.training import TrainingSet, held_out_folds
+from eded.host.methods.actoms.layout import Layout, centred, spread
+from eded.host.methods.actoms.model import MAX_ACTION
 from eded.host.methods.intersection import IntersectionSvm, fit_svm
 
 _COST = 10.0
@@ -21,6 +22,10 @@ _DISPLACEMENT = (0.5, 1.0)  # of its length; such a window overlaps the action b
 _SHAPE = (13, 120, 160)  # of a clip of noise
 _GRAINS = (0.0, 0.8, 1.6, 4.0)  # the blur's deviation, in pixels
 _STRENGTHS = (5.0, 8.0, 16.0, 80.0)  # the noise's deviation, in grey levels
+_CANDIDATES = 10
+_DRAWS = 1000
+_LONGEST = 1.5  # times the longest example
+_LEAST_BANDWIDTH = 0.1  # even one example allows a tenth faster or slower
 
 
 def learn_classifier(
@@ -96,3 +101,44 @@ def noise_clips(random: np.random.Generator) -> Iterator[np.ndarray]:
     for (row, grain), (column, strength) in product(enumerate(grains), enumerate(_STRENGTHS)):
         scene = 128 + mottled * ((row + column) % 2)
         yield (scene + grain * (strength / grain.std())).clip(0, 255).astype(np.uint8)
+
+
+def learn_priors(
+    training: TrainingSet, placements: np.ndarray, random: np.random.Generator
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Every class's candidates, with their probabilities and their classes.
+
+    `none` has no shape of its own, and its clips may be of any length, so it takes the actions'.
+    """
+    targets, none = training.targets, training.none
+    members = [~none[targets] if idle else targets == target for target, idle in enumerate(none)]
+    candidates, priors = zip(*(learn_prior(placements[m], random) for m in members), strict=True)
+    owners = np.repeat(np.arange(len(priors), dtype=np.uint8), list(map(len, priors)))
+    return np.concatenate(candidates, dtype="f4"), np.concatenate(priors, dtype="f4"), owners
+
+
+def learn_prior(
+    placements: np.ndarray, random: np.random.Generator
+) -> tuple[np.ndarray, np.ndarray]:
+    """Candidate placements about the central frame, and the probability of each.
+
+    They are the clusters of draws from a Gaussian kernel density over the logarithms of the
+    examples' spacings, with Scott's bandwidth.
+    """
+    spacings = np.log(np.diff(placements))
+    count, dimensions = spacings.shape
+    deviations = spacings - spacings.mean(axis=0)
+    # Random blends of the deviations have the examples' covariance, even if that is singular.
+    blends = random.standard_normal((_DRAWS, count)) @ deviations / np.sqrt(count)
+    draws = spacings[np.arange(_DRAWS) % count] + blends * count ** (-1 / (dimensions + 4))
+    draws += _LEAST_BANDWIDTH * random.standard_normal((_DRAWS, 1))
+    centres, _ = kmeans(
+        draws, draws[random.choice(_DRAWS, _CANDIDATES, replace=False)], thresh=1e-3
+    )
+    priors = np.bincount(vq(draws, centres)[0], minlength=len(centres)) / _DRAWS
+    times = np.pad(np.exp(centres).cumsum(axis=1), [(0, 0), (1, 0)])
+    # The density's tail must not stretch the sliding window without limit.
+    times *= np.minimum(
+        1, min(MAX_ACTION, _LONGEST * np.ptp(placements, axis=1).max()) / times[:, -1:]
+    )
+    return centred(spread(times)), priors

@@ -19,9 +19,8 @@ from eded.host.learning.training import TrainingSet
 from eded.host.methods.actoms import Options
 from eded.host.methods.actoms.annotations import Annotations
 from eded.host.methods.actoms.layout import Layout, spread
-from eded.host.methods.actoms.learning import learn_classifier, noise_clips
+from eded.host.methods.actoms.learning import learn_classifier, learn_priors, noise_clips
 from eded.host.methods.actoms.model import MAX_ACTION, ActomModel
-from eded.host.methods.actoms.prior import learn_priors
 from eded.host.methods.actoms.sliding import Window, sliding_events
 from eded.host.methods.base import ClipClassifier
 from eded.host.methods.options import plain

@@ -28,8 +28,8 @@ def couplings(cuboids: np.ndarray, times: np.ndarray) -> np.ndarray:
 
 def marginals(probabilities: np.ndarray, costs: np.ndarray) -> np.ndarray:
     """Each point's probability of being part of an action, by mean-field inference."""
-    own = logit(probabilities.clip(_LEAST, _MOST)) - logit(_NEUTRAL)
-    beliefs = expit(own)
+    unary = logit(probabilities.clip(_LEAST, _MOST)) - logit(_NEUTRAL)
+    beliefs = expit(unary)
     for _ in range(_ROUNDS):  # damped, or it can oscillate
-        beliefs = (beliefs + expit(own + costs @ (2 * beliefs - 1))) / 2
+        beliefs = (beliefs + expit(unary + costs @ (2 * beliefs - 1))) / 2
     return beliefs

@@ -27,9 +27,9 @@ def guess(
     """
     probabilities = _spread(as_bags(counts + mirror_matches(counts)), targets)
     if handed.any():  # those look alike so far, and the flow's direction parts them
-        own = probabilities[:, handed]
-        parted = (own + 1 / len(handed)) * (_spread(_flows(samples), targets)[:, handed] + _TINY)
-        probabilities[:, handed] = own.sum(axis=1, keepdims=True) * _shares(parted)
+        mixed = probabilities[:, handed]
+        parted = (mixed + 1 / len(handed)) * (_spread(_flows(samples), targets)[:, handed] + _TINY)
+        probabilities[:, handed] = mixed.sum(axis=1, keepdims=True) * _shares(parted)
     return probabilities
 
 

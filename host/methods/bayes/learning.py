@@ -52,11 +52,11 @@ class Learner:
             self._probabilities[labelled:] = guesses.max(axis=1)
 
     def problem(self, target: int) -> Problem:
-        own = np.flatnonzero((self._targets == target) & self._has_points)
+        members = np.flatnonzero((self._targets == target) & self._has_points)
         others = np.flatnonzero(~np.isin(self._targets, [target, UNKNOWN]))
         return Problem.pose(
-            [self._points[n] for n in own],
-            self._probabilities[own].tolist(),
+            [self._points[n] for n in members],
+            self._probabilities[members].tolist(),
             np.concatenate([self._points[n] for n in others], axis=1),
             kernels=self._options.kernels,
             share=self._options.action_share,

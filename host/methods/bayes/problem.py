@@ -7,8 +7,7 @@ from itertools import islice
 import numpy as np
 
 from eded.host.methods.bayes import DRAWS
-from eded.host.methods.bayes.groups import Groups, count_weights
-from eded.host.methods.bayes.sampler import Draw, draws
+from eded.host.methods.bayes.sampler import Draw, Groups, count_weights, draws
 from eded.host.methods.bayes.selector import Posterior, kernel_values
 from eded.host.runtime.threads import stop_if_abandoned
 
@@ -47,11 +46,13 @@ class Problem:
             for owner, clip in enumerate(clips)
             for n in range(max(1, clip.shape[1] // GROUP))
         ]
-        own = np.concatenate([group for _, group in cut], axis=1)
-        negative = others[:, random.permutation(others.shape[1])[: _NEGATIVES * own.shape[1]]]
+        grouped = np.concatenate([group for _, group in cut], axis=1)
+        negative = others[:, random.permutation(others.shape[1])[: _NEGATIVES * grouped.shape[1]]]
         against = negative[0, : int(kernels * _NEGATIVE_KERNELS)]
-        centres = np.concatenate([random.permutation(own[0])[: kernels - len(against)], against])
-        values = kernel_values(centres, np.concatenate([own, negative], axis=1), handed)
+        centres = np.concatenate(
+            [random.permutation(grouped[0])[: kernels - len(against)], against]
+        )
+        values = kernel_values(centres, np.concatenate([grouped, negative], axis=1), handed)
         weights = [
             count_weights(group.shape[1], share, probabilities[owner]) for owner, group in cut
         ]

@@ -33,11 +33,11 @@ class Points:
 
     frames: np.ndarray  # int [point], at the model's rate
     places: np.ndarray  # [point, x y], in the source's pixels
-    probabilities: np.ndarray  # [point, class]: the probability of belonging to that action
+    chances: np.ndarray  # [point, class]: the probability of belonging to that action
 
     @property
     def selected(self) -> np.ndarray:
-        return self.probabilities.max(axis=1) > SELECTED
+        return self.chances.max(axis=1) > SELECTED
 
 
 class BayesRecognizer(Options, ClipClassifier[BayesModel]):

@@ -82,9 +82,9 @@ class Selector:
         points, ends = project(descriptors, self.basis), np.cumsum(self.counts)
         probabilities = np.zeros((len(ends), len(descriptors)), np.float32)
         for target in np.flatnonzero(self.counts):
-            own = slice(ends[target] - self.counts[target], ends[target])
-            values = kernel_values(self.centres[own], points, self.handed[target])
-            fitted = self.weights[own].T @ values + self.bias[target, :, None]
+            rows = slice(ends[target] - self.counts[target], ends[target])
+            values = kernel_values(self.centres[rows], points, self.handed[target])
+            fitted = self.weights[rows].T @ values + self.bias[target, :, None]
             # The probit's exact mean, if the draws are normal.
             probabilities[target] = ndtr(fitted.mean(axis=0) / np.sqrt(1 + fitted.var(axis=0)))
         return probabilities

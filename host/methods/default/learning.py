@@ -16,8 +16,8 @@ from eded.host.methods.default.negatives import generated
 from eded.host.methods.default.network import Loss, Network
 from eded.host.methods.default.syllabus import Material, Syllabus
 from eded.host.methods.default.timing import timed_rule
+from eded.host.runtime.batch import track
 from eded.host.runtime.blas import one_blas_thread
-from eded.host.runtime.progress import track
 from eded.host.runtime.threads import ahead, stop_if_abandoned
 
 _FULL_PATCH = 72  # bits; emptier ones match almost anything

@@ -39,9 +39,7 @@ class Runner:
             yield from workers.attempt(partial(self._label, backend), clips, "Recognising")
 
     def detect(self, video: Clip) -> Iterator[Event]:
-        from eded.host.methods.default.detector import (
-            detect,  # labelling should not wait for its kernels
-        )
+        from eded.host.methods.default.detector import detect  # its kernels load slowly
 
         return detect(self.model, video, self.backend)
 

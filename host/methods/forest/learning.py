@@ -11,8 +11,7 @@ from eded.host.features.regions.steps import MOVE_LENGTH, POSE_LENGTH, mirrored
 from eded.host.learning.svm import ChiSquaredSvm
 from eded.host.learning.training import TrainingSet
 from eded.host.methods.forest import Options
-from eded.host.methods.forest.classifier import BagSvm, FeatureClassifier
-from eded.host.methods.forest.model import ForestModel
+from eded.host.methods.forest.model import BagSvm, FeatureClassifier, ForestModel
 from eded.host.methods.forest.vocabulary import Vocabulary, star_places
 from eded.host.methods.forest.voting import within
 
@@ -49,9 +48,9 @@ class Learner:
         """A clip's features as uint8 rows of descriptor and place, some seconds at a time."""
         for run in self.training.clips[index].runs(self.extractor, self.training.rate):
             features, boxes = with_actors(run, kind)
-            own = within(features.regions, boxes)
-            places = star_places(features.regions[own], boxes[own])
-            yield np.hstack([features.descriptors[own], places.view(np.uint8)])
+            inside = within(features.regions, boxes)
+            places = star_places(features.regions[inside], boxes[inside])
+            yield np.hstack([features.descriptors[inside], places.view(np.uint8)])
 
     def _sample(self, kind: str, size: int) -> tuple[np.ndarray, np.ndarray]:
         """Rows and their classes, shuffled: as many for each class, and within it for each clip."""

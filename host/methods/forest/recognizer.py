@@ -48,5 +48,5 @@ class ForestRecognizer(Options, ClipClassifier[ForestModel]):
 def _on_figure(run: Run) -> Step:
     """A still's step without its scenery, which would outvote the actor if training had it too."""
     (step,) = steps_of([run])
-    own = within(step.poses.regions, run["actors"][0])
-    return Step(step.moves, step.poses[own]) if own.any() else step
+    inside = within(step.poses.regions, run["actors"][0])
+    return Step(step.moves, step.poses[inside]) if inside.any() else step

@@ -7,7 +7,7 @@ import numpy as np
 
 from eded.golden.config import MAX_CLASSES
 from eded.host.archive import check_array
-from eded.host.encoding.components import Components
+from eded.host.encoding.codebook import Components
 from eded.host.features.regions.steps import POSE_LENGTH, RegionFeatures
 from eded.host.methods.forest.trees import WIDTH, Forest
 

@@ -43,11 +43,13 @@ def peaks(places: np.ndarray, votes: Votes) -> Iterator[Peak]:
             return
         size = np.exp(_mean(sizes.T, support))
         box = np.r_[_mean(space[:2], support) - size / 2, size]
-        own = free & (within(places, box) | (support.reshape(len(free), -1).sum(axis=1) > _CLAIMED))
-        if not own.any():
+        members = free & (
+            within(places, box) | (support.reshape(len(free), -1).sum(axis=1) > _CLAIMED)
+        )
+        if not members.any():
             return
-        yield Peak(box, float(support.sum()), own, agreement.reshape(len(free), -1))
-        free = free & ~own
+        yield Peak(box, float(support.sum()), members, agreement.reshape(len(free), -1))
+        free = free & ~members
 
 
 def within(places: np.ndarray, box: np.ndarray) -> np.ndarray:

@@ -17,9 +17,8 @@ from eded.host import methods as registry
 from eded.host.archive import FORMAT, Archive, check_array
 from eded.host.features import Extractor
 from eded.host.features.prepared import PreparedClip
-from eded.host.learning.folds import held_out_folds
 from eded.host.learning.stacking import stack_any_scale
-from eded.host.learning.training import TrainingSet
+from eded.host.learning.training import TrainingSet, held_out_folds
 from eded.host.methods.base import ClipClassifier
 from eded.host.methods.fusion import Options
 from eded.host.model import Model

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from eded.host.learning.folds import held_out_folds
 from eded.host.learning.stacking import stack
 from eded.host.learning.svm import LinearSvm, fit_duals
+from eded.host.learning.training import held_out_folds
 
 # Each cue's weight before any evidence from the training clips.
 USUAL_WEIGHTS = {

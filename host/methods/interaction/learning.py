@@ -7,9 +7,8 @@ import numpy as np
 
 from eded.errors import EdedError
 from eded.host.encoding.norms import l2_normalised
-from eded.host.features.people.finding import People
-from eded.host.learning.folds import inner_folds
-from eded.host.learning.training import TrainingSet
+from eded.host.features.people.shots import People
+from eded.host.learning.training import TrainingSet, inner_folds
 from eded.host.methods.interaction import Options
 from eded.host.methods.interaction.cues import USUAL_WEIGHTS, learn_cues
 from eded.host.methods.interaction.model import InteractionModel, cue_vectors
@@ -81,9 +80,11 @@ class Learner:
             for index in held.tolist():
                 found = cue_vectors((view, objects.match(view)) for view in self._views(index))
                 described[index] = {cue: found[cue] - baselines.get(cue, 0) for cue in found}
-        vectors = {cue: {n: own[cue] for n, own in described.items() if cue in own} for cue in cues}
+        vectors = {
+            cue: {n: each[cue] for n, each in described.items() if cue in each} for cue in cues
+        }
         whole = {
-            cue: own for cue, own in vectors.items() if set(targets[list(own)]) == set(targets)
+            cue: each for cue, each in vectors.items() if set(targets[list(each)]) == set(targets)
         }
         if not whole:
             raise EdedError(f"cues: {' and '.join(cues)} need a video of every class; add others")
@@ -117,11 +118,11 @@ class Learner:
         targets = self._training.targets
         chosen: list[dict[int, Pair]] = [{} for _ in subsets]
         for target in range(len(self._training.classes)):
-            own = self._random.permutation(np.flatnonzero(targets == target))
+            members = self._random.permutation(np.flatnonzero(targets == target))
             negatives = [each for n, each in self._negatives.items() if targets[n] != target][
                 :_NEGATIVES
             ]
-            for batch in np.array_split(own, -(-len(own) // _BATCH)):
+            for batch in np.array_split(members, -(-len(members) // _BATCH)):
                 clips = [self._clip(index) for index in batch]
                 choices = [clip.choices(self._background.mean) for clip in clips]
                 energy = Energy(choices, negatives, self._random)
@@ -149,5 +150,5 @@ class Learner:
 
 def _leads(scores: np.ndarray, targets: np.ndarray) -> np.ndarray:
     """How far above its baseline each detector usually scores in its own class."""
-    leads = [np.median(own[targets == target]) for target, own in enumerate(scores.T)]
+    leads = [np.median(column[targets == target]) for target, column in enumerate(scores.T)]
     return np.maximum(leads, _LEAST_LEAD).astype(np.float32)

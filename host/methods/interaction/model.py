@@ -9,7 +9,7 @@ from scipy.special import softmax
 from eded.host.archive import check_array
 from eded.host.features.pairs.extractor import SIZES
 from eded.host.features.pairs.looks import TRACK_SIZE
-from eded.host.features.people.finding import People
+from eded.host.features.people.shots import People
 from eded.host.methods.interaction.cues import Cue
 from eded.host.methods.interaction.objects import ObjectMatches, Objects
 from eded.host.methods.interaction.views import View

@@ -7,8 +7,13 @@ import numpy as np
 from scipy.linalg import cho_factor, cho_solve
 
 from eded.host.archive import check_array
-from eded.host.methods.interaction.relations import INTERACTION_SIZE, RELATION_SIZE
-from eded.host.methods.interaction.views import APPEARANCE_SIZE, Pair, View
+from eded.host.methods.interaction.views import (
+    APPEARANCE_SIZE,
+    INTERACTION_SIZE,
+    RELATION_SIZE,
+    Pair,
+    View,
+)
 
 RELATION_WIDTHS = np.array([0.15, 0.15, 0.35, 0.4], np.float32)  # of the density's kernels
 

@@ -14,7 +14,7 @@ from eded.host.detection.events import Event
 from eded.host.features import Extractor
 from eded.host.features.boxes import Box, corners_of, to_box
 from eded.host.features.pairs.extractor import Pairs
-from eded.host.features.people.finding import People
+from eded.host.features.people.shots import People
 from eded.host.features.people.weights import check_detector
 from eded.host.features.prepared import PreparedClip
 from eded.host.learning.training import TrainingSet

@@ -41,8 +41,8 @@ class Energy:
         self._edges = _edges([clip.group for clip in clips], random)
         self._pairwise = np.zeros((len(self._edges), labels, labels), np.float32)
         for costs, (one, other) in zip(self._pairwise, self._edges, strict=True):
-            own = _pairwise(clips[one], clips[other])
-            costs[: own.shape[0], : own.shape[1]] = own
+            block = _pairwise(clips[one], clips[other])
+            costs[: block.shape[0], : block.shape[1]] = block
 
     def lowest(self, clips: np.ndarray) -> np.ndarray:
         """The candidates of these clips, numbered in order, as if there were no others."""

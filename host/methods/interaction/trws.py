@@ -71,8 +71,8 @@ class _Direction:
         """Each node's best label, given those before it and the messages from those after it."""
         beliefs = self._beliefs(unary, messages)
         for node in self._order:
-            own = self._leaving[self._starts[node] : self._starts[node + 1]]
-            beliefs[self._targets[own]] += self._costs[own, beliefs[node].argmin()]
+            edges = self._leaving[self._starts[node] : self._starts[node + 1]]
+            beliefs[self._targets[edges]] += self._costs[edges, beliefs[node].argmin()]
         return beliefs.argmin(axis=1)
 
     def _beliefs(self, unary: np.ndarray, messages: np.ndarray) -> np.ndarray:
@@ -102,10 +102,10 @@ def _sweep(
         bound += lowest
         for edge in leaving[starts[node] : starts[node + 1]]:
             sent[:] = np.inf
-            for own in range(labels):
+            for label in range(labels):
                 base, row = (
-                    shares[node] * (belief[own] - lowest) - messages[edge, own],
-                    costs[edge, own],
+                    shares[node] * (belief[label] - lowest) - messages[edge, label],
+                    costs[edge, label],
                 )
                 for other in range(labels):
                     sent[other] = min(sent[other], base + row[other])

@@ -1,4 +1,4 @@
-"""A shot's features, in the form that learning and recognition use."""
+"""A shot's candidate objects: how each looks, and how it sits and moves beside its person."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -9,16 +9,20 @@ import numpy as np
 
 from eded.host.encoding.norms import l2_normalised
 from eded.host.features import Run
-from eded.host.features.boxes import intersection_area
+from eded.host.features.boxes import centres, intersection_area
 from eded.host.features.pairs.extractor import SIZES, Pairs
-from eded.host.features.people.finding import People
+from eded.host.features.people.shots import People
 from eded.host.features.prepared import PreparedClip
-from eded.host.methods.interaction.relations import interactions, nearest_people, relations
 
 APPEARANCE_SIZE = SIZES["looks"] + SIZES["colours"]
 
 _COLOUR = 0.5  # its length in an appearance, beside that of the detector's map
 _WITHIN, _WHOLE_RATIOS, _PART = 0.9, (2, 8), 0.5
+RELATION_SIZE, INTERACTION_SIZE = 4, 11
+
+_DIRECTIONS = np.array([(1, 0), (0, 1), (-1, 0), (0, -1)], np.float32)
+_AREA = 0.2  # weighs a logarithm of area against a length
+_SPEED = 0.5  # seconds, which make a speed into a length
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,12 +72,12 @@ class View:
     @cached_property
     def objectness(self) -> np.ndarray:
         """Less some of that of a box just around it, since a part is not the object."""
-        own, boxes = self.run["objectness"], self.run["objects"][:, len(self.run["times"]) // 2]
+        scores, boxes = self.run["objectness"], self.run["objects"][:, len(self.run["times"]) // 2]
         areas = boxes[:, 2:].prod(axis=1)
         within = intersection_area(boxes[:, None], boxes) >= _WITHIN * areas[:, None]
         ratios = areas / areas[:, None]
         around = within & (ratios > _WHOLE_RATIOS[0]) & (ratios < _WHOLE_RATIOS[1])
-        return own - _PART * (around * own).max(axis=1)
+        return scores - _PART * (around * scores).max(axis=1)
 
     @cached_property
     def appearances(self) -> np.ndarray:
@@ -96,9 +100,48 @@ class View:
 
     def descriptors(self) -> dict[str, np.ndarray]:
         """The cues that need no object."""
-        own = {name: l2_normalised(self.run[name]) for name in ("scene", "pose")}
-        return own if self.is_still else own | {"track": l2_normalised(np.sqrt(self.run["track"]))}
+        cues = {name: l2_normalised(self.run[name]) for name in ("scene", "pose")}
+        return (
+            cues if self.is_still else cues | {"track": l2_normalised(np.sqrt(self.run["track"]))}
+        )
 
 
 def views_of(clip: PreparedClip, people: People, rate: Fraction) -> Iterator[View]:
     return map(View, clip.runs(Pairs(people), rate))
+
+
+def relations(objects: np.ndarray, people: np.ndarray) -> np.ndarray:
+    """[..., 4]: right and down of the person's middle, log size, and the share that overlaps.
+
+    Lengths are in the person's diagonals.
+    """
+    diagonal, area = np.hypot(people[..., 2:3], people[..., 3:]), objects[..., 2:].prod(axis=-1)
+    offset = centres(objects) - people[..., :2] - people[..., 2:] / 2
+    size = np.log(np.sqrt(area)[..., None] / diagonal)
+    overlap = intersection_area(objects, people) / area
+    return np.concatenate([offset / diagonal, size, overlap[..., None]], axis=-1)
+
+
+def nearest_people(objects: np.ndarray, people: np.ndarray) -> np.ndarray:
+    """For each object's track, the person whose box it stays nearest to, or else the main one."""
+    middles = centres(objects[:, None])
+    beyond = np.maximum(people[..., :2] - middles, middles - people[..., :2] - people[..., 2:])
+    return np.linalg.norm(beyond.clip(0), axis=-1).mean(axis=-1).argmin(axis=1)
+
+
+def interactions(over_time: np.ndarray, times: np.ndarray) -> np.ndarray:
+    """[track, 11] from `relations` [track, frame, 4] of two frames or more.
+
+    The relative location and area where the object is nearest and where it is farthest, then its
+    mean relative speed, and that in each of four directions.
+    """
+    places, tracks = over_time[..., :2], np.arange(len(over_time))
+    distances = np.linalg.norm(places, axis=-1)
+    ends = [
+        over_time[tracks, at, :3] for at in (distances.argmin(axis=1), distances.argmax(axis=1))
+    ]
+    moves = _SPEED * np.diff(places, axis=1) / (times[-1] - times[0])
+    speeds = np.linalg.norm(moves, axis=-1, keepdims=True), (moves @ _DIRECTIONS.T).clip(0)
+    # The roots keep a fast object from lying far from every other.
+    motion = [np.sqrt(speed.sum(axis=1)) / 2 for speed in speeds]
+    return np.hstack([end * (1, 1, 2 * _AREA) for end in ends] + motion).astype(np.float32)

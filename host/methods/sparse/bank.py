@@ -57,8 +57,8 @@ class Bank:
             random.permutation(np.flatnonzero(usable & (training.targets == t))) for t in classes
         ]
         drawn = [
-            np.resize(own, len(range(turn, count, len(classes))))
-            for turn, own in enumerate(members)
+            np.resize(clips, len(range(turn, count, len(classes))))
+            for turn, clips in enumerate(members)
         ]
         templates: list[np.ndarray] = []
         for index, times in zip(*np.unique(np.concatenate(drawn), return_counts=True), strict=True):

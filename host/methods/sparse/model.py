@@ -1,5 +1,6 @@
 """What `--method sparse` learns."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -9,11 +10,10 @@ from eded.golden.config import check_range
 from eded.host.learning.svm import to_probabilities
 from eded.host.methods.sparse import Rule
 from eded.host.methods.sparse.bank import Bank
+from eded.host.methods.sparse.borrowed import EncodedTrajectories, Prototypes
+from eded.host.methods.sparse.coding import sparse_codes
 from eded.host.methods.sparse.dictionary import Dictionary
-from eded.host.methods.sparse.joint import JointDictionary
-from eded.host.methods.sparse.prototypes import Prototypes
-from eded.host.methods.sparse.trajectories import EncodedTrajectories
-from eded.host.methods.sparse.whitening import Whitening
+from eded.host.methods.sparse.whitening import Mirror, Whitening
 from eded.host.model.packed import PackedModel
 
 Front = Bank | Prototypes | EncodedTrajectories
@@ -21,6 +21,42 @@ Front = Bank | Prototypes | EncodedTrajectories
 MAX_JOINT_ATOMS = 4096  # atoms, before mirroring: their Gram matrix must fit in memory
 
 _MARGIN = 3.0  # an SVM's margin, for each unit of evidence
+_ANCHOR = 0.5
+
+
+def anchored(vectors: np.ndarray) -> np.ndarray:
+    """With one more number, the same for all, which draws a code's sum towards 1.
+
+    Vectors are centred, so without it one class of two could be rebuilt as minus the other.
+    """
+    return np.hstack([vectors, np.full((len(vectors), 1), _ANCHOR, vectors.dtype)])
+
+
+class JointDictionary:
+    """The atoms, then the mirror images of those whose class is not `handed`.
+
+    Mirroring here, and not while learning, lets a later class make an earlier one handed.
+    """
+
+    def __init__(
+        self, dictionaries: Sequence[Dictionary], handed: np.ndarray, mirror: Mirror
+    ) -> None:
+        atoms = np.concatenate([each.atoms for each in dictionaries])
+        owners = np.repeat(np.arange(len(handed)), [len(each.atoms) for each in dictionaries])
+        copied = ~handed[owners]
+        self.atoms = anchored(np.concatenate([atoms, mirror(atoms)[copied]]))
+        self.owners = np.concatenate([owners, owners[copied]])
+        self._gram = (self.atoms @ self.atoms.T).astype(float)
+        self._members = np.eye(len(handed))[self.owners]
+        self._within = self._gram * (self.owners[:, None] == self.owners)
+
+    def evidence(self, vectors: np.ndarray, sparsity: float, rule: Rule) -> np.ndarray:
+        """[vector, class]: its part of the code, added up, or the error that this removes."""
+        overlaps = anchored(vectors) @ self.atoms.T
+        codes = sparse_codes(self._gram, overlaps, sparsity)
+        if rule == "error":  # |x|² − |x − a D|², without rebuilding x
+            codes *= 2 * overlaps - codes @ self._within
+        return codes @ self._members
 
 
 @dataclass(frozen=True, eq=False)

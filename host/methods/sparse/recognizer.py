@@ -17,10 +17,9 @@ from eded.host.learning.training import TrainingSet
 from eded.host.methods.base import ClipClassifier, Clips
 from eded.host.methods.sparse import Options
 from eded.host.methods.sparse.bank import Bank
+from eded.host.methods.sparse.borrowed import EncodedTrajectories, Prototypes
 from eded.host.methods.sparse.dictionary import Dictionary, learn_dictionary
 from eded.host.methods.sparse.model import MAX_JOINT_ATOMS, Front, SparseModel, check_sparsity
-from eded.host.methods.sparse.prototypes import Prototypes
-from eded.host.methods.sparse.trajectories import EncodedTrajectories
 from eded.host.methods.sparse.whitening import Whitening
 from eded.host.runtime.blas import one_blas_thread
 

@@ -18,7 +18,7 @@ from eded.host.methods import METHODS, create, estimator_class
 from eded.host.video import write_video
 from eded.host.video.gestures import GESTURES, gesture_clip
 from tests.host.commands.running import assert_fails, records, run
-from tests.host.methods.interaction.made import CLASSES, scene, write_classes
+from tests.host.methods.interaction.made import CLASSES, scene, wall, write_classes
 from tests.host.methods.quick import quick
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*no person found")
@@ -110,13 +110,13 @@ def test_scikit_learns_metrics_take_its_answers(case):
 
 @pytest.mark.usefixtures("trained_once")
 def test_it_can_be_calibrated_and_feed_a_pipeline(case):
-    own = [n for n, label in enumerate(case.data.labels) if label in case.labels[-2:]]
-    estimator, labels = quick(case.method), [case.data.labels[n] for n in own]
-    clips, new = estimator.prepare([case.data.clips[n] for n in own]), case.prepared[-2:]
+    two = [n for n, label in enumerate(case.data.labels) if label in case.labels[-2:]]
+    estimator, labels = quick(case.method), [case.data.labels[n] for n in two]
+    clips, new = estimator.prepare([case.data.clips[n] for n in two]), case.prepared[-2:]
     pipeline = make_pipeline(clone(estimator), LogisticRegression()).fit(clips, labels)
     assert pipeline[0].transform(new).shape == (2, 2)
     assert pipeline.predict(new).tolist() == case.labels[-2:]
-    calibrated = CalibratedClassifierCV(estimator, cv=2).fit(clips, labels)
+    calibrated = CalibratedClassifierCV(estimator, cv=3).fit(clips, labels)
     assert calibrated.predict(new).tolist() == case.labels[-2:]
 
 
@@ -184,6 +184,8 @@ def test_one_clip_a_class_integer_labels_groups_and_none(case):
 
 def test_a_motionless_class_none_takes_no_actions_clips(case):
     still, random = case.still.clip(0, 250), np.random.default_rng(0)
+    if case.method == "interaction":  # it goes by looks, so a frozen action is that action
+        still = wall(random).astype(np.uint8)[None].repeat(30, axis=0)
     idle = [still, still // 2, still + random.integers(0, 4, still.shape, np.uint8)]
     fitted = create(case.method, **case.options)
     found = fitted.fit([*case.data.clips, *idle], [*case.data.labels, *["none"] * 3]).predict(

@@ -12,7 +12,7 @@ from eded.host.encoding.bags import bags, histograms, shares
 from eded.host.encoding.codebook import learn_codebook
 from eded.host.features import Features
 from eded.host.methods.actoms.layout import Layout
-from eded.host.methods.actoms.prior import learn_prior
+from eded.host.methods.actoms.learning import learn_prior
 from eded.host.methods.intersection import fit_svm
 from tests.host.methods.actoms.videos import FEATURES
 

@@ -44,7 +44,7 @@ def test_the_actions_points_are_selected_and_the_distractors_are_not(trained):
         on_actor = points.places[:, 0] < 100
         assert on_actor.mean() < 0.7
         assert on_actor[points.selected].mean() > 0.95
-        assert trained.classes_[points.probabilities.sum(axis=0).argmax()] == label
+        assert trained.classes_[points.chances.sum(axis=0).argmax()] == label
         assert trained.predict([clip]) == [label]
 
 
@@ -158,7 +158,7 @@ def test_noise_is_no_event(trained, level):
 def test_the_pinned_model_predicts_as_it_did():
     pinned, clip = eded.load(PINNED), videos.perform("left", 7, distracted=True)
     assert np.log(pinned.scores([clip])[0]) == pytest.approx([-0.0, -7.77, -7.76], abs=0.3)
-    assert pinned.points(clip).probabilities.mean(axis=0) == pytest.approx(
+    assert pinned.points(clip).chances.mean(axis=0) == pytest.approx(
         [0.314, 0.014, 0.011], abs=0.02
     )
 

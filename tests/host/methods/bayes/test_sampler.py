@@ -12,7 +12,7 @@ from scipy.special import ndtr
 from benchmarks.bayes import planted
 from benchmarks.chains import effective_size, split_r_hat
 from eded.host.methods.bayes import sampler
-from eded.host.methods.bayes.groups import Groups, count_weights
+from eded.host.methods.bayes.sampler import Groups, count_weights
 
 
 def label_weights(fitted, weights):
@@ -44,7 +44,7 @@ def test_a_labelled_clip_always_has_a_positive_point(sizes, share, level):
 
 
 def test_an_unlabelled_clip_follows_the_classifier():
-    groups = Groups([count_weights(40, 0.5, chance=0.5)] * 2)
+    groups = Groups([count_weights(40, 0.5, probability=0.5)] * 2)
     fitted = np.float32([-3] * 40 + [-3, 3] * 20)
     drawn = groups.draw(fitted, np.random.default_rng(0))
     assert drawn.reshape(2, 40).any(axis=1).tolist() == [False, True]

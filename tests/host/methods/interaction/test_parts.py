@@ -15,8 +15,8 @@ from eded.host.features.pairs.segments import segment
 from eded.host.features.pairs.tracks import person_tracks
 from eded.host.features.people.shots import shots
 from eded.host.features.trajectories.frame_pairs import FramePair
-from eded.host.methods.interaction.relations import interactions, nearest_people, relations
 from eded.host.methods.interaction.trws import minimise
+from eded.host.methods.interaction.views import interactions, nearest_people, relations
 from tests.host.methods.interaction.made import overlap, scene
 
 quick = settings(max_examples=40, deadline=None, derandomize=True)

@@ -17,7 +17,7 @@ from eded.host.learning.mirroring import mirror_matches
 from eded.host.methods.sparse import bank
 from eded.host.methods.sparse.coding import sparse_codes
 from eded.host.methods.sparse.dictionary import learn_dictionary
-from eded.host.methods.sparse.joint import JointDictionary, anchored
+from eded.host.methods.sparse.model import JointDictionary, anchored
 from eded.host.methods.sparse.whitening import Whitening
 from tests.host.methods.sparse.clips import clip, fitted
 

@@ -1,8 +1,8 @@
-"""A clip as the default method sees it: each prototype's best match among its patches."""
+"""A clip's vector from another method's features: the default method's, or trajectories."""
 
 from dataclasses import dataclass
 from fractions import Fraction
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 
@@ -13,9 +13,12 @@ from eded.host.archive import check_array
 from eded.host.cpu.matching import Matcher
 from eded.host.cpu.patches import cut_patches, patch_bits
 from eded.host.cpu.pipeline import clip_matches
+from eded.host.encoding.trajectories import Encoder, learn_encoder
 from eded.host.features.prepared import PreparedClip, fullest_patch, in_runs
+from eded.host.features.trajectories.extractor import Trajectories
 from eded.host.learning.mirroring import FULL_PATCH, mirror_matches, with_mirror_images
 from eded.host.learning.training import TrainingSet
+from eded.host.runtime.batch import Workers
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,3 +73,28 @@ def _draw(steps: np.ndarray, min_bits: int, count: int, random: np.random.Genera
     chosen = np.flatnonzero(patch_bits(steps) >= min_bits)
     picks = np.sort(random.choice(len(chosen), count, replace=count > len(chosen)))
     return cut_patches(steps, chosen[picks])
+
+
+@dataclass(frozen=True, eq=False)
+class EncodedTrajectories:
+    trajectories: Trajectories
+    encoder: Encoder
+
+    @classmethod
+    def learn(
+        cls, training: TrainingSet, words: int, seed: int, workers: Workers
+    ) -> "EncodedTrajectories":
+        extractor = Trajectories()
+        clips = [partial(clip.runs, extractor, training.rate) for clip in training.clips]
+        return cls(extractor, learn_encoder(clips, workers, words=words, seed=seed))
+
+    @property
+    def size(self) -> int:
+        return self.encoder.size
+
+    def vector(self, clip: PreparedClip, rate: Fraction) -> np.ndarray | None:
+        vector = self.encoder.encode(clip.runs(self.trajectories, rate))
+        return vector if vector.any() else None
+
+    def mirror(self, vectors: np.ndarray) -> np.ndarray:
+        return mirror_matches(vectors)
