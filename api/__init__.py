@@ -50,7 +50,7 @@ _HOMES = {
 
 def _homes() -> dict[str, str]:
     """With the estimator of each method in the registry."""
-    methods = import_module("eded.host.methods").METHODS.values()
+    methods = import_module("eded.host.methods").REGISTRY.values()
     return _HOMES | {name: f"eded.host.methods.{folder}.recognizer" for folder, name in methods}
 
 

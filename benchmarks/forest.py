@@ -150,7 +150,7 @@ def cost(root: Path) -> None:
     for copies in 1, 10:
         model = ForestRecognizer(jobs=1)
         _, fitting = _timed(partial(model.fit, prepared * copies, data.labels * copies))
-        size = sum(array.nbytes for array in model.to_archive().arrays.values())
+        size = sum(array.nbytes for array in model.model_.to_archive().arrays.values())
         _, seconds = _timed(partial(list, model.detect(video)))
         print(
             f"{len(prepared) * copies} clips: {fitting:.1f} s to learn from cached features, ",

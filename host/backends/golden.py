@@ -23,9 +23,8 @@ class GoldenBackend:
         return detect(frames, self._model.config, self._model.parameters)
 
     def codes(self, frames: Iterable[np.ndarray]) -> Iterator[np.ndarray]:
-        return (
-            output for stage, output in describe(frames, self._model.config) if stage == "codes"
-        )
+        stages = describe(frames, self._model.config)
+        return (output for stage, output in stages if stage == "codes")
 
 
 def connect(model: Model) -> nullcontext[GoldenBackend]:

@@ -54,9 +54,8 @@ def compare(
     for name in (name for name in chosen if name not in skipped):
         say(f"Trying {name}...", error=True)
         try:
-            found = measure(
-                create(name, seed=split["seed"], jobs=jobs, verbose=True), clips, **split
-            )
+            method = create(name, seed=split["seed"], jobs=jobs, verbose=True)
+            found = measure(method, clips, **split)
         except EdedError as error:
             if str(error) in faults:  # the clips are at fault, not the method
                 break

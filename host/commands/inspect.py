@@ -35,8 +35,7 @@ def inspect(model_path: Path, video: Path, output: Path | None, frame: int | Non
             encoder_for(output)
         except EdedError as error:
             raise EdedError(f"{error}, or in .png for a picture") from error
-    check_outputs(
-        [(output, Kind.PICTURE if is_picture(output) else Kind.VIDEO)], [model_path, video]
-    )
+    kind = Kind.PICTURE if is_picture(output) else Kind.VIDEO
+    check_outputs([(output, kind)], [model_path, video])
     drawn = write_stages(output, Model.load(model_path), video, frame)
     say(f"{output}: {'every frame' if drawn is None else f'frame {drawn}'}")

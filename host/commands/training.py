@@ -30,7 +30,7 @@ def training_options(command: Callable[..., Any]) -> Callable[..., Any]:
             declared[option.name][method] = option
     every: list[Callable[..., Any]] = [
         click.option(
-            "--method", type=click.Choice(list(METHODS)), default=DEFAULT_METHOD, show_default=True
+            "--method", type=click.Choice(METHODS), default=DEFAULT_METHOD, show_default=True
         ),
         options.seed,
         click.option("--board", help="Pick a model size that fits this board."),
@@ -91,9 +91,8 @@ def _flag(by_method: dict[str, Option]) -> Callable[..., Any]:
     if option.kind is Fraction:
         return click.option(flag, type=parse_rate, metavar="RATE", help=text)
     kind = options.PATH if option.kind is os.PathLike else option.kind
-    return click.option(
-        flag, type=click.Choice(option.choices) if option.choices else kind, help=text
-    )
+    kind = click.Choice(option.choices) if option.choices else kind
+    return click.option(flag, type=kind, help=text)
 
 
 def _shown(option: Option) -> str:

@@ -75,9 +75,8 @@ def sized_for(board: str, classes: int, settings: dict[str, Any]) -> dict[str, A
     else:
         config = largest_config(chosen, classes, config)
     # Thresholds do not depend on the board, so training may still choose them.
-    return {
-        name: size for name, size in asdict(config).items() if name not in SENSITIVITY
-    } | settings
+    sizes = {name: size for name, size in asdict(config).items() if name not in SENSITIVITY}
+    return sizes | settings
 
 
 def build_into(

@@ -2,7 +2,8 @@
 
 import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
+from fractions import Fraction
 from itertools import chain
 from typing import Generic, Self, TypeVar
 
@@ -69,22 +70,22 @@ def bursts(items: Iterable[T], moves: Callable[[T], object], pause: int) -> Iter
     return (burst(item) for item in stream if moves(item))
 
 
-@dataclass(eq=False)
 class EventBuilder(Generic[E]):
     """Follows one video. As it stands, there is one actor and evidence is class probabilities.
 
-    A subclass may replace `link`, `probabilities` and `supported`. Counts are of detections.
+    A subclass may replace `link`, `probabilities`, `supported` and these counts of detections.
     """
 
-    classes: tuple[Label, ...]
-    pause: float  # seconds without a detection that end an event
-    live: bool  # whether to report an event early, as `ongoing`, and whole as soon as it ends
-    window: int = 1  # the latest detections, which must agree on a change of action
-    decisive: float = 1.0  # times as probable as the old action, that a new one must be
-    fewest: int = 1  # in an event
-    announce_after: int = 1
-    review_every: int = 1
-    tubes: list[Tube[E]] = field(default_factory=list)
+    fewest = 1  # in an event
+    window = 1  # the latest detections, which must agree on a change of action
+    decisive = 1  # times as probable as the old action, that a new one must be
+    review_every = 1  # between looks for such a change
+    announce_after = 1  # before a live report
+
+    def __init__(self, classes: tuple[Label, ...], pause: float | Fraction, live: bool) -> None:
+        """An event ends after `pause` seconds unseen. If `live`, it first comes as `ongoing`."""
+        self.classes, self.pause, self.live = classes, float(pause), live
+        self.tubes: list[Tube[E]] = []
 
     def link(self, found: Sequence[Detection[E]]) -> None:
         """Add each detection to its actor's tube, or to a new one."""

@@ -23,7 +23,7 @@ _FEWEST = 2  # slices of motion that are worth labelling
 def window_events(
     frames: Iterable[Timed], classify: Classify, model: PackedModel, live: bool
 ) -> Iterator[Event]:
-    length, pause = max(_FEWEST, round(model.window / SLICE)), float(_PAUSE * SLICE / model.rate)
+    length, pause = max(_FEWEST, round(model.window / SLICE)), _PAUSE * SLICE / model.rate
     for stretch in _stretches(frames, model.rate):
         builder = EventBuilder[np.ndarray](model.classes, pause, live)
         found = _labelled(map(_shrunk, stretch), classify, length)

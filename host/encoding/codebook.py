@@ -100,13 +100,10 @@ def learn_codebook(
     """Up to `words` words: fewer if there are few descriptors."""
     plain = descriptors.astype(np.float32)
     with one_blas_thread():
-        main = Components.fit(
-            np.concatenate([plain, mirror(plain)]) if mirror else plain, _COMPONENTS
-        )
+        both = np.concatenate([plain, mirror(plain)]) if mirror else plain
+        main = Components.fit(both, _COMPONENTS)
         count = words // 2 if mirror else words
-        centres = (
-            _cluster_centres((plain - main.mean) @ main.basis, count, seed) @ main.basis.T
-            + main.mean
-        )
+        found = _cluster_centres((plain - main.mean) @ main.basis, count, seed)
+        centres = found @ main.basis.T + main.mean
         every = np.concatenate([centres, mirror(centres)]) if mirror else centres
         return Codebook(main.basis, every @ main.basis)

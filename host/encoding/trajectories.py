@@ -36,9 +36,8 @@ class FisherChannel:
     @classmethod
     def fit(cls, name: str, drawn: Run, words: int, seed: int) -> "FisherChannel":
         descriptors = drawn["descriptors"][:, d.CHANNELS[name]]
-        components = Components.fit(
-            np.concatenate([descriptors, d.mirrored(name, descriptors)]), _COMPONENTS
-        )
+        both = np.concatenate([descriptors, d.mirrored(name, descriptors)])
+        components = Components.fit(both, _COMPONENTS)
         # The components of data that holds its own mirror image are each even or odd.
         images = components.project(d.mirrored(name, components.mean + components.basis.T))
         signs = np.array([*np.where(images.diagonal() < 0, -1, 1), -1, 1], np.float32)

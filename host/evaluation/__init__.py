@@ -139,11 +139,8 @@ def evaluate(
         if with_confidences:
             rows[:, np.searchsorted(classes, fold.classes_)] = fold.confidences(clips)
         said = fold.predictions(clips)
-        return (
-            [each.label for each in said],
-            rows,
-            [each.unknown and each.label is None for each in said],
-        )
+        unknown = [each.unknown and each.label is None for each in said]
+        return [each.label for each in said], rows, unknown
 
     outcomes, last_fold = run_folds(method, prepared, data.labels, splits, score, progress)
     predicted, confidences = np.full(len(to_score), None), np.empty((len(to_score), len(classes)))

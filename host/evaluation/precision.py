@@ -68,6 +68,5 @@ def curves(found: Found, segments: Sequence[Segment], least_overlap: float) -> d
 
 def false_alarms_a_minute(found: Found, segments: Sequence[Segment], seconds: float) -> float:
     """The events that find no segment even at the lesser overlap, in `seconds` of video."""
-    return (
-        60 * sum(hit is None for _, hit in match_events(found, segments, min(OVERLAPS))) / seconds
-    )
+    matched = match_events(found, segments, min(OVERLAPS))
+    return 60 * sum(hit is None for _, hit in matched) / seconds

@@ -121,9 +121,8 @@ def content_digest(clip: Clip) -> bytes:
             digest.update(np.ascontiguousarray(part).data)
         return digest.digest()
     part = (clip.start, clip.end) if isinstance(clip, Excerpt) else isinstance(clip, Still)
-    return hashlib.sha256(
-        b"".join([repr(part).encode(), *map(_file_digest, stamps(clip))])
-    ).digest()
+    files = b"".join(map(_file_digest, stamps(clip)))
+    return hashlib.sha256(repr(part).encode() + files).digest()
 
 
 @lru_cache(maxsize=64)  # a long video is read once for all its excerpts

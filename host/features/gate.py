@@ -56,9 +56,8 @@ def motion_views(size: tuple[int, int]) -> list[Config]:
     if size[0] < 2 * usual.width and size[1] < 2 * usual.height:
         return [usual]
     # It must not enlarge, which makes noise look like motion.
-    width, height = (
-        min(max(side // c.SIZE_STEP * c.SIZE_STEP, c.MIN_SIDE), LARGEST_VIEW.width) for side in size
-    )
+    snapped = np.array(size) // SIZE_STEP * SIZE_STEP
+    width, height = snapped.clip(c.MIN_SIDE, LARGEST_VIEW.width).tolist()
     return [usual, Config(width, height)]
 
 

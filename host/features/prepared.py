@@ -79,9 +79,8 @@ class PreparedClip:
         return extractor.extract(self.source, rate)
 
     def _entry(self, cache: Path, extractor: Extractor, rate: Fraction) -> Entry:
-        return self.remembered(
-            (Entry, extractor, rate), lambda: Entry.find(cache, self.source, extractor, rate)
-        )
+        find = partial(Entry.find, cache, self.source, extractor, rate)
+        return self.remembered((Entry, extractor, rate), find)
 
     def steps(self, config: Config, rate: Fraction) -> np.ndarray:
         """The max filter's output. At about 270 bytes a frame, it does stay in memory."""

@@ -38,10 +38,8 @@ def add_mirrored(
 ) -> tuple[np.ndarray, np.ndarray]:
     """The clips, then the mirror images of those whose class is not `handed`."""
     copied = ~handed[targets]
-    return (
-        np.concatenate([matches, mirror_matches(matches[copied])]),
-        np.concatenate([targets, targets[copied]]),
-    )
+    both = np.concatenate([matches, mirror_matches(matches[copied])])
+    return both, np.concatenate([targets, targets[copied]])
 
 
 def find_handed(clips: list[np.ndarray], targets: np.ndarray, actors: np.ndarray) -> np.ndarray:

@@ -21,9 +21,8 @@ def fit_duals(
     duals = np.zeros((targets.max() + 1, len(targets)), np.float32)
     bias, gram = np.zeros(len(duals), np.float32), gram.astype(float)
     for target in range(len(duals)):
-        svm = SVC(C=cost, kernel="precomputed", class_weight="balanced").fit(
-            gram, targets == target
-        )
+        svm = SVC(C=cost, kernel="precomputed", class_weight="balanced")
+        svm.fit(gram, targets == target)
         duals[target, svm.support_], bias[target] = svm.dual_coef_[0], svm.intercept_[0]
     return duals, bias
 

@@ -53,9 +53,8 @@ class TrainingSet:
         """With a warning for each that is left out. Only the class `none` may have no others."""
         idle = self.none[self.targets]
         moving = np.array(list(map(self._shows_motion, self.clips, idle)))
-        self.require(
-            moving, "no motion in any of its clips; remove it, since a still clip gets no label"
-        )
+        fault = "no motion in any of its clips; remove it, since a still clip gets no label"
+        self.require(moving, fault)
         for index in np.flatnonzero(~moving & ~idle).tolist():
             message = f"{self.clips[index].info.name}: no motion; left out of training"
             warnings.warn(numbered(message, self.clips[index], index), EdedWarning, stacklevel=5)

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from eded.host.methods.options import CommonOptions
 
 # By the name that --method takes: the folder, and the estimator's class.
-METHODS = {
+REGISTRY = {
     "eded": ("default", "Recognizer"),
     "actoms": ("actoms", "ActomRecognizer"),
     "trajectories": ("trajectories", "TrajectoryRecognizer"),
@@ -24,18 +24,19 @@ METHODS = {
     "interaction": ("interaction", "InteractionRecognizer"),
     "fusion": ("fusion", "FusionRecognizer"),
 }
+METHODS = tuple(REGISTRY)
 DEFAULT_METHOD = "eded"
 
 
 def options_class(method: str) -> "type[CommonOptions]":
     """Quick to import, since it leaves the method's libraries and kernels alone."""
-    return import_module(f"{__name__}.{METHODS[method][0]}").Options
+    return import_module(f"{__name__}.{REGISTRY[method][0]}").Options
 
 
 def estimator_class(method: str) -> "type[ClipClassifier]":
     if method not in METHODS:
         raise EdedError(f"{method}: unknown method; choose from {', '.join(METHODS)}")
-    folder, name = METHODS[method]
+    folder, name = REGISTRY[method]
     return getattr(import_module(f"{__name__}.{folder}.recognizer"), name)
 
 

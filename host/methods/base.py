@@ -77,9 +77,8 @@ class ClipClassifier(
             f"{each.name} : default={each.default!r}\n    {each.help}\n" for each in cls.declared()
         )
         summary, _, attributes = cleandoc(cls.__doc__ or "").partition("\nAttributes\n----------\n")
-        cls.__doc__ = (
-            f"{summary.strip()}\n\nParameters\n----------\n{listed}{_ATTRIBUTES}{attributes}"
-        )
+        parameters = f"Parameters\n----------\n{listed}"
+        cls.__doc__ = f"{summary.strip()}\n\n{parameters}{_ATTRIBUTES}{attributes}"
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

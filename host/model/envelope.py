@@ -93,10 +93,8 @@ class Envelope(ABC):
                 f"and this needs one made with `--method {cls.method}`"
             )
         try:
-            classes, (numerator, denominator) = (
-                archive.settings["classes"],
-                archive.settings["rate"],
-            )
+            classes = archive.settings["classes"]
+            numerator, denominator = archive.settings["rate"]
             if not isinstance(classes, list):
                 raise ValueError("classes must be a list")
             check_rate(rate := Fraction(numerator, denominator))

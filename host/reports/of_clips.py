@@ -31,9 +31,8 @@ def of_clips(result: Evaluation) -> Content:
             lead, note = 0.0, "Its class had no clips to train on"
         else:
             lead = row[result.classes.index(said)] - true_score
-            note = (
-                f"The true class came {_ordinal(np.sum(row > true_score) + 1)}, {lead:.2g} behind"
-            )
+            rank = _ordinal(np.sum(row > true_score) + 1)
+            note = f"The true class came {rank}, {lead:.2g} behind"
         ranked.append((lead, Mistake(clip, f"{clip.parent.name}/{clip.name}", truth, said, note)))
     low, high = result.confidence_interval
     return Content(

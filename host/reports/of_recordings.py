@@ -85,6 +85,5 @@ def _unpaired(video: Path, event: Event, segments: list[Segment]) -> str:
 
 def _mistake(video: Path, span: Span, truth: str | None, said: str | None, note: str) -> Mistake:
     clip = Excerpt(video, max(0.0, span.start - _CONTEXT), span.end + _CONTEXT)
-    return Mistake(
-        clip, f"{video.name}, {clock(span.start)} to {clock(span.end)}", truth, said, note
-    )
+    where = f"{video.name}, {clock(span.start)} to {clock(span.end)}"
+    return Mistake(clip, where, truth, said, note)

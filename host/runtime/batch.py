@@ -73,6 +73,5 @@ def track(items: Iterable[T], title: str, total: int, *, show: bool) -> Iterable
 
 def clear_of_bars() -> AbstractContextManager[object]:
     """A block that may print."""
-    return (
-        sys.modules["tqdm"].tqdm.external_write_mode() if "tqdm" in sys.modules else nullcontext()
-    )
+    module = sys.modules.get("tqdm")
+    return module.tqdm.external_write_mode() if module else nullcontext()

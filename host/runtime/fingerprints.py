@@ -28,9 +28,7 @@ _parsing = threading.Lock()  # or each thread would parse the same files
 
 def of_extractor(extractor: object) -> bytes:
     """Of its settings, the code that it can reach, and the versions of the libraries."""
-    modules = frozenset(
-        ["eded.host.video.frames", *_homes(extractor)]
-    )  # every extractor reads frames
+    modules = frozenset(["eded.host.video.frames", *_homes(extractor)])  # all read frames
     with _parsing:
         return repr(extractor).encode() + _of_code(modules) + _versions()
 

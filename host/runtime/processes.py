@@ -15,6 +15,7 @@ from concurrent.futures.process import BrokenProcessPool, ProcessPoolExecutor
 from contextlib import closing, suppress
 from typing import Any, TypeVar
 
+from eded.host.runtime.streams import batched
 from eded.host.runtime.threads import in_threads, thread_count
 
 T = TypeVar("T")
@@ -56,10 +57,12 @@ def _pooled(
             # Workers inherit the mask, so Ctrl-C reaches this process alone.
             usual = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
             try:
-                results = pool.map(_do, items, chunksize=chunk)
+                # Not `map`, whose cancelling races with the pool once its workers are killed.
+                tasks = [pool.submit(_do, batch) for batch in batched(items, chunk)]
             finally:
                 signal.pthread_sigmask(signal.SIG_SETMASK, usual)
-            yield from results
+            for task in tasks:
+                yield from task.result()
         finally:
             for worker in multiprocessing.active_children():  # the pool would finish every task
                 worker.kill()
@@ -77,5 +80,5 @@ def _end_with_parent() -> None:
         os._exit(1)
 
 
-def _do(item: Any) -> Any:
-    return _work(item)
+def _do(items: Sequence[Any]) -> list[Any]:
+    return list(map(_work, items))

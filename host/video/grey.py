@@ -65,9 +65,8 @@ class Orientation:
         self._down, self._across = (-1 if sign < 0 else 1 for sign in (down, across))
 
     def apply(self, pixels: np.ndarray) -> np.ndarray:
-        return (pixels.swapaxes(0, 1) if self.transposed else pixels)[
-            :: self._down, :: self._across
-        ]
+        turned = pixels.swapaxes(0, 1) if self.transposed else pixels
+        return turned[:: self._down, :: self._across]
 
     def upright(self, grey: np.ndarray) -> np.ndarray:
         """As `apply`, but contiguous, and a copy only if it must be."""

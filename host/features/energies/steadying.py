@@ -44,6 +44,5 @@ def _shifted(frame: np.ndarray, offset: np.ndarray) -> np.ndarray:
     if not offset.any():
         return frame
     height, width = frame.shape
-    return cv2.getRectSubPix(
-        frame, (width, height), (offset + np.array([width - 1, height - 1]) / 2)
-    )
+    middle = np.array([width - 1, height - 1]) / 2
+    return cv2.getRectSubPix(frame, (width, height), offset + middle)

@@ -53,9 +53,8 @@ def corners(before: np.ndarray, now: np.ndarray, after: np.ndarray) -> np.ndarra
 def onto_mover(places: np.ndarray, five: Sequence[np.ndarray]) -> np.ndarray:
     """A corner lies on an outline, as often outside as in. This draws it onto what moves."""
     presence, size = _presence(five), np.array(five[0].shape[::-1])
-    x, y = (
-        ((places * size).astype(int)[..., None] + _PULL).clip(0, size[:, None] - 1).swapaxes(0, 1)
-    )
+    near = (places * size).astype(int)[..., None] + _PULL
+    x, y = near.clip(0, size[:, None] - 1).swapaxes(0, 1)
     weights = presence[y[:, :, None], x[:, None, :]].astype(float) ** 2 + 1e-6
     weights /= weights.sum(axis=(1, 2), keepdims=True)
     means = (weights.sum(axis=1) * x).sum(axis=1), (weights.sum(axis=2) * y).sum(axis=1)

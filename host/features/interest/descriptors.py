@@ -30,14 +30,11 @@ def describe(sums: Sequence[np.ndarray], places: np.ndarray, cells: np.ndarray) 
     halves = at_edges.reshape(2, -1, *at_edges.shape[1:]).sum(axis=1).swapaxes(0, 1)
     inside = np.diff(np.diff(halves, axis=2), axis=3).clip(0)  # rounding can leave less than 0
     gradients = inside[..., h.HOG : h.HOG + h.BINS]
-    parts = (
-        gradients[..., :_HOG_BINS] + gradients[..., _HOG_BINS:],
-        inside[..., h.HOF : h.STILL + 1],
-    )
+    unsigned = gradients[..., :_HOG_BINS] + gradients[..., _HOG_BINS:]
+    parts = unsigned, inside[..., h.HOF : h.STILL + 1]
     shares = [part / (part.sum(axis=(2, 3, 4), keepdims=True) + _EMPTY) for part in parts]
-    return (
-        np.rint(255 * np.sqrt(np.concatenate(shares, -1))).astype(np.uint8).reshape(-1, DIMENSIONS)
-    )
+    roots = np.sqrt(np.concatenate(shares, -1))
+    return np.rint(255 * roots).astype(np.uint8).reshape(-1, DIMENSIONS)
 
 
 def mirror(descriptors: np.ndarray) -> np.ndarray:

@@ -37,9 +37,8 @@ def pooled(cells: np.ndarray, stride: int, boxes: np.ndarray) -> np.ndarray:
 
 def _shares(starts: np.ndarray, lengths: np.ndarray, count: int) -> np.ndarray:
     cells = np.arange(count)
-    covered = np.minimum((starts + lengths)[:, None], cells + 1) - np.maximum(
-        starts[:, None], cells
-    )
+    ends = np.minimum((starts + lengths)[:, None], cells + 1)
+    covered = ends - np.maximum(starts[:, None], cells)
     covered = covered.clip(1e-9)
     return (covered / covered.sum(axis=1, keepdims=True)).astype(np.float32)
 
@@ -63,9 +62,8 @@ def hog_3d(frames: Sequence[np.ndarray], track: np.ndarray) -> np.ndarray:
     votes = np.maximum(_FACES @ gradients.T - _NEIGHBOURS * lengths, 0)
     votes *= lengths / (votes.sum(axis=0) + 1e-6)
     rows = votes.reshape(-1, _CELL, across * _CELL).sum(axis=1)
-    cells = (rows.reshape(-1, _CELL) @ np.ones(_CELL, np.float32)).reshape(
-        -1, len(frames), down * across
-    )
+    sums = rows.reshape(-1, _CELL) @ np.ones(_CELL, np.float32)
+    cells = sums.reshape(-1, len(frames), down * across)
     length = len(frames) / parts
     times = _shares(np.arange(parts) * length, np.full(parts, length), len(frames))
     histograms = (times @ cells).reshape(len(_FACES), -1)

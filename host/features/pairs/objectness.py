@@ -153,9 +153,8 @@ def _score(parts: np.ndarray, colours: np.ndarray, edges: np.ndarray, box: np.nd
     straddling = np.uint16(0)
     for n in range(parts.shape[2]):
         inside = _within(parts, left, top, right, bottom, n)
-        straddling = np.uint16(
-            straddling + min(inside, np.uint16(parts[height, width, n] - inside))
-        )
+        outside = np.uint16(parts[height, width, n] - inside)
+        straddling = np.uint16(straddling + min(inside, outside))
     margin = 2 + (across + down) // 8
     x0, y0 = max(0, left - margin), max(0, top - margin)
     x1, y1 = min(width, right + margin), min(height, bottom + margin)

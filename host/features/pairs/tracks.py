@@ -115,9 +115,8 @@ def person_tracks(people: Run, keys: np.ndarray, pairs: Sequence[FramePair]) -> 
         linked = _linked(seed, boxes, frames, free, guesses[seed])
         free[linked] = False
         drift = boxes[linked] - guesses[seed, frames[linked]]
-        tracks.append(
-            guesses[seed] + np.array([np.interp(time, frames[linked], d) for d in drift.T]).T
-        )
+        correction = np.array([np.interp(time, frames[linked], side) for side in drift.T]).T
+        tracks.append(guesses[seed] + correction)
         totals.append(prominence[linked].sum())
     order = np.argsort(np.negative(totals), kind="stable")[:MOST_PEOPLE]
     kept = [tracks[n] for n in order if totals[n] >= _BYSTANDER * max(totals)]

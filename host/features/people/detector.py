@@ -35,9 +35,8 @@ def detect(picture: np.ndarray) -> dict[str, np.ndarray]:
     middles, halves = boxes[:, :2], boxes[:, 2:] / 2
     starts, ends = (middles - halves).clip(0, 1), (middles + halves).clip(0, 1)
     boxes = np.hstack([starts, ends - starts]) * np.array([width, height] * 2, np.float32)
-    return {"scores": scores, "boxes": boxes} | {
-        name: each[0] for name, each in zip(STRIDES, maps, strict=True)
-    }
+    named = {name: each[0] for name, each in zip(STRIDES, maps, strict=True)}
+    return {"scores": scores, "boxes": boxes, **named}
 
 
 @cache

@@ -132,9 +132,8 @@ class _Graph:
     def _attention(self, x: str, queries: str, keys: str, values: str, name: str) -> str:
         def heads(source: str, part: str, order: list[int], gain: float = 1) -> str:
             whole = self.linear(source, f"{name}.{part}_proj", gain)
-            return self.op(
-                "Transpose", self.op("Reshape", whole, np.array([0, _HEADS, -1])), perm=order
-            )
+            split = self.op("Reshape", whole, np.array([0, _HEADS, -1]))
+            return self.op("Transpose", split, perm=order)
 
         asked = heads(queries, "q", [1, 0, 2], (_WIDTH / _HEADS) ** -0.5)
         shares = self.op("Softmax", self.op("MatMul", asked, heads(keys, "k", [1, 2, 0])))

@@ -49,9 +49,8 @@ def describe(
         strength, angle = level.polar
         if emphasis is not None:
             strength = strength * cv2.resize(emphasis, strength.shape[::-1])
-        local = np.column_stack(
-            [level.from_frame(regions[here, :2]), regions[here, 2] / level.zoom[0]]
-        )
+        radii = regions[here, 2] / level.zoom[0]
+        local = np.column_stack([level.from_frame(regions[here, :2]), radii])
         found = counts[here]
         _count(strength, angle, local.astype(np.float32), _SAMPLES, found)
         counts[here] = found

@@ -79,9 +79,8 @@ def still_step(picture: np.ndarray, detectors: Sequence[str]) -> Step:
     levels = pyramid(picture)
     found = [DETECTORS[name](levels) for name in detectors]
     poses = _strongest(found, _STILL_POSES, np.ones(picture.shape, bool))
-    return Step(
-        RegionFeatures.none(MOVE_LENGTH), RegionFeatures(poses, gloh.describe(levels, poses))
-    )
+    described = RegionFeatures(poses, gloh.describe(levels, poses))
+    return Step(RegionFeatures.none(MOVE_LENGTH), described)
 
 
 def mirrored(descriptors: np.ndarray) -> np.ndarray:

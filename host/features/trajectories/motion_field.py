@@ -47,10 +47,8 @@ def _as_flow(codes: np.ndarray, size: tuple[int, int]) -> np.ndarray:
     """Cells on an edge lend their motion to their neighbours, which have none of their own."""
     motion = np.dstack([net_motion(codes), codes != 0]).astype(np.float32)
     # An even kernel also gives back the half cell that the edge kernels took from each side.
-    spread = cv2.blur(
-        np.pad(motion, [(0, 1), (0, 1), (0, 0)]), (2, 2), borderType=cv2.BORDER_CONSTANT
-    )
+    padded = np.pad(motion, [(0, 1), (0, 1), (0, 0)])
+    spread = cv2.blur(padded, (2, 2), borderType=cv2.BORDER_CONSTANT)
     zoom = np.array(size) / (np.array(spread.shape[1::-1]) * c.CELL)
-    return cv2.resize(
-        (spread[..., :2] / np.maximum(spread[..., 2:], 0.25) * zoom).astype(np.float32), size
-    )
+    flow = spread[..., :2] / np.maximum(spread[..., 2:], 0.25) * zoom
+    return cv2.resize(flow.astype(np.float32), size)

@@ -132,13 +132,11 @@ def learn_prior(
     blends = random.standard_normal((_DRAWS, count)) @ deviations / np.sqrt(count)
     draws = spacings[np.arange(_DRAWS) % count] + blends * count ** (-1 / (dimensions + 4))
     draws += _LEAST_BANDWIDTH * random.standard_normal((_DRAWS, 1))
-    centres, _ = kmeans(
-        draws, draws[random.choice(_DRAWS, _CANDIDATES, replace=False)], thresh=1e-3
-    )
+    seeds = draws[random.choice(_DRAWS, _CANDIDATES, replace=False)]
+    centres, _ = kmeans(draws, seeds, thresh=1e-3)
     priors = np.bincount(vq(draws, centres)[0], minlength=len(centres)) / _DRAWS
     times = np.pad(np.exp(centres).cumsum(axis=1), [(0, 0), (1, 0)])
     # The density's tail must not stretch the sliding window without limit.
-    times *= np.minimum(
-        1, min(MAX_ACTION, _LONGEST * np.ptp(placements, axis=1).max()) / times[:, -1:]
-    )
+    longest = min(MAX_ACTION, _LONGEST * np.ptp(placements, axis=1).max())
+    times *= np.minimum(1, longest / times[:, -1:])
     return centred(spread(times)), priors

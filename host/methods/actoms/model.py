@@ -95,10 +95,8 @@ class ActomModel(Envelope):
     @classmethod
     def _unpack(cls, archive: Archive, **shared: Any) -> Self:
         settings, arrays = archive.settings, archive.arrays
-        name, config = (
-            settings["features"]["name"],
-            current_config(settings["features"]["settings"]),
-        )
+        name = settings["features"]["name"]
+        config = current_config(settings["features"]["settings"])
         if name != "patches" or set(config) != set(asdict(Config())):
             raise ValueError("the features or their settings are missing or unknown")
         return cls(

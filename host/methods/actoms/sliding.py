@@ -93,11 +93,8 @@ def _slide(model: ActomModel, window: Window, steps: Iterable[_Step]) -> Iterato
         if any(event.end <= held[0].start for event in pending):
             settled = [event for event in suppress(pending) if event.end <= held[0].start]
             yield from settled
-            pending = [
-                event
-                for event in pending
-                if event.end > held[0].start and not any(temporal_iou(event, s) for s in settled)
-            ]
+            later = (event for event in pending if event.end > held[0].start)
+            pending = [event for event in later if not any(temporal_iou(event, s) for s in settled)]
     yield from suppress(pending)
 
 

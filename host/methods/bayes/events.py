@@ -22,8 +22,7 @@ from eded.host.video.clips import FrameStream
 SlicePoints = tuple[Slice, Run]  # a slice's interest points, and for each its `probabilities`
 
 _PAUSE = 3  # slices without a point that end a block
-_FEWEST_SLICES, _FEWEST_POINTS = 2, 8
-_DECISIVE = 2
+_FEWEST_POINTS = 8  # in an event
 _CORE = 0.15  # the share of a cuboid's width and height that counts towards a box
 
 
@@ -46,9 +45,8 @@ def smoothed(video: Iterable[SlicePoints]) -> Iterator[SlicePoints]:
         part, run = window[2]
         if len(run["times"]):
             near = joined(list(dict(window).values()))
-            beliefs = crf.marginals(
-                near["probabilities"], crf.couplings(near["cuboids"], near["times"])
-            )
+            couplings = crf.couplings(near["cuboids"], near["times"])
+            beliefs = crf.marginals(near["probabilities"], couplings)
             run = only(run, beliefs[np.isin(near["times"], run["times"])] > 0.5)
         yield part, run
 
@@ -60,21 +58,19 @@ def only(run: Run, chosen: np.ndarray) -> Run:
 class Blocks(EventBuilder[Run]):
     """A detection is a connected set of one slice's points."""
 
+    fewest, decisive = 2, 2
+
     def __init__(self, model: BayesModel, live: bool) -> None:
-        window = max(_FEWEST_SLICES, round(model.window / SLICE / 2))
-        pause = _PAUSE * SLICE / model.rate
-        super().__init__(
-            model.classes, float(pause), live, window, _DECISIVE, _FEWEST_SLICES, 2 * window
-        )
-        self._model = model
-        self._owners: dict[Detection, Tube | None] = {}
+        super().__init__(model.classes, _PAUSE * SLICE / model.rate, live)
+        self._model, self.window = model, max(self.fewest, round(model.window / SLICE / 2))
+        self.announce_after = 2 * self.window
 
     def of_points(self, video: Iterable[SlicePoints]) -> Iterator[Event]:
         return self.events((part.end, self._connected(part, run)) for part, run in video)
 
     def link(self, found: Sequence[Detection[Run]]) -> None:
         for detection in found:
-            if (tube := self._owners.pop(detection)) in self.tubes:
+            if (tube := detection.evidence["continues"]) in self.tubes:
                 tube.detections.append(detection)
             else:
                 self.tubes.append(Tube([detection]))
@@ -100,20 +96,18 @@ class Blocks(EventBuilder[Run]):
         cuboids = np.concatenate([run["cuboids"], *(cuboids for _, cuboids in held)])
         _, sets = connected_components(intersection_area(cuboids[:, None], cuboids) > 0, False)
         names, sizes = np.unique(sets[:new], return_counts=True)
-        free = set(range(len(self.tubes)))
-        for name in names[
-            np.argsort(-sizes, kind="stable")
-        ]:  # if a block splits, the larger keeps it
+        free, found = set(range(len(self.tubes))), []
+        for name in names[np.argsort(-sizes, kind="stable")]:  # in a split, the larger goes on
             oldest = min(free.intersection(owners[sets[new:] == name].tolist()), default=None)
             free -= {oldest}
-            detection = self._detection(part, only(run, sets[:new] == name))
-            self._owners[detection] = None if oldest is None else self.tubes[oldest]
-        return list(self._owners)
+            tube = None if oldest is None else self.tubes[oldest]
+            found.append(self._detection(part, only(run, sets[:new] == name), tube))
+        return found
 
-    def _detection(self, part: Slice, points: Run) -> Detection[Run]:
+    def _detection(self, part: Slice, points: Run, continues: Tube | None) -> Detection[Run]:
         cuboids, chosen = points["cuboids"], only(points, points["probabilities"] > SELECTED)
         counts = self._model.codebook.histogram(chosen["descriptors"], chosen["probabilities"])
         middles, reach = centres(cuboids) * part.size, cuboids[:, 2:] * part.size * _CORE / 2
         box = to_box([*(middles - reach).min(axis=0), *(middles + reach).max(axis=0)], part.size)
         evidence = {"cuboids": cuboids, "counts": counts, "selected": len(chosen["times"])}
-        return Detection.in_box(part.start, part.end, evidence, box)
+        return Detection.in_box(part.start, part.end, evidence | {"continues": continues}, box)

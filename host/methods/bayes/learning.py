@@ -41,9 +41,7 @@ class Learner:
         self._points = [project(points, self._basis) for points in samples]
 
         self._handed = training.handed(options.mirror)
-        self._targets = np.pad(
-            training.targets, (0, len(training.unlabelled)), constant_values=UNKNOWN
-        )
+        self._targets = np.append(training.targets, np.full(len(training.unlabelled), UNKNOWN))
         self._probabilities = np.ones(len(self._clips))
         if training.unlabelled:
             guesses = guess(samples, self._counts(self._clips, None), self._targets, self._handed)

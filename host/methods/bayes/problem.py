@@ -49,9 +49,8 @@ class Problem:
         grouped = np.concatenate([group for _, group in cut], axis=1)
         negative = others[:, random.permutation(others.shape[1])[: _NEGATIVES * grouped.shape[1]]]
         against = negative[0, : int(kernels * _NEGATIVE_KERNELS)]
-        centres = np.concatenate(
-            [random.permutation(grouped[0])[: kernels - len(against)], against]
-        )
+        in_favour = random.permutation(grouped[0])[: kernels - len(against)]
+        centres = np.concatenate([in_favour, against])
         values = kernel_values(centres, np.concatenate([grouped, negative], axis=1), handed)
         weights = [
             count_weights(group.shape[1], share, probabilities[owner]) for owner, group in cut

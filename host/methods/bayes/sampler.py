@@ -86,9 +86,8 @@ def _draw(
         k = 0
         for n in range(size):
             point = first + n
-            positive[point] = (
-                uniforms[point] * ahead[n, k] < probabilities[point] * ahead[n + 1, k + 1]
-            )
+            if_positive = probabilities[point] * ahead[n + 1, k + 1]
+            positive[point] = uniforms[point] * ahead[n, k] < if_positive
             k += positive[point]
         first += size
 

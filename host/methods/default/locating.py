@@ -62,11 +62,8 @@ def _compare(frame: np.ndarray, scene: np.ndarray, figure: np.ndarray) -> None:
     A marked cell must hold an edge: the place that a figure has left differs too, but is bare.
     """
     width, most = frame.shape[1], np.float32(_FORGETTING)
-    counts, lows, highs = (
-        np.empty(width, np.uint8),
-        np.empty(width, np.uint8),
-        np.empty(width, np.uint8),
-    )
+    counts = np.empty(width, np.uint8)
+    lows, highs = np.empty_like(counts), np.empty_like(counts)
     for row in range(figure.shape[0]):
         counts[:], lows[:], highs[:] = 0, 255, 0
         for y in range(_BORDER + row * c.CELL, _BORDER + (row + 1) * c.CELL):

@@ -17,10 +17,7 @@ from eded.host.methods.forest.model import Actor, ForestModel, added
 from eded.host.video import Timed
 
 _PAUSE = 9  # steps without a detection that end a tube
-_FEWEST = 3  # detections in an event: those of the shortest clip
-_ANNOUNCED, _REVIEWED = 6, 3  # detections before a live report, and between looks at the label
 _SHORTEST_WINDOW, _LONGEST_WINDOW = 12, 32  # detections that must agree on a change of action
-_DECISIVE = 8
 _LEAST_SUPPORT = 40  # features' worth of votes in an event
 _LEAST_PERSISTENCE = 0.05  # flicker has less
 _STEADIED = 3  # detections
@@ -32,11 +29,14 @@ _YOUNG = 12  # detections
 
 
 class Tracker(EventBuilder[Actor]):
+    fewest = 3  # those of the shortest clip
+    decisive, review_every, announce_after = 8, 3, 6
+
     def __init__(self, model: ForestModel, live: bool) -> None:
         self._model, self._step = model, float(FRAMES_PER_STEP / model.rate)
-        window = min(max(_SHORTEST_WINDOW, model.window // FRAMES_PER_STEP // 2), _LONGEST_WINDOW)
-        rule = window, _DECISIVE, _FEWEST, _ANNOUNCED, _REVIEWED
-        super().__init__(model.classes, _PAUSE * self._step, live, *rule)
+        super().__init__(model.classes, _PAUSE * self._step, live)
+        half_a_clip = model.window // FRAMES_PER_STEP // 2
+        self.window = min(max(_SHORTEST_WINDOW, half_a_clip), _LONGEST_WINDOW)
 
     def of_frames(self, frames: Iterable[Timed]) -> Iterator[Event]:
         return self.events(self._detections(frames))
@@ -70,10 +70,8 @@ class Tracker(EventBuilder[Actor]):
         strengths = np.array([each.evidence.strength for each in kept])
         if strengths.sum() < _LEAST_SUPPORT:
             return []
-        if (
-            np.average([each.evidence.persistence for each in kept], 0, strengths)
-            < _LEAST_PERSISTENCE
-        ):
+        persistence = np.average([each.evidence.persistence for each in kept], weights=strengths)
+        if persistence < _LEAST_PERSISTENCE:
             return []
         corners = corners_of(np.array([each.evidence.box for each in kept]))
         corners = median_filter(corners, (_STEADIED, 1), mode="mirror") * self._zoom

@@ -28,10 +28,8 @@ class Learner:
         training, size = self.training, int(self.options.vocabulary)
         saw_stills = any(clip.is_still for clip in training.clips)
         # Without stills, poses serve only to label a still, for which fewer will do.
-        moves, poses = (
-            self._sample("moves", size),
-            self._sample("poses", size // (1 if saw_stills else 4)),
-        )
+        moves = self._sample("moves", size)
+        poses = self._sample("poses", size if saw_stills else size // 4)
         fault = "no features on an actor in any of its clips; give it more contrast, or remove it"
         training.require(np.isin(training.targets, poses[1]), fault)
         return ForestModel(

@@ -60,9 +60,8 @@ class FeatureClassifier:
         if self.bags:
             descriptors = features.descriptors[weights.any(axis=1)]
             return self.bags.codebook.histogram(self.vocabulary.points(descriptors))
-        votes_for = np.bincount(
-            votes.targets.ravel(), (votes.weights * weights).ravel(), MAX_CLASSES
-        )
+        shares = (votes.weights * weights).ravel()
+        votes_for = np.bincount(votes.targets.ravel(), shares, MAX_CLASSES)
         return votes_for[self.known]
 
     def probabilities(self, evidence: np.ndarray) -> np.ndarray:

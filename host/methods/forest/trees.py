@@ -71,9 +71,8 @@ def _tree(points: np.ndarray, random: np.random.Generator) -> tuple[np.ndarray, 
     while (level := len(nodes)) < count:
         half, each = nodes.shape[1] // 2, np.arange(level)
         some = points[nodes[:, :: max(1, 2 * half // _SAMPLE)]].astype(np.float32)
-        spreads = (
-            np.einsum("npa,npa->na", some, some) - np.einsum("npa->na", some) ** 2 / some.shape[1]
-        )
+        squares, sums = np.einsum("npa,npa->na", some, some), np.einsum("npa->na", some)
+        spreads = squares - sums**2 / some.shape[1]
         widest = np.argsort(-spreads, axis=1, kind="stable")
         axes = widest[each, random.integers(_CANDIDATES, size=level)]
         values = points.ravel()[nodes * WIDTH + axes[:, None]]

@@ -67,9 +67,8 @@ class Vocabulary:
         return _as_points(self.components, descriptors)
 
     def votes(self, features: RegionFeatures) -> Votes:
-        found, distances = self.forest.nearest(
-            self.points(features.descriptors), _NEIGHBOURS, _VISITS
-        )
+        queries = self.points(features.descriptors)
+        found, distances = self.forest.nearest(queries, _NEIGHBOURS, _VISITS)
         targets, further = self.targets[found], (distances + 1.0) / (distances[:, :1] + 1.0) - 1
         # A class with few points is met less often, so each of them counts for more.
         weights = (np.exp(-further / _SOFTNESS) / self.counts[targets]).astype(np.float32)
@@ -93,9 +92,8 @@ def _byte_components(descriptors: np.ndarray) -> Components:
     weights[POSE_LENGTH:] = _MOTION_WEIGHT
     main = Components.fit(descriptors * weights, WIDTH)
     widest = max(1.0, float(main.project(descriptors * weights)[:, -1].std()))
-    return Components(
-        main.mean / weights, main.basis * weights[:, None] * (127 / _SPREADS / widest)
-    )
+    gain = 127 / _SPREADS / widest
+    return Components(main.mean / weights, main.basis * weights[:, None] * gain)
 
 
 def _as_points(components: Components, descriptors: np.ndarray) -> np.ndarray:

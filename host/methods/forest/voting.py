@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from eded.host.features.boxes import centres
 from eded.host.methods.forest.vocabulary import Votes
 
 _MOST_ACTORS = 8
@@ -43,9 +44,8 @@ def peaks(places: np.ndarray, votes: Votes) -> Iterator[Peak]:
             return
         size = np.exp(_mean(sizes.T, support))
         box = np.r_[_mean(space[:2], support) - size / 2, size]
-        members = free & (
-            within(places, box) | (support.reshape(len(free), -1).sum(axis=1) > _CLAIMED)
-        )
+        claimed = support.reshape(len(free), -1).sum(axis=1) > _CLAIMED
+        members = free & (within(places, box) | claimed)
         if not members.any():
             return
         yield Peak(box, float(support.sum()), members, agreement.reshape(len(free), -1))
@@ -54,9 +54,7 @@ def peaks(places: np.ndarray, votes: Votes) -> Iterator[Peak]:
 
 def within(places: np.ndarray, box: np.ndarray) -> np.ndarray:
     """Whether each of places [n, x y ...] is in the box, or its own box, or just outside."""
-    apart = (
-        np.abs(places[:, :2] - (box[..., :2] + box[..., 2:] / 2)) < (0.5 + _MARGIN) * box[..., 2:]
-    )
+    apart = np.abs(places[:, :2] - centres(box)) < (0.5 + _MARGIN) * box[..., 2:]
     return apart[:, 0] & apart[:, 1]
 
 

@@ -107,10 +107,8 @@ class FusionRecognizer(Options, ClipClassifier[FusionModel]):
         return [extractor for member in self._members(None) for extractor in member._extractors()]
 
     def _learn(self, training: TrainingSet) -> FusionModel:
-        folds, members = (
-            held_out_folds(training.targets, training.groups),
-            self._members(training.rate),
-        )
+        folds = held_out_folds(training.targets, training.groups)
+        members = self._members(training.rate)
         held_out = [member.fit_out_of_fold(training, folds) for member in members]
         weights = np.ones(len(members), np.float32)
         if folds:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import islice
 
 import numpy as np
 
@@ -47,10 +48,8 @@ class Learner:
 
     def __init__(self, training: TrainingSet, options: Options) -> None:
         self._training, self._options, targets = training, options, training.targets
-        self._people, self._random = (
-            People(float(options.key_rate)),
-            np.random.default_rng(options.seed),
-        )
+        self._people = People(float(options.key_rate))
+        self._random = np.random.default_rng(options.seed)
         # The classes take turns, so that the sample holds negatives for each.
         shuffled = self._random.permutation(len(targets))
         turns = [np.sum(targets[shuffled[:n]] == targets[i]) for n, i in enumerate(shuffled)]
@@ -119,9 +118,8 @@ class Learner:
         chosen: list[dict[int, Pair]] = [{} for _ in subsets]
         for target in range(len(self._training.classes)):
             members = self._random.permutation(np.flatnonzero(targets == target))
-            negatives = [each for n, each in self._negatives.items() if targets[n] != target][
-                :_NEGATIVES
-            ]
+            others = (each for n, each in self._negatives.items() if targets[n] != target)
+            negatives = list(islice(others, _NEGATIVES))
             for batch in np.array_split(members, -(-len(members) // _BATCH)):
                 clips = [self._clip(index) for index in batch]
                 choices = [clip.choices(self._background.mean) for clip in clips]

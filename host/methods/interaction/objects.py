@@ -76,9 +76,8 @@ class Objects:
 
     def scores(self, view: View) -> np.ndarray:
         """[candidate, class], by looks alone."""
-        return (
-            view.appearances @ self.weights.T + self.bias + _OBJECTNESS * view.objectness[:, None]
-        )
+        linear = view.appearances @ self.weights.T + self.bias
+        return linear + _OBJECTNESS * view.objectness[:, None]
 
     def match(self, view: View) -> ObjectMatches:
         classes = len(self.bias)
@@ -90,9 +89,8 @@ class Objects:
         if self.interactions and not view.is_still:
             moves = self.interactions.logs(view.interactions, _INTERACTION_WIDTH, classes)
             evidence["interaction"] = moves
-        return ObjectMatches(
-            best, {cue: each[best, range(classes)] for cue, each in evidence.items()}
-        )
+        cues = {cue: each[best, range(classes)] for cue, each in evidence.items()}
+        return ObjectMatches(best, cues)
 
 
 class Background:
@@ -104,9 +102,8 @@ class Background:
         self._covariance = centred.T @ centred / np.float32(len(centred))
         shrinkage = 1 + _SHRINKAGE * len(self.mean) / len(centred)
         ridge = np.float32(shrinkage * self._covariance.diagonal().mean() + _FEW)
-        self._factor = cho_factor(
-            self._covariance + ridge * np.eye(len(self.mean), dtype=np.float32)
-        )
+        identity = np.eye(len(self.mean), dtype=np.float32)
+        self._factor = cho_factor(self._covariance + ridge * identity)
 
     def objects(self, chosen: Sequence[Pair], targets: np.ndarray) -> Objects:
         """Every class must have a pair."""

@@ -103,10 +103,8 @@ def _sweep(
         for edge in leaving[starts[node] : starts[node + 1]]:
             sent[:] = np.inf
             for label in range(labels):
-                base, row = (
-                    shares[node] * (belief[label] - lowest) - messages[edge, label],
-                    costs[edge, label],
-                )
+                base = shares[node] * (belief[label] - lowest) - messages[edge, label]
+                row = costs[edge, label]
                 for other in range(labels):
                     sent[other] = min(sent[other], base + row[other])
             floor = sent.min()

@@ -81,9 +81,8 @@ class View:
 
     @cached_property
     def appearances(self) -> np.ndarray:
-        return np.hstack(
-            [l2_normalised(self.run["looks"]), _COLOUR * l2_normalised(self.run["colours"])]
-        )
+        looks, colours = l2_normalised(self.run["looks"]), l2_normalised(self.run["colours"])
+        return np.hstack([looks, _COLOUR * colours])
 
     def pair(self, candidate: int) -> Pair:
         """It holds copies, so that the other candidates can be freed."""
@@ -137,9 +136,8 @@ def interactions(over_time: np.ndarray, times: np.ndarray) -> np.ndarray:
     """
     places, tracks = over_time[..., :2], np.arange(len(over_time))
     distances = np.linalg.norm(places, axis=-1)
-    ends = [
-        over_time[tracks, at, :3] for at in (distances.argmin(axis=1), distances.argmax(axis=1))
-    ]
+    nearest, farthest = distances.argmin(axis=1), distances.argmax(axis=1)
+    ends = [over_time[tracks, at, :3] for at in (nearest, farthest)]
     moves = _SPEED * np.diff(places, axis=1) / (times[-1] - times[0])
     speeds = np.linalg.norm(moves, axis=-1, keepdims=True), (moves @ _DIRECTIONS.T).clip(0)
     # The roots keep a fast object from lying far from every other.

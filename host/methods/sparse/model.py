@@ -75,9 +75,8 @@ class SparseModel(PackedModel):
     def __post_init__(self) -> None:
         check_sparsity(self.sparsity)
         self.check_classes(len(self.dictionaries))
-        check_range(
-            "atoms in all", sum(len(d.atoms) for d in self.dictionaries), 2, MAX_JOINT_ATOMS
-        )
+        atoms = sum(len(each.atoms) for each in self.dictionaries)
+        check_range("atoms in all", atoms, 2, MAX_JOINT_ATOMS)
         sizes = {len(self.whitening.mean), *(each.atoms.shape[1] for each in self.dictionaries)}
         if sizes != {self.front.size} or len(self.handed) != len(self.classes):
             raise ValueError("the dictionaries do not match the features or the classes")

@@ -92,9 +92,8 @@ class SparseRecognizer(Options, ClipClassifier[SparseModel]):
         return front, self._vectors(front, training), training.handed(self.mirror)
 
     def _vectors(self, front: Front, training: TrainingSet) -> np.ndarray:
-        found = self.workers.map(
-            partial(front.vector, rate=training.rate), training.clips, "Matching"
-        )
+        describe = partial(front.vector, rate=training.rate)
+        found = self.workers.map(describe, training.clips, "Matching")
         return np.array([np.zeros(front.size, "f4") if each is None else each for each in found])
 
     def _code(

@@ -54,10 +54,8 @@ class TrajectoryRecognizer(Options, ClipClassifier[TrajectoryModel]):
         clips = [partial(clip.runs, extractor, rate) for clip in training[taught].clips]
         names = [name for name in CHANNELS if name.startswith(tuple(self.descriptors))]
         encoder = learn_encoder(clips, self.workers, names, self.encoding, self.words, self.seed)
-        vectors, targets = (
-            np.empty((len(clips), encoder.size), np.float32),
-            training.targets[taught],
-        )
+        vectors = np.empty((len(clips), encoder.size), np.float32)
+        targets = training.targets[taught]
 
         def encode(index: int) -> None:
             vectors[index] = encoder.encode(clips[index]())
@@ -69,14 +67,12 @@ class TrajectoryRecognizer(Options, ClipClassifier[TrajectoryModel]):
         def score(held: np.ndarray) -> np.ndarray:
             found, kept = np.zeros((held.sum(), len(handed))), ~held[taught]
             if kept.any() and not kept.all():
-                found[taught[held]] = fit(vectors[kept], targets[kept]).probabilities(
-                    vectors[~kept]
-                )
+                fold = fit(vectors[kept], targets[kept])
+                found[taught[held]] = fold.probabilities(vectors[~kept])
             return found
 
-        model = TrajectoryModel(
-            self._extractor(), encoder, fit(vectors, targets), **training.envelope
-        )
+        whole = self._extractor(), encoder, fit(vectors, targets)
+        model = TrajectoryModel(*whole, **training.envelope)
         return model, list(map(score, folds))
 
     def _scores(self, clip: PreparedClip) -> np.ndarray | None:

@@ -77,7 +77,8 @@ def test_a_librarys_version_counts(source, monkeypatch, library):
 
 def test_no_library_is_imported_for_its_version():
     code = (
-        "import sys; from eded.host import fingerprints; fingerprints.of_extractor(None); "
+        "import sys; from eded.host.runtime import fingerprints; "
+        "fingerprints.of_extractor(None); "
         "assert not {'scipy', 'onnxruntime', 'cv2', 'numba'} & set(sys.modules)"
     )
     subprocess.run([sys.executable, "-c", code], check=True, timeout=60)
