@@ -1,7 +1,7 @@
 """The specification itself, as a backend."""
 
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import nullcontext
 
 import numpy as np
 
@@ -23,11 +23,9 @@ class GoldenBackend:
         return detect(frames, self._model.config, self._model.parameters)
 
     def codes(self, frames: Iterable[np.ndarray]) -> Iterator[np.ndarray]:
-        return (
-            output for stage, output in describe(frames, self._model.config) if stage == "codes"
-        )
+        stages = describe(frames, self._model.config)
+        return (output for stage, output in stages if stage == "codes")
 
 
-@contextmanager
-def connect(model: Model) -> Iterator[GoldenBackend]:
-    yield GoldenBackend(model)
+def connect(model: Model) -> nullcontext[GoldenBackend]:
+    return nullcontext(GoldenBackend(model))

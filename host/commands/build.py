@@ -8,16 +8,16 @@ import click
 
 from eded.boards import BOARDS
 from eded.hdl.hardware import GRADES
-from eded.host.building import build_into, plan
 from eded.host.commands import options
 from eded.host.commands.printing import say, say_json
+from eded.host.deployment.building import build_into, plan
 from eded.host.model import Model
 
 _POSITIVE = click.FloatRange(0, 1000, min_open=True)
 
 
 @click.command()
-@click.argument("model_path", metavar="MODEL", type=options.PATH)
+@options.model
 @click.option("--board", required=True, help=f"{', '.join(BOARDS)}, or your own .py file.")
 @click.option("--output", "-o", type=options.PATH, help="The folder to build into.")
 @click.option("--link", type=click.Choice(["uart", "ft232h"]), help="To the host.  [default: uart]")

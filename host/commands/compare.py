@@ -2,17 +2,18 @@
 
 from dataclasses import asdict
 from pathlib import Path
+from typing import Any
 
 import click
 
 from eded.errors import EdedError
 from eded.host.commands import options
 from eded.host.commands.printing import say, say_json, say_table
-from eded.host.commands.tuning import names
-from eded.host.comparison import measure
+from eded.host.commands.training import names
 from eded.host.dataset import scan
 from eded.host.evaluation import splits_of
-from eded.host.methods import METHODS, create, takes_stills
+from eded.host.evaluation.comparison import measure
+from eded.host.methods import METHODS, create, estimator_class
 from eded.host.video.images import is_image
 
 _HEADING = ["method", "accuracy", "training, s", "frames a second", "model, kB"]
@@ -28,13 +29,7 @@ _HEADING = ["method", "accuracy", "training, s", "frames a second", "model, kB"]
 @options.cluster
 @options.as_json
 def compare(
-    data: Path,
-    methods: tuple[str, ...] | None,
-    groups: str | None,
-    folds: int | None,
-    seed: int,
-    jobs: int | None,
-    as_json: bool,
+    data: Path, methods: tuple[str, ...] | None, jobs: int | None, as_json: bool, **split: Any
 ) -> None:
     """Cross-validate and time each method on DATA, a folder with a folder of clips for each class.
 
@@ -45,24 +40,22 @@ def compare(
             f"{unknown[0]} is not one of {', '.join(METHODS)}.", param_hint="--methods"
         )
     chosen = list(dict.fromkeys(methods or METHODS))
-    clips = scan(data, stills=any(map(takes_stills, chosen)))
-    skipped = []
-    if still := next(filter(is_image, clips.clips), None):
-        skipped = [name for name in chosen if not takes_stills(name)]
-    if skipped:
+    for_video = [name for name in chosen if not estimator_class(name).takes_stills]
+    clips = scan(data, stills=for_video != chosen)
+    still = next(filter(is_image, clips.clips), None)
+    if skipped := for_video if still else []:
         say(
             f"{still}: a still, so leaving out {', '.join(skipped)}; remove the stills to try them",
             error=True,
         )
-    splits_of(clips, by_group=bool(groups), folds=folds, seed=seed)  # a fault of every method
+    split["by_group"] = bool(split.pop("groups"))
+    splits_of(clips, **split)  # a fault of every method
     rows, faults = [], set()
     for name in (name for name in chosen if name not in skipped):
         say(f"Trying {name}...", error=True)
         try:
-            method = create(name, seed=seed, jobs=jobs, verbose=True)
-            found = measure(
-                method, clips, by_group=bool(groups), folds=folds, seed=seed, progress=True
-            )
+            method = create(name, seed=split["seed"], jobs=jobs, verbose=True)
+            found = measure(method, clips, **split)
         except EdedError as error:
             if str(error) in faults:  # the clips are at fault, not the method
                 break

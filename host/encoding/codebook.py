@@ -9,9 +9,8 @@ from sklearn.cluster import KMeans
 from sklearn.exceptions import ConvergenceWarning
 from threadpoolctl import ThreadpoolController
 
-from eded.host.archive import check_floats
-from eded.host.blas import one_blas_thread
-from eded.host.encoding.components import Components
+from eded.host.archive import check_array
+from eded.host.runtime.blas import one_blas_thread
 
 SAMPLE = 24_000  # descriptors that are enough to learn from
 
@@ -22,6 +21,28 @@ _libraries = ThreadpoolController()
 
 
 @dataclass(frozen=True, eq=False)
+class Components:
+    """The principal components of descriptors."""
+
+    mean: np.ndarray  # float32 [dimension]
+    basis: np.ndarray  # float32 [dimension, component], the strongest last
+
+    def __post_init__(self) -> None:
+        check_array("mean", self.mean, None)
+        check_array("basis", self.basis, len(self.mean), None)
+
+    @classmethod
+    def fit(cls, descriptors: np.ndarray, count: int) -> "Components":
+        centred = descriptors.astype(np.float32)
+        mean = centred.mean(axis=0)
+        centred -= mean
+        return cls(mean, np.ascontiguousarray(np.linalg.eigh(centred.T @ centred)[1][:, -count:]))
+
+    def project(self, descriptors: np.ndarray) -> np.ndarray:
+        return descriptors.astype(np.float32, copy=False) @ self.basis - self.mean @ self.basis
+
+
+@dataclass(frozen=True, eq=False)
 class Codebook:
     """If learned with a mirror, that swaps the halves of a histogram."""
 
@@ -29,8 +50,8 @@ class Codebook:
     centres: np.ndarray  # float32 [word, component]
 
     def __post_init__(self) -> None:
-        check_floats("basis", self.basis, None, None)
-        check_floats("centres", self.centres, None, self.basis.shape[1])
+        check_array("basis", self.basis, None, None)
+        check_array("centres", self.centres, None, self.basis.shape[1])
 
     def __len__(self) -> int:
         return len(self.centres)
@@ -41,30 +62,32 @@ class Codebook:
         nearness -= np.einsum("ij,ij->i", self.centres, self.centres) / 2
         return nearness.argmax(axis=1)
 
+    def histogram(self, descriptors: np.ndarray, weights: np.ndarray | None = None) -> np.ndarray:
+        """A bag of words. Those of several runs add up."""
+        return np.bincount(self.words(descriptors), weights, len(self))
+
 
 def sample(runs: Iterable[np.ndarray], count: int, random: np.random.Generator) -> np.ndarray:
     """Up to `count` rows of one or more arrays, drawn evenly without holding them all."""
     kept: list[np.ndarray] = []
-    lots = np.empty(0)
+    keys = np.empty(0)
     for run in runs:
-        lots = np.concatenate([lots, random.random(len(run))])
-        best = np.argsort(lots)[:count]
-        kept, lots = [np.concatenate([*kept, run])[best]], lots[best]
+        keys = np.concatenate([keys, random.random(len(run))])
+        best = np.argsort(keys)[:count]
+        kept, keys = [np.concatenate([*kept, run])[best]], keys[best]
     return kept[0]
 
 
-def cluster_centres(points: np.ndarray, count: int, seed: int, rounds: int = _ROUNDS) -> np.ndarray:
+def _cluster_centres(points: np.ndarray, count: int, seed: int) -> np.ndarray:
     """k-means. Up to `count` centres: fewer if there are few points."""
     means = KMeans(
-        min(count, len(points)), init="random", n_init=1, max_iter=rounds, random_state=seed
+        min(count, len(points)), init="random", n_init=1, max_iter=_ROUNDS, random_state=seed
     )
     # OpenMP's limit belongs to the calling thread. Its sums too would vary with the cores.
     with (
         _libraries.limit(limits=1, user_api="openmp"),
-        one_blas_thread(),
-        warnings.catch_warnings(),
+        warnings.catch_warnings(action="ignore", category=ConvergenceWarning),  # repeated words
     ):
-        warnings.simplefilter("ignore", ConvergenceWarning)  # repeated words do no harm
         return means.fit(points).cluster_centers_
 
 
@@ -77,13 +100,10 @@ def learn_codebook(
     """Up to `words` words: fewer if there are few descriptors."""
     plain = descriptors.astype(np.float32)
     with one_blas_thread():
-        main = Components.fit(
-            np.concatenate([plain, mirror(plain)]) if mirror else plain, _COMPONENTS
-        )
+        both = np.concatenate([plain, mirror(plain)]) if mirror else plain
+        main = Components.fit(both, _COMPONENTS)
         count = words // 2 if mirror else words
-        centres = (
-            cluster_centres((plain - main.mean) @ main.basis, count, seed) @ main.basis.T
-            + main.mean
-        )
+        found = _cluster_centres((plain - main.mean) @ main.basis, count, seed)
+        centres = found @ main.basis.T + main.mean
         every = np.concatenate([centres, mirror(centres)]) if mirror else centres
         return Codebook(main.basis, every @ main.basis)

@@ -9,12 +9,12 @@ import numpy as np
 
 from eded.errors import EdedError
 from eded.host.dataset import group_of
+from eded.host.dataset.labels import Label, is_none
 from eded.host.detection.annotating import draw_boxes
 from eded.host.features.working import resized
-from eded.host.frames import timed_frames
-from eded.host.labels import Label, is_none
 from eded.host.reports import pictures
-from eded.host.video import path_of
+from eded.host.runtime.files import path_of
+from eded.host.video import timed_frames
 
 if TYPE_CHECKING:
     from eded.host.methods.interaction.recognizer import Chosen
@@ -49,7 +49,7 @@ def found_objects(method: Any) -> dict[Label, Found]:
     for chosen in getattr(method, "chosen_", []):
         if not is_none(chosen.label):
             by_class.setdefault(chosen.label, []).append(chosen)
-    return {label: _found(own, method.frame_rate) for label, own in by_class.items()}
+    return {label: _found(chosen_for, method.frame_rate) for label, chosen_for in by_class.items()}
 
 
 def _found(chosen: list["Chosen"], rate: Fraction) -> Found:

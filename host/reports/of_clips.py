@@ -4,8 +4,8 @@ from collections import Counter
 
 import numpy as np
 
-from eded.host.detection.precision import Curve
 from eded.host.evaluation import CONFIDENCE, Evaluation
+from eded.host.evaluation.precision import Curve
 from eded.host.reports.content import Content, Mistake
 
 
@@ -24,14 +24,15 @@ def of_clips(result: Evaluation) -> Content:
     ):
         if said == truth:
             continue
-        own = row[result.classes.index(truth)]
+        true_score = row[result.classes.index(truth)]
         if said is None:
             lead, note = -np.inf, "No known action" if clip in unknown else "Nothing moved"
-        elif own == -np.inf:
+        elif true_score == -np.inf:
             lead, note = 0.0, "Its class had no clips to train on"
         else:
-            lead = row[result.classes.index(said)] - own
-            note = f"The true class came {_ordinal(np.sum(row > own) + 1)}, {lead:.2g} behind"
+            lead = row[result.classes.index(said)] - true_score
+            rank = _ordinal(np.sum(row > true_score) + 1)
+            note = f"The true class came {rank}, {lead:.2g} behind"
         ranked.append((lead, Mistake(clip, f"{clip.parent.name}/{clip.name}", truth, said, note)))
     low, high = result.confidence_interval
     return Content(

@@ -5,12 +5,12 @@ from collections.abc import Iterator
 from itertools import chain, zip_longest
 from pathlib import Path
 
-from eded.host.detection.evaluation import DetectionEvaluation
-from eded.host.detection.events import Event, Span, overlap
+from eded.host.dataset.segments import Segment
+from eded.host.detection.events import Event, Span, temporal_iou
 from eded.host.detection.exporting import clock
-from eded.host.detection.precision import OVERLAPS, judge
-from eded.host.detection.segments import Segment
-from eded.host.detection.tradeoff import worded_rate
+from eded.host.evaluation.events import DetectionEvaluation
+from eded.host.evaluation.precision import OVERLAPS, match_events
+from eded.host.evaluation.tradeoff import worded_rate
 from eded.host.reports.content import Content, Mistake, Pair
 from eded.host.video import Excerpt
 
@@ -31,7 +31,7 @@ def of_recordings(result: DetectionEvaluation) -> Content:
         elif event and truth != said:
             wrong.append(_mistake(video, event, truth, said, f"Score {event.score:.2f}"))
     means = {least: result.mean_average_precision(least) for least in OVERLAPS}
-    own = result.trade_off.own
+    point = result.trade_off.own
     return Content(
         of_clips=False,
         headline={
@@ -40,8 +40,8 @@ def of_recordings(result: DetectionEvaluation) -> Content:
                 for least, mean in means.items()
                 if mean is not None
             },
-            **({} if own.miss_rate is None else {"Missed": f"{own.miss_rate:.1%}"}),
-            "False alarms an hour": worded_rate(own.false_alarms_per_hour),
+            **({} if point.miss_rate is None else {"Missed": f"{point.miss_rate:.1%}"}),
+            "False alarms an hour": worded_rate(point.false_alarms_per_hour),
             "Actions": str(len(segments)),
             "Minutes of video": f"{result.seconds / 60:.1f}",
             "Folds": str(result.folds),
@@ -63,13 +63,13 @@ def _paired(result: DetectionEvaluation) -> Iterator[tuple[Path, Event | None, S
     """
     least, segments = min(OVERLAPS), result.truth.segments
     videos = {id(event): video for video, events in result.found.items() for event in events}
-    judged = judge(result.found, segments, least)
-    found = {hit for _, hit in judged}
+    matched = match_events(result.found, segments, least)
+    found = {hit for _, hit in matched}
     left = [segment for segment in segments if segment not in found]
-    for event, hit in judged:
+    for event, hit in matched:
         video = videos[id(event)]
         if hit is None:
-            near = {s: overlap(event, s) for s in left if s.video == video}
+            near = {s: temporal_iou(event, s) for s in left if s.video == video}
             if near and max(near.values()) >= least:
                 hit = max(near, key=near.__getitem__)
                 left.remove(hit)
@@ -79,12 +79,11 @@ def _paired(result: DetectionEvaluation) -> Iterator[tuple[Path, Event | None, S
 
 
 def _unpaired(video: Path, event: Event, segments: list[Segment]) -> str:
-    during = (s.label for s in segments if s.video == video and overlap(event, s))
+    during = (s.label for s in segments if s.video == video and temporal_iou(event, s))
     return next((f"An extra event during {label}" for label in during), "False alarm")
 
 
 def _mistake(video: Path, span: Span, truth: str | None, said: str | None, note: str) -> Mistake:
     clip = Excerpt(video, max(0.0, span.start - _CONTEXT), span.end + _CONTEXT)
-    return Mistake(
-        clip, f"{video.name}, {clock(span.start)} to {clock(span.end)}", truth, said, note
-    )
+    where = f"{video.name}, {clock(span.start)} to {clock(span.end)}"
+    return Mistake(clip, where, truth, said, note)

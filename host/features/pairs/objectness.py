@@ -10,10 +10,10 @@ import cv2
 import numpy as np
 from numba import float32, intp, uint16
 
-from eded.host.cpu.compiling import inline, kernel, reads, writes
-from eded.host.detection.boxes import best_boxes
+from eded.host.features.boxes import non_max_suppression
 from eded.host.features.pairs.segments import segment
 from eded.host.features.working import resized
+from eded.host.jit import inline, kernel, reads, writes
 
 COLOURS = 64  # bins: four levels of each of L, a and b
 
@@ -56,7 +56,7 @@ class Objectness:
         corners = _sliding(*self._shape).copy()
         best = np.argsort(-self._climb(corners, 0), kind="stable")[:_CLIMBED]
         boxes, scores = self.fitted(_boxes(corners[best]), 6)
-        kept = best_boxes(boxes, scores, _SAME_WINDOW)[:count]
+        kept = non_max_suppression(boxes, scores, _SAME_WINDOW)[:count]
         return boxes[kept], scores[kept]
 
     def fitted(self, boxes: np.ndarray, rounds: int) -> tuple[np.ndarray, np.ndarray]:
@@ -112,8 +112,8 @@ def _sliding(height: int, width: int) -> np.ndarray:
         for shape in _SHAPES:
             size = np.rint(side * shape ** np.array([0.5, -0.5])).clip(_LEAST_SIDE, (width, height))
             x, y = (
-                np.linspace(0, room, 1 + round(room / (_STRIDE * own))).round()
-                for room, own in zip((width, height) - size, size, strict=True)
+                np.linspace(0, room, 1 + round(room / (_STRIDE * length))).round()
+                for room, length in zip((width, height) - size, size, strict=True)
             )
             starts = np.dstack(np.meshgrid(x, y)).reshape(-1, 2)
             corners.append(np.hstack([starts, starts + size]))
@@ -153,9 +153,8 @@ def _score(parts: np.ndarray, colours: np.ndarray, edges: np.ndarray, box: np.nd
     straddling = np.uint16(0)
     for n in range(parts.shape[2]):
         inside = _within(parts, left, top, right, bottom, n)
-        straddling = np.uint16(
-            straddling + min(inside, np.uint16(parts[height, width, n] - inside))
-        )
+        outside = np.uint16(parts[height, width, n] - inside)
+        straddling = np.uint16(straddling + min(inside, outside))
     margin = 2 + (across + down) // 8
     x0, y0 = max(0, left - margin), max(0, top - margin)
     x1, y1 = min(width, right + margin), min(height, bottom + margin)
@@ -163,10 +162,10 @@ def _score(parts: np.ndarray, colours: np.ndarray, edges: np.ndarray, box: np.nd
     per_ring = np.float32(1 / max(1, (x1 - x0) * (y1 - y0) - across * down))
     contrast = np.float32(0)
     for n in range(COLOURS):
-        own = np.float32(_within(colours, left, top, right, bottom, n))
-        ring = (np.float32(_within(colours, x0, y0, x1, y1, n)) - own) * per_ring
-        own *= per_own
-        contrast += (own - ring) * (own - ring) / (own + ring + np.float32(1e-6))
+        inner = np.float32(_within(colours, left, top, right, bottom, n))
+        ring = (np.float32(_within(colours, x0, y0, x1, y1, n)) - inner) * per_ring
+        inner *= per_own
+        contrast += (inner - ring) * (inner - ring) / (inner + ring + np.float32(1e-6))
     border = edges[0, bottom, left] - edges[0, top, left] + edges[0, bottom, right]
     border += edges[1, top, right] - edges[1, top, left] + edges[1, bottom, right]
     border -= edges[0, top, right] + edges[1, bottom, left]

@@ -50,7 +50,7 @@ def figure_box(picture: np.ndarray) -> np.ndarray:
 
     If little stands out, the picture is taken to be cropped to its actor.
     """
-    small = resized(picture, working_size(picture.shape[::-1], _STILL_PIXELS))
+    small = resized(picture, working_size(picture, _STILL_PIXELS))
     standing = np.maximum(_above_rim(small), _above_rim(~small))
     marked = (standing > max(_OUTLINE, standing.max() // 3)).view(np.uint8)
     sides = np.r_[0, 0, small.shape[::-1]]
@@ -105,6 +105,6 @@ def _sides(marked: np.ndarray, moving: np.ndarray) -> np.ndarray:
     count, parts = cv2.connectedComponents(cv2.dilate(marked, np.ones((gap, gap), np.uint8)))
     motion = np.bincount(parts[moving > 0], minlength=count)
     rows, columns = np.nonzero(marked)
-    own = (motion >= _MINOR * motion.max())[parts[rows, columns]]
-    low, high = np.quantile([columns[own], rows[own]], [_STRAY, 1 - _STRAY], axis=1)
+    major = (motion >= _MINOR * motion.max())[parts[rows, columns]]
+    low, high = np.quantile([columns[major], rows[major]], [_STRAY, 1 - _STRAY], axis=1)
     return np.r_[low, high + 1]

@@ -7,8 +7,8 @@ import cv2
 import numpy as np
 from numba import float32
 
-from eded.host.cpu.compiling import kernel, reads, writes
 from eded.host.features.regions.pyramid import RADIUS, RATIO, Level
+from eded.host.jit import kernel, reads, writes
 
 SECTORS = 8
 _BINS = 8
@@ -44,17 +44,16 @@ def describe(
     counts = np.zeros((len(regions), LENGTH), np.float32)
     homes = np.rint(np.log(regions[:, 2] / RADIUS) / np.log(RATIO)).clip(0, len(levels) - 1)
     for number, level in enumerate(levels):
-        if not len(own := np.flatnonzero(homes == number)):
+        if not len(here := np.flatnonzero(homes == number)):
             continue
         strength, angle = level.polar
         if emphasis is not None:
             strength = strength * cv2.resize(emphasis, strength.shape[::-1])
-        local = np.column_stack(
-            [level.from_frame(regions[own, :2]), regions[own, 2] / level.zoom[0]]
-        )
-        found = counts[own]
+        radii = regions[here, 2] / level.zoom[0]
+        local = np.column_stack([level.from_frame(regions[here, :2]), radii])
+        found = counts[here]
         _count(strength, angle, local.astype(np.float32), _SAMPLES, found)
-        counts[own] = found
+        counts[here] = found
     counts /= counts.sum(axis=1, keepdims=True) + _FLAT
     return np.minimum(_GAIN * np.sqrt(counts) + 0.5, 255).astype(np.uint8)
 

@@ -23,14 +23,16 @@ _one_board = threading.Lock()
 def eded_flows(
     frames: Iterable[np.ndarray], stabilise: bool, backend: str
 ) -> Iterator[tuple[tuple[np.ndarray, np.ndarray], np.ndarray]]:
-    """Each pair of frames, with its flow as `flow.flow_finder` would give it."""
+    """Each pair of frames, with its flow as `flow_finder` would give it."""
     config = Config(prototypes=1, stabilise=stabilise)
-    own, theirs = tee(frames)
+    for_pairs, for_codes = tee(frames)
     with (
         _one_board if backend.startswith("board") else nullcontext(),
         open_backend(backend, _blank_model(config)) as runner,
     ):
-        for codes, pair in zip(runner.codes(scaled(theirs, config)), pairwise(own), strict=True):
+        for codes, pair in zip(
+            runner.codes(scaled(for_codes, config)), pairwise(for_pairs), strict=True
+        ):
             yield pair, _as_flow(codes, (pair[0].shape[1] // 2, pair[0].shape[0] // 2))
 
 
@@ -45,10 +47,8 @@ def _as_flow(codes: np.ndarray, size: tuple[int, int]) -> np.ndarray:
     """Cells on an edge lend their motion to their neighbours, which have none of their own."""
     motion = np.dstack([net_motion(codes), codes != 0]).astype(np.float32)
     # An even kernel also gives back the half cell that the edge kernels took from each side.
-    spread = cv2.blur(
-        np.pad(motion, [(0, 1), (0, 1), (0, 0)]), (2, 2), borderType=cv2.BORDER_CONSTANT
-    )
+    padded = np.pad(motion, [(0, 1), (0, 1), (0, 0)])
+    spread = cv2.blur(padded, (2, 2), borderType=cv2.BORDER_CONSTANT)
     zoom = np.array(size) / (np.array(spread.shape[1::-1]) * c.CELL)
-    return cv2.resize(
-        (spread[..., :2] / np.maximum(spread[..., 2:], 0.25) * zoom).astype(np.float32), size
-    )
+    flow = spread[..., :2] / np.maximum(spread[..., 2:], 0.25) * zoom
+    return cv2.resize(flow.astype(np.float32), size)

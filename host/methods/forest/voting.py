@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from eded.host.features.boxes import centres
 from eded.host.methods.forest.vocabulary import Votes
 
 _MOST_ACTORS = 8
@@ -20,7 +21,7 @@ _MARGIN = 0.15  # of a box's sides
 class Peak:
     box: np.ndarray  # x, y, width and height
     strength: float  # features' worth of votes
-    own: np.ndarray  # for each feature, whether it belongs to this actor
+    members: np.ndarray  # for each feature, whether it belongs to this actor
     agreement: np.ndarray  # [feature, neighbour]: from 0 to 1, how well each vote fits
 
 
@@ -43,18 +44,17 @@ def peaks(places: np.ndarray, votes: Votes) -> Iterator[Peak]:
             return
         size = np.exp(_mean(sizes.T, support))
         box = np.r_[_mean(space[:2], support) - size / 2, size]
-        own = free & (within(places, box) | (support.reshape(len(free), -1).sum(axis=1) > _CLAIMED))
-        if not own.any():
+        claimed = support.reshape(len(free), -1).sum(axis=1) > _CLAIMED
+        members = free & (within(places, box) | claimed)
+        if not members.any():
             return
-        yield Peak(box, float(support.sum()), own, agreement.reshape(len(free), -1))
-        free = free & ~own
+        yield Peak(box, float(support.sum()), members, agreement.reshape(len(free), -1))
+        free = free & ~members
 
 
 def within(places: np.ndarray, box: np.ndarray) -> np.ndarray:
     """Whether each of places [n, x y ...] is in the box, or its own box, or just outside."""
-    apart = (
-        np.abs(places[:, :2] - (box[..., :2] + box[..., 2:] / 2)) < (0.5 + _MARGIN) * box[..., 2:]
-    )
+    apart = np.abs(places[:, :2] - centres(box)) < (0.5 + _MARGIN) * box[..., 2:]
     return apart[:, 0] & apart[:, 1]
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from numba import float32, intp
 
-from eded.host.cpu.compiling import kernel, reads, writes
+from eded.host.jit import kernel, reads, writes
 
 _ROUNDS = 30
 _CLOSE = 1e-4  # of the energy, between it and the bound
@@ -71,8 +71,8 @@ class _Direction:
         """Each node's best label, given those before it and the messages from those after it."""
         beliefs = self._beliefs(unary, messages)
         for node in self._order:
-            own = self._leaving[self._starts[node] : self._starts[node + 1]]
-            beliefs[self._targets[own]] += self._costs[own, beliefs[node].argmin()]
+            edges = self._leaving[self._starts[node] : self._starts[node + 1]]
+            beliefs[self._targets[edges]] += self._costs[edges, beliefs[node].argmin()]
         return beliefs.argmin(axis=1)
 
     def _beliefs(self, unary: np.ndarray, messages: np.ndarray) -> np.ndarray:
@@ -102,11 +102,9 @@ def _sweep(
         bound += lowest
         for edge in leaving[starts[node] : starts[node + 1]]:
             sent[:] = np.inf
-            for own in range(labels):
-                base, row = (
-                    shares[node] * (belief[own] - lowest) - messages[edge, own],
-                    costs[edge, own],
-                )
+            for label in range(labels):
+                base = shares[node] * (belief[label] - lowest) - messages[edge, label]
+                row = costs[edge, label]
                 for other in range(labels):
                     sent[other] = min(sent[other], base + row[other])
             floor = sent.min()

@@ -8,9 +8,11 @@ import pytest
 from PIL import Image
 
 from eded.host.commands import main
-from eded.host.outputs import Kind
+from eded.host.dataset.outputs import Kind
 from eded.host.video.gestures import gesture_clip
 from tests.host.commands.running import assert_fails, run
+
+pytestmark = pytest.mark.usefixtures("trained_once")
 
 CLIP = "clips/wave/person1_wave.mp4"
 INPUT, OTHER_OUTPUT, OTHER_KIND = "is also an input", "is also another output", "exists and is not"
@@ -21,7 +23,7 @@ def here(gestures, model_path, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     shutil.copytree(gestures, "clips")
     shutil.copy(model_path, "model")
-    shutil.copy(Path(__file__).parents[1] / "sparse" / "format-1.eded", "sparse")
+    shutil.copy(Path(__file__).parents[1] / "methods/sparse" / "format-1.eded", "sparse")
     shutil.copy(CLIP, "idle.mp4")
     Path("link.mp4").symlink_to(CLIP)
     Path("link.html").symlink_to(CLIP)
