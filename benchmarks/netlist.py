@@ -15,7 +15,9 @@ from tests.sim.builds import model_for, plain
 
 def main() -> None:
     clip = scenes.shaking(9, 40, 64)
-    model = model_for(clip, prototypes=12, stabilise=False, states=3, adapt=True, deflicker=True)
+    model = model_for(
+        clip, prototypes=12, stabilise=False, states=3, adapt=True, deflicker=True, row_gain=True
+    )
     design = plan(model, "icebreaker")
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)

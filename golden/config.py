@@ -20,6 +20,9 @@ SHIFT_MARGIN_SHARE = 3  # a shift must also save 1 / 2**3 of the cost of no shif
 # Flicker
 BORDER_BITS = 4
 BORDER = 1 << BORDER_BITS  # pixels at each end of a row
+END_TRUST = 4  # the two ends together count as at most this many times the lesser's change
+GAIN_BITS = 7
+UNIT_GAIN = 1 << GAIN_BITS
 
 # Thresholds that follow the picture
 CONTRAST_BITS = 3
@@ -91,6 +94,7 @@ class Config:
     states: the phases of an action, which must come in order.
     adapt: lower both thresholds in dim or flat pictures, as far as their noise allows.
     deflicker: remove changes of light that cross a whole row.
+    row_gain: take such a change to multiply the row's pixels, and not to add to them.
     portrait: let an upright picture have the largest frame turned on its side.
     """
 
@@ -106,6 +110,7 @@ class Config:
     adapt: bool = False
     deflicker: bool = False
     portrait: bool = False
+    row_gain: bool = False
 
     def __post_init__(self) -> None:
         check_range("width", self.width, MIN_SIDE, MAX_SIDE, SIZE_STEP)
@@ -117,7 +122,7 @@ class Config:
         if self.background not in get_args(Background):
             raise ValueError(f"background must be 'eded' or 'ded', not {self.background!r}")
         check_range("states", self.states, 1, MAX_STATES)
-        for name in ("stabilise", "adapt", "deflicker", "portrait"):
+        for name in ("stabilise", "adapt", "deflicker", "portrait", "row_gain"):
             if not isinstance(value := getattr(self, name), bool):
                 raise ValueError(f"{name} must be True or False, not {value!r}")
 
@@ -139,7 +144,7 @@ def check_range(name: str, value: int, low: int, high: int, step: int = 1) -> No
         raise ValueError(f"{name} must be {kind} from {low} to {high}, not {value!r}")
 
 
-DEFAULT = Config(prototypes=128, states=3, adapt=True, deflicker=True, portrait=True)
+DEFAULT = Config(prototypes=128, states=3, adapt=True, deflicker=True, portrait=True, row_gain=True)
 
 
 def cells(pixels: int) -> int:

@@ -5,18 +5,27 @@ import numpy as np
 from eded.golden import config as c
 
 
-def deflicker(now: np.ndarray, before: np.ndarray) -> np.ndarray:
+def deflicker(now: np.ndarray, before: np.ndarray, row_gain: bool) -> np.ndarray:
     """`before`, with each row brightened or darkened as far as both of its ends have been.
 
     Mains lighting and exposure change a whole row. An actor seldom reaches both ends.
     """
-    change = now.astype(np.int16) - before
     left, right = (
-        (end.sum(axis=1) + c.BORDER // 2) >> c.BORDER_BITS
-        for end in (change[:, : c.BORDER], change[:, -c.BORDER :])
+        (total + c.BORDER // 2) >> c.BORDER_BITS for total in _ends(now.astype(np.int16) - before)
     )
     agreed = np.clip(0, np.minimum(left, right), np.maximum(left, right))  # the one nearer to 0
-    return (before + agreed[:, None]).clip(0, 255).astype(np.uint8)
+    if not row_gain:
+        return (before + agreed).clip(0, 255).astype(np.uint8)
+    level = sum(_ends(before)) >> c.BORDER_BITS
+    change = np.minimum(np.minimum(abs(left + right), c.END_TRUST * abs(agreed)), level)
+    gain = c.UNIT_GAIN + np.sign(agreed) * (change * c.UNIT_GAIN // (level + 1))
+    return ((before * gain + c.UNIT_GAIN // 2) >> c.GAIN_BITS).clip(0, 255).astype(np.uint8)
+
+
+def _ends(picture: np.ndarray) -> list[np.ndarray]:
+    """The sums over each row's left end and its right end, as columns."""
+    ends = picture[:, : c.BORDER], picture[:, -c.BORDER :]
+    return [end.sum(axis=1, dtype=np.int32, keepdims=True) for end in ends]
 
 
 def measure_contrast(now: np.ndarray, before: np.ndarray, last: int) -> int:

@@ -5,6 +5,8 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from eded.golden import config as c
 
+DIRECTION_BITS = 0o7777  # of a code; the rest are its orientations
+
 
 def motion_field(kept: np.ndarray, edges_before: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """(dy, dx) for each cell: how far its kept edges moved. Zero if it has too few."""
@@ -43,6 +45,13 @@ def mirror_codes(codes: np.ndarray) -> np.ndarray:
     same = codes & (0xFFFF ^ right ^ left ^ rising ^ falling)
     sideways = (codes & right) << 3 | (codes & left) >> 3
     return same | sideways | (codes & rising) << 1 | (codes & falling) >> 1
+
+
+def reverse_codes(codes: np.ndarray) -> np.ndarray:
+    """The codes of the same motion played backwards: each direction swaps with its opposite."""
+    right_or_down, left_or_up = 0o0707, 0o7070
+    orientations = codes & (0xFFFF ^ DIRECTION_BITS)
+    return orientations | (codes & right_or_down) << 3 | (codes & left_or_up) >> 3
 
 
 def _cell_sums(flags: np.ndarray) -> np.ndarray:

@@ -32,7 +32,7 @@ def describe(frames: Iterable[np.ndarray], config: Config) -> Trace:
         shift = camera_shift(now, before) if config.stabilise else (0, 0)
         aligned = align(now, before, shift)
         if config.deflicker:
-            aligned = deflicker(now, aligned)
+            aligned = deflicker(now, aligned, config.row_gain)
         yield "aligned", aligned
 
         edge_threshold = scale_threshold(config.edge_threshold, contrast)

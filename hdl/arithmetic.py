@@ -58,9 +58,10 @@ def _add_triples(planes: dict[int, list[Value]]) -> dict[int, list[Value]]:
 
 
 def multiply(pipe: PipelineRegisters, value: Value, factor: Value) -> tuple[Signal, int]:
-    """Unsigned `value` times signed `factor`, and how many stages later it appears."""
+    """Unsigned `value` times `factor`, and how many stages later it appears."""
     terms = [Mux(bit, value, 0) for bit in factor]
-    terms[-1] = -terms[-1]
+    if factor.shape().signed:
+        terms[-1] = -terms[-1]
     stages = 0
     while len(terms) > 1:
         pairs = zip(terms[::2], terms[1::2], strict=True)

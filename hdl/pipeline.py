@@ -10,11 +10,12 @@ from eded.hdl import streams
 from eded.hdl.alignment import Aligner
 from eded.hdl.background import Background
 from eded.hdl.classifier import Classifier
+from eded.hdl.contrast import Contrast
 from eded.hdl.core import Core
 from eded.hdl.delay import FrameDelay
 from eded.hdl.field import FieldOutlet
+from eded.hdl.flicker import Deflicker
 from eded.hdl.hardware import Hardware
-from eded.hdl.light import Contrast, Deflicker
 from eded.hdl.lines import Lines
 from eded.hdl.matching import Matcher
 from eded.hdl.motion import Motion

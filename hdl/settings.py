@@ -28,6 +28,8 @@ SETTINGS = data.StructLayout(
         "deflicker": 1,
         "stream": 1,  # labels are events
         "last_state": range(c.MAX_STATES),  # states − 1
+        "row_gain": 1,
+        "_": 7,
     }
 )
 NUMBER_BYTES = c.SCORE_BITS // 8
@@ -62,6 +64,7 @@ def pack_settings(
         "motion_field": motion_field,
         "adapt": config.adapt,
         "deflicker": config.deflicker,
+        "row_gain": config.row_gain,
         "stream": stream,
         "last_state": config.states - 1,
     }

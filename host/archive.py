@@ -15,7 +15,7 @@ import numpy as np
 from eded.errors import EdedError
 from eded.host.runtime.files import replacing
 
-FORMAT = 2
+FORMAT = 3
 MAX_BYTES = 1 << 28
 MAX_ARRAYS = 256
 

@@ -12,7 +12,7 @@ from eded.hdl.hardware import Hardware
 from eded.hdl.streams import NO_LABEL
 
 IDENTITY = int.from_bytes(b"EDED", "big")
-VERSION = 2  # raised whenever the map changes
+VERSION = 3  # raised whenever the map changes
 WORD_BYTES = 4
 ADDRESS_BITS = 15
 
@@ -132,6 +132,7 @@ REGISTERS = {
         stabilise=Field(1, "Remove camera shift."),
         adapt=Field(1, "Lower the thresholds in dim or flat pictures."),
         deflicker=Field(1, "Remove changes of light that cross a row."),
+        row_gain=Field(1, "Take those changes to multiply the row."),
     ),
     "model_data": _register(0x34, "write", "The next word of the model, during a load."),
     "hop": _register(
@@ -198,6 +199,7 @@ def reset_values(hardware: Hardware, config: Config, parameters: Parameters) -> 
             "stabilise": config.stabilise,
             "adapt": config.adapt,
             "deflicker": config.deflicker,
+            "row_gain": config.row_gain,
         },
         "hop": {"steps": rule.hop, "whole_clips": rule.whole_clips},
         "action": {"index": NO_LABEL},

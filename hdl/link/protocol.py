@@ -8,7 +8,7 @@ from amaranth.lib import data, enum
 from amaranth.lib.crc.catalog import CRC32_ISO_HDLC
 
 # Raised whenever the packets or the recogniser's arithmetic change.
-VERSION = 2
+VERSION = 3
 BAUD = 3_000_000  # the most that the ULX3S's bridge offers
 
 CRC = CRC32_ISO_HDLC(data_width=8)

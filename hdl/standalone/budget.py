@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from eded.golden import config as c
 from eded.golden.scaler import Scaling
-from eded.hdl import classifier, streams
+from eded.hdl import classifier, flicker, streams
 from eded.hdl.hardware import Hardware
 from eded.hdl.standalone import ov7670
 
@@ -32,7 +32,7 @@ class Load(NamedTuple):
 
 def row_load(hardware: Hardware, scaling: Scaling) -> Load:
     """The edges of a row, in the time of the camera's lines that make one."""
-    needed = scaling.width * (_SERIAL_PIXEL if hardware.grade.frugal else 1)
+    needed = scaling.width * (_SERIAL_PIXEL if hardware.grade.frugal else 1) + flicker.ROW_DELAY
     return Load("a row of pixels", needed, scaling.factor * ov7670.CLOCKS_PER_LINE)
 
 

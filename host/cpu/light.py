@@ -15,32 +15,40 @@ assert c.MAX_SIDE // _LANES * c.NOISE_CAP < 256  # a row's changes are summed in
 
 
 @inline
-def deflicker(now: np.ndarray, before: np.ndarray) -> None:
+def deflicker(now: np.ndarray, before: np.ndarray, row_gain: bool) -> None:
     """Change `before` in place."""
     height, width = now.shape
     for y in range(height):
-        start = y * width
-        left, right = _change(now, before, start), _change(now, before, start + width - c.BORDER)
-        agreed = min(max(0, min(left, right)), max(left, right))
-        if agreed:
-            darker, brighter = max(-agreed, 0), max(agreed, 0)
-            # The last vector overlaps the one before, so it is read before any is written.
-            last = v.load(before, start + width - _LANES, _LANES)
-            for at in range(start, start + width - _LANES, _LANES):
-                v.store(before, at, _shifted(v.load(before, at, _LANES), darker, brighter))
-            v.store(before, start + width - _LANES, _shifted(last, darker, brighter))
+        start, end = y * width, (y + 1) * width
+        old_left, old_right = _end(before, start), _end(before, end - c.BORDER)
+        left = (_end(now, start) - old_left + c.BORDER // 2) >> c.BORDER_BITS
+        right = (_end(now, end - c.BORDER) - old_right + c.BORDER // 2) >> c.BORDER_BITS
+        offset, gain = min(max(0, min(left, right)), max(left, right)), c.UNIT_GAIN
+        if not offset:
+            continue
+        if row_gain:
+            level = (old_left + old_right) >> c.BORDER_BITS
+            change = min(abs(left + right), c.END_TRUST * abs(offset), level)
+            share = np.intp(np.uint32(change * c.UNIT_GAIN) // np.uint32(level + 1))
+            offset, gain = 0, gain + (share if offset > 0 else -share)
+        # The last vector overlaps the one before, so it is read before any is written.
+        last = v.load(before, end - _LANES, _LANES)
+        for at in range(start, end - _LANES, _LANES):
+            v.store(before, at, _relit(v.load(before, at, _LANES), offset, gain))
+        v.store(before, end - _LANES, _relit(last, offset, gain))
 
 
 @inline
-def _shifted(pixels: v.Lanes, darker: int, brighter: int) -> v.Lanes:
-    return v.minimum(v.excess(pixels, darker), 255 - brighter) + brighter
+def _relit(pixels: v.Lanes, offset: int, gain: int) -> v.Lanes:
+    if offset:
+        return v.minimum(v.excess(pixels, max(-offset, 0)), 255 - max(offset, 0)) + max(offset, 0)
+    scaled = (v.convert(pixels, uint16) * gain + c.UNIT_GAIN // 2) >> c.GAIN_BITS
+    return v.convert(v.minimum(scaled, 255), uint8)
 
 
 @inline
-def _change(now: np.ndarray, before: np.ndarray, at: int) -> int:
-    new, old = v.load(now, at, _BORDER), v.load(before, at, _BORDER)
-    total = v.total(v.convert(new, uint16)) - v.total(v.convert(old, uint16))
-    return (total + c.BORDER // 2) >> c.BORDER_BITS
+def _end(picture: np.ndarray, at: int) -> int:
+    return np.intp(v.total(v.convert(v.load(picture, at, _BORDER), uint16)))
 
 
 @inline

@@ -179,6 +179,7 @@ class MotionCoder:
         self._fill = _fill_codes.given(
             config.stabilise,
             config.deflicker,
+            config.row_gain,
             config.adapt,
             config.background == "eded",
             config.edge_threshold,
@@ -204,7 +205,7 @@ class MotionCoder:
 
 
 @native(
-    *(bool, bool, bool, bool, intp, intp, writes(intp, 1)),
+    *(bool, bool, bool, bool, bool, intp, intp, writes(intp, 1)),
     *(writes(uint8, 3), writes(uint8, 4), writes(uint8, 2)),
     *(writes(uint8, 2), writes(uint32, 1), writes(uint32, 2), writes(intp, 2), writes(uint32, 2)),
     *(writes(uint8, 1), reads(intp, 1), writes(uint16, 3)),
@@ -212,6 +213,7 @@ class MotionCoder:
 def _fill_codes(
     stabilise: bool,
     flickering: bool,
+    row_gain: bool,
     adapt: bool,
     enhanced: bool,
     edge_threshold: int,
@@ -246,7 +248,7 @@ def _fill_codes(
                 align(now, before, dy, dx, aligned)
                 before = aligned
         if flickering:
-            deflicker(now, before)
+            deflicker(now, before, row_gain)
         least_edge = _scale_threshold(edge_threshold, contrast[0])
         settings = enhanced, least_edge, _scale_threshold(change_threshold, contrast[0])
         if adapt:

@@ -3,12 +3,13 @@
 import numpy as np
 from numpy import intp, uint16
 
-from eded.host.jit import reads, writes
+from eded.golden.motion import DIRECTION_BITS, reverse_codes
+from eded.host.jit import inline, reads, writes
 from eded.host.jit import vectors as v
 from eded.host.jit.native import native
 
 EVENT_COHERENCE = 0.1  # the least share of an event's direction bits that persist
-_RIGHT_OR_DOWN, _LEFT_OR_UP = 0o0707, 0o7070
+_reverse_codes = inline(reverse_codes)
 
 
 class Coherence:
@@ -33,9 +34,9 @@ def _count(codes: np.ndarray, last: np.ndarray, counts: np.ndarray) -> None:
         now, kept, bits = codes[frame], np.intp(0), np.intp(0)
         for cell in range(len(now)):
             if now[cell]:
-                moves = v.load(now, cell, 1) & (_RIGHT_OR_DOWN | _LEFT_OR_UP)
+                moves = v.load(now, cell, 1) & DIRECTION_BITS
                 before = last[cell]
-                opposite = (before & _RIGHT_OR_DOWN) << 3 | (before & _LEFT_OR_UP) >> 3
+                opposite = _reverse_codes(before)
                 kept += np.intp(v.total(v.popcount(moves & before)))
                 kept -= np.intp(v.total(v.popcount(moves & opposite)))
                 bits += np.intp(v.total(v.popcount(moves)))

@@ -12,11 +12,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from eded.golden import config, light
+from eded.golden import config, light, motion
 
 # Numba looks only at a function's own file to see if its cache is stale, yet it compiles in
 # constants and helpers from others. A digest of them all is part of what a cache is known by.
-_SOURCES = [Path(config.__file__), Path(light.__file__)]
+_SOURCES = [Path(str(module.__file__)) for module in (config, light, motion)]
 _SOURCES += sorted(Path(__file__).parent.glob("*.py"))
 _SOURCES += sorted(Path(__file__).parents[1].glob("cpu/*.py"))
 SHARED_CODE = hashlib.sha256(b"".join(path.read_bytes() for path in _SOURCES)).digest()

@@ -10,12 +10,31 @@ from eded.host.archive import FORMAT, Archive
 from eded.host.dataset.labels import is_none
 
 _WINDOW_STEPS = 8  # over which format 1 took its matches, to find events
+# What a setting was before there was a choice.
+_LATER_SETTINGS = {
+    "states": 1,
+    "adapt": False,
+    "deflicker": False,
+    "portrait": False,
+    "row_gain": False,
+}
 
 
 def current(archive: Archive) -> Archive:
-    """Format 1 is the plain front end and one state, with a whole clip as its only hop."""
     if archive.version == FORMAT:
         return archive
+    if archive.version == 1:
+        archive = _with_rule(archive)
+    settings = {**archive.settings, "config": current_config(archive.settings["config"])}
+    return Archive(archive.method, settings, archive.arrays)
+
+
+def current_config(config: Mapping[str, Any]) -> dict[str, Any]:
+    return {**_LATER_SETTINGS, **config}
+
+
+def _with_rule(archive: Archive) -> Archive:
+    """Format 1 has one state, with a whole clip as its only hop."""
     old, arrays = dict(archive.settings), archive.arrays
     detection = old.pop("detection", None)
     none = next((place for place, label in enumerate(old["classes"]) if is_none(label)), None)
@@ -30,17 +49,13 @@ def current(archive: Archive) -> Archive:
     )
     return Archive(
         archive.method,
-        {**old, "config": current_config(old["config"]), "rule": asdict(rule)},
+        {**old, "rule": asdict(rule)},
         {
             "prototypes": arrays["prototypes"],
             "weights": arrays["weights"].reshape(len(old["classes"]), 1, -1),
             "bias": arrays["bias"].reshape(-1, 1),
         },
     )
-
-
-def current_config(config: Mapping[str, Any]) -> dict[str, Any]:
-    return {"states": 1, "adapt": False, "deflicker": False, "portrait": False, **config}
 
 
 def _event_threshold(detection: dict[str, float]) -> int:

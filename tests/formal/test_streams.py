@@ -13,8 +13,8 @@ from eded.hdl.classifier import Classifier
 from eded.hdl.core import Core
 from eded.hdl.edges import Edges
 from eded.hdl.events import Trigger
+from eded.hdl.flicker import Deflicker
 from eded.hdl.hardware import Hardware
-from eded.hdl.light import Deflicker
 from eded.hdl.lines import Lines
 from eded.hdl.link.framer import Framer
 from eded.hdl.link.parser import Parser

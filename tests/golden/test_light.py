@@ -16,47 +16,65 @@ def wall(rng, low=60, high=190):
     return rng.integers(low, high, (32, 64), np.uint8)
 
 
+either_way = pytest.mark.parametrize("row_gain", [False, True])
+
+
 @every_seed
 def test_bands_of_light_are_removed_even_behind_an_actor(seed):
     rng = np.random.default_rng(seed)
-    before = wall(rng)
-    lit = (before + rng.integers(-60, 60, (32, 1))).astype(np.uint8)
-    now = lit.copy()
+    before = wall(rng, 20, 200)
+    lit = (before * rng.uniform(0.75, 1.25, (32, 1))).round()
+    now = lit.astype(np.uint8)
     now[:, c.BORDER : -c.BORDER] = rng.integers(0, 256, (32, 64 - 2 * c.BORDER))
-    np.testing.assert_array_equal(deflicker(now, before), lit)
+    assert abs(deflicker(now, before, row_gain=True) - lit).max() <= 3
+    assert abs(deflicker(now, before, row_gain=False) - lit).max() > 20
 
 
 @every_seed
-def test_an_actor_at_one_end_is_not_taken_for_light(seed):
+def test_without_the_gain_an_offset_is_removed_exactly(seed):
+    rng = np.random.default_rng(seed)
+    before = wall(rng)
+    lit = (before + rng.integers(-60, 60, (32, 1))).astype(np.uint8)
+    np.testing.assert_array_equal(deflicker(lit, before, row_gain=False), lit)
+
+
+@every_seed
+@either_way
+def test_an_actor_at_one_end_is_not_taken_for_light(seed, row_gain):
     rng = np.random.default_rng(seed)
     before = wall(rng)
     for side in (slice(40), slice(-40, None)):
         now = before.copy()
         now[:, side] = rng.integers(0, 256, (32, 1))
-        np.testing.assert_array_equal(deflicker(now, before), before)
+        np.testing.assert_array_equal(deflicker(now, before, row_gain), before)
 
 
 @pytest.mark.parametrize(
-    ("left", "right", "moved"), [(5, 9, 5), (9, 5, 5), (-9, -5, -5), (-5, 9, 0), (9, -5, 0)]
+    ("left", "right", "by_offset", "by_gain"),
+    [(5, 9, 5, 6), (9, 5, 5, 6), (-9, -5, -5, -6), (-5, 9, 0, 0), (9, -5, 0, 0), (1, 90, 1, 2)],
 )
-def test_a_row_moves_only_as_far_as_both_ends_agree(left, right, moved):
+def test_a_row_moves_only_as_far_as_both_ends_agree(left, right, by_offset, by_gain):
     before = np.full((1, 32), 100, np.uint8)
     now = (before + np.repeat([left, right], 16)).astype(np.uint8)
-    assert (deflicker(now, before) == 100 + moved).all()
+    assert (deflicker(now, before, row_gain=False) == 100 + by_offset).all()
+    assert (deflicker(now, before, row_gain=True) == 100 + by_gain).all()
 
 
-@pytest.mark.parametrize(("step", "limit"), [(50, 255), (-50, 0)])
-def test_a_moved_row_stops_at_black_and_white(step, limit):
+@pytest.mark.parametrize(
+    ("step", "limit", "row_gain"), [(50, 255, False), (-50, 0, False), (50, 255, True)]
+)
+def test_a_moved_row_stops_at_black_and_white(step, limit, row_gain):
     before = np.full((1, 48), 128, np.uint8)
     before[0, 24] = abs(limit - 10)
-    assert deflicker(np.full_like(before, 128 + step), before)[0, 24] == limit
+    assert deflicker(np.full_like(before, 128 + step), before, row_gain)[0, 24] == limit
 
 
 @every_seed
-def test_deflickering_treats_left_and_right_alike(seed):
+@either_way
+def test_deflickering_treats_left_and_right_alike(seed, row_gain):
     now, before = scenes.noise(2, 32, 40, seed)
-    mirrored = deflicker(now[:, ::-1], before[:, ::-1])
-    np.testing.assert_array_equal(mirrored[:, ::-1], deflicker(now, before))
+    mirrored = deflicker(now[:, ::-1], before[:, ::-1], row_gain)
+    np.testing.assert_array_equal(mirrored[:, ::-1], deflicker(now, before, row_gain))
 
 
 @pytest.mark.parametrize(("spread", "contrast"), [(1, 1), (31, 1), (32, 2), (223, 7), (255, 8)])

@@ -25,7 +25,7 @@ from eded.hdl.streams import NO_LABEL
 from tests import scenes
 
 HARDWARE = Hardware(40, 32, 6, 4, speed=3)
-CONFIG = golden.Config(32, 32, prototypes=5, states=2, adapt=True, deflicker=True)
+CONFIG = golden.Config(32, 32, prototypes=5, states=2, adapt=True, deflicker=True, row_gain=True)
 CLIP = scenes.moving(7, 32, 32)
 BAKED = scenes.parameters(CLIP, CONFIG, event_threshold=LOWEST_SCORE, gap=1)
 

@@ -10,8 +10,9 @@ from eded.golden import Config
 from eded.golden import config as c
 from eded.golden.light import deflicker, measure_contrast, scale_threshold
 from eded.hdl import streams
+from eded.hdl.contrast import Contrast
 from eded.hdl.core import Core
-from eded.hdl.light import Contrast, Deflicker
+from eded.hdl.flicker import Deflicker
 from eded.hdl.plumbing import taken
 from tests import scenes
 from tests.hdl.harness import Case, beats, check, settings, small
@@ -28,16 +29,22 @@ def case(core, config, clips, wanted):
 def test_deflickered_rows_are_golden(speed, tmp_path):
     core = Deflicker(small(speed))
 
-    def lit(clip):
-        before = [deflicker(now, before) for before, now in pairwise(clip)]
-        return beats(core.o, now=clip[1:], before=before)
+    def lit(row_gain, *clips):
+        def wanted(clip):
+            before = [deflicker(now, before, row_gain) for before, now in pairwise(clip)]
+            return beats(core.o, now=clip[1:], before=before)
+
+        return case(core, replace(LIGHT, row_gain=row_gain), clips, wanted)
 
     extremes = np.concatenate([scenes.blank(1, 8, 32), scenes.saturated(2, 8, 32)])
     extremes = np.concatenate([extremes, extremes[1::-1]])
+    levels = np.random.default_rng(0).integers(0, 256, (9, 8, 2), np.uint8).repeat(16, axis=2)
     cases = [
-        case(core, LIGHT, [extremes, scenes.noise(3, 8, 32)], lit),
-        case(core, LIGHT, [scenes.flickering(4, 8, 56), scenes.noise(2, 8, 56) // 32], lit),
-        case(core, LIGHT, [scenes.noise(3, 8, 64)], lit),
+        lit(False, extremes, scenes.noise(3, 8, 32)),
+        lit(False, scenes.flickering(4, 8, 56)),
+        lit(True, extremes, levels, scenes.noise(3, 8, 32)),
+        lit(True, scenes.flickering(4, 8, 56), scenes.noise(2, 8, 56) // 32),
+        lit(True, scenes.noise(3, 8, 64)),
         case(core, Config(), [extremes], lambda x: beats(core.o, now=x[1:], before=x[:-1])),
     ]
     check(core, cases, tmp_path)

@@ -30,11 +30,23 @@ def test_one_build_is_golden_at_every_stage_for_any_size_and_model(speed):
             [scenes.noise(8, 40, 56), scenes.saturated(9, 32, 48)],
         ),
         (
-            model_for(scenes.moving(9, 32, 48), background="ded", stabilise=False, prototypes=7),
+            model_for(
+                scenes.moving(9, 32, 48),
+                background="ded",
+                stabilise=False,
+                prototypes=7,
+                deflicker=True,
+            ),
             [scenes.shaking(9, 32, 48, seed=1)],
         ),
         (
-            model_for(scenes.flickering(9, 40, 64), adapt=True, deflicker=True, portrait=True),
+            model_for(
+                scenes.flickering(9, 40, 64),
+                adapt=True,
+                deflicker=True,
+                portrait=True,
+                row_gain=True,
+            ),
             [scenes.flickering(9, 32, 32), scenes.flickering(9, upright, 40, seed=1)],
         ),
     ]:

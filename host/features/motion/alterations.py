@@ -26,7 +26,6 @@ class Alteration:
     quick: bool = False  # done in about a second, however long it took
     slow_camera: bool = False
     shaken: bool = False
-    banded: bool = False
     noisy: bool = False
 
     def steps(
@@ -79,7 +78,7 @@ class Alteration:
                     pictures, random.integers(height, size=len(frames)), strict=True
                 )
             ]
-        return list(banded(np.array(pictures), random)) if self.banded else pictures
+        return pictures
 
 
 def between(limits: tuple[float, float], random: np.random.Generator) -> float:
@@ -95,23 +94,13 @@ def hand_held(count: int, rate: float, random: np.random.Generator) -> np.ndarra
     )
 
 
-def banded(frames: np.ndarray, random: np.random.Generator) -> np.ndarray:
-    """The frames under bands that roll, as a rolling shutter sees mains lighting."""
-    count, height, _ = frames.shape
-    rolled = np.arange(count)[:, None] * between((1, 30), random) * random.choice([-1, 1])
-    phase = (np.arange(height) + rolled) * 2 * np.pi / between((20, 120), random)
-    gain = (1 + random.uniform(0.05, 0.2) * np.sin(phase)).astype(np.float32)
-    return np.minimum(frames * gain[..., None], 255).astype(np.uint8)
-
-
 # Training draws the first of these most often.
 ALTERATIONS = (
     *[Alteration()] * 2,
     *[Alteration(noisy=True)] * 2,
     Alteration(zoom=(1.2, 1.45)),
-    *[Alteration(zoom=(0.45, 0.7))] * 2,
+    *[Alteration(zoom=(0.45, 0.7))] * 3,
     *[Alteration(shaken=True)] * 2,
-    *[Alteration(slow_camera=True)] * 2,
-    *[Alteration(quick=True)] * 2,
-    Alteration(banded=True),
+    *[Alteration(slow_camera=True)] * 3,
+    *[Alteration(quick=True)] * 5,
 )

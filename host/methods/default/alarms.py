@@ -15,7 +15,7 @@ from eded.host.cpu.classifier import Follower, classify
 from eded.host.cpu.matching import Matcher
 from eded.host.cpu.pipeline import step_matches
 from eded.host.features.prepared import in_runs
-from eded.host.methods.default.syllabus import DISTURBED_LEVEL, LABEL_LEVEL
+from eded.host.methods.default.loss import DISTURBED_LEVEL, LABEL_LEVEL
 
 Copies = Sequence[np.ndarray]  # a clip's steps, then those of its copies
 

@@ -10,13 +10,12 @@ import numpy as np
 from numpy import int32, intp, uint16, uintp
 
 from eded.golden import config as c
-from eded.golden.motion import mirror_codes
+from eded.golden.motion import mirror_codes, reverse_codes
 from eded.golden.patches import PATCH_SHAPE
-from eded.host.cpu.compiling import reads, writes
-from eded.host.cpu.native import native
 from eded.host.cpu.patches import patch_bits
+from eded.host.jit import reads, writes
+from eded.host.jit.native import native
 
-_RIGHT_OR_DOWN, _LEFT_OR_UP, _EDGES = 0o0707, 0o7070, 0xF000
 _MOST_PATCHES = 64  # of a step are kept for learning; a noisy picture has hundreds
 _SHRINK = c.PATCH - 1 - 2 * c.PATCH_PADDING  # how many fewer patches than positions a side has
 
@@ -125,8 +124,7 @@ def _view(mirrored: bool, backwards: bool) -> tuple[np.ndarray, np.ndarray]:
     if mirrored:
         order, codes = order[:, ::-1], mirror_codes(codes)
     if backwards:
-        order = order[..., ::-1]
-        codes = codes & _EDGES | (codes & _RIGHT_OR_DOWN) << 3 | (codes & _LEFT_OR_UP) >> 3
+        order, codes = order[..., ::-1], reverse_codes(codes)
     return order.copy(), codes
 
 

@@ -12,17 +12,19 @@ from eded.golden.config import FRAMES_PER_STEP
 from eded.golden.patches import bits_set
 from eded.host.methods.default.alarms import Calibration, calibrate, hold_out
 from eded.host.methods.default.examples import Batch, Motion
+from eded.host.methods.default.loss import Targets
 from eded.host.methods.default.negatives import generated
-from eded.host.methods.default.network import Loss, Network
-from eded.host.methods.default.syllabus import Material, Syllabus
-from eded.host.methods.default.timing import timed_rule
+from eded.host.methods.default.network import Network
+from eded.host.methods.default.sampling import Examples, Sampler
+from eded.host.methods.default.timing import timed_rule, with_opposites
 from eded.host.runtime.batch import track
 from eded.host.runtime.blas import one_blas_thread
 from eded.host.runtime.threads import ahead, stop_if_abandoned
 
 _FULL_PATCH = 72  # bits; emptier ones match almost anything
-_BATCHES = (400, 900)  # the fewest and the most
-_BATCHES_A_CLIP = 2
+_BATCHES = (300, 900)  # with no clips, and at most
+_BATCHES_A_CLIP = 2  # and as many for its mirror image
+_WINDOWS_A_BATCH = 8
 _ALIGNED_SHARE, _REVIEW_SHARE = 0.25, 0.35  # of the batches
 _MINING_ROUNDS = 5
 _DROPOUT = 0.2
@@ -64,17 +66,18 @@ def learn(
         motion for label in np.flatnonzero(none) for own in by_class[label] for motion in own
     ]
     disturbed, wanderers = generated(replace(config, prototypes=1, states=1), jobs)
-    material = Material(by_class, ~handed, none, footage, motions(disturbed), motions(wanderers))
-    syllabus = Syllabus(material, rule.pause * 3 // 4, random)
+    examples = Examples(by_class, ~handed, none, footage, motions(disturbed), motions(wanderers))
+    sampler = Sampler(examples, rule.pause * 3 // 4, random)
 
     with one_blas_thread():
-        first = np.array([_full_patch(own, random) for own in syllabus.models(config.prototypes)])
+        first = np.array([_full_patch(own, random) for own in sampler.seeds(config.prototypes)])
         dropout = max(_DROPOUT, _LONE_DROPOUT / clips_a_class**0.75)
         network = Network(first, len(none), config.states, dropout)
-        count = int(np.clip(_BATCHES_A_CLIP * len(clips) + syllabus.windows // 8, *_BATCHES))
-        _descend(network, syllabus, count, dropping, jobs, progress)
+        wanted = _BATCHES[0] + _BATCHES_A_CLIP * int(np.where(handed[targets], 1, 2).sum())
+        count = min(wanted + sampler.windows // _WINDOWS_A_BATCH, _BATCHES[1])
+        _descend(network, sampler, count, dropping, jobs, progress)
 
-    rule = replace(rule, opposites=tuple(syllabus.opposites))
+    rule = with_opposites(rule, sampler.opposites, steps_a_second)
     parameters = Parameters(network.prototypes(), *network.quantised(), rule)
     probes = [
         (motion.steps, label)
@@ -95,7 +98,7 @@ def learn(
 
 def _descend(
     network: Network,
-    syllabus: Syllabus,
+    sampler: Sampler,
     count: int,
     random: np.random.Generator,
     jobs: int | None,
@@ -103,13 +106,13 @@ def _descend(
 ) -> None:
     reviews = np.linspace(_REVIEW_SHARE * count, count, _MINING_ROUNDS + 1).astype(int).tolist()
 
-    def batches() -> Iterator[tuple[Batch, int, Loss]]:
+    def batches() -> Iterator[tuple[Batch, Targets]]:
         for start, end in pairwise([0, *reviews]):
             if start == reviews[0]:
-                syllabus.review(network)
+                sampler.review(network)
             if start:
-                syllabus.mine(network)
-            yield from ahead((syllabus.draw() for _ in range(start, end)), jobs)
+                sampler.mine(network)
+            yield from ahead((sampler.draw() for _ in range(start, end)), jobs)
 
     for number, drawn in enumerate(track(batches(), "Learning", count, show=progress)):
         stop_if_abandoned()

@@ -8,7 +8,7 @@ import numpy as np
 
 from eded.golden.config import MIN_SIDE, Config
 from eded.host.cpu.pipeline import step_runs
-from eded.host.features.motion.alterations import banded, between, hand_held
+from eded.host.features.motion.alterations import between, hand_held
 from eded.host.runtime.threads import in_threads
 
 Random = np.random.Generator
@@ -108,7 +108,11 @@ def _jolted(room: np.ndarray, random: Random) -> np.ndarray:
 
 
 def _banded(room: np.ndarray, random: Random) -> np.ndarray:
-    return banded(np.tile(room, (_FRAMES, 1, 1)), random)
+    """Bands that roll, as a rolling shutter sees mains lighting."""
+    rolled = np.arange(_FRAMES)[:, None] * between((1, 30), random) * random.choice([-1, 1])
+    phase = (np.arange(len(room)) + rolled) * 2 * np.pi / between((20, 120), random)
+    gain = (1 + random.uniform(0.05, 0.3) * np.sin(phase)).astype(np.float32)
+    return _grey(room * gain[..., None])
 
 
 def _with_limbs(room: np.ndarray, random: Random) -> np.ndarray:

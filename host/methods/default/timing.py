@@ -1,6 +1,7 @@
 """The event rule's times, from how long the user's actions take."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -8,11 +9,13 @@ from eded.golden import Rule
 from eded.golden import config as c
 from eded.host.methods.default.examples import Motion
 
-_REST = 0.13  # seconds
+_REST = 0.25  # seconds
 _GAP = (0.8, 1.5)  # seconds, the least and the most
+_TURN = 1.2  # seconds for which a hand may rest before its return stroke
 _USUAL = 0.75  # the quantile of the clips that the times allow for
 _PAUSE = 2  # lengths of an action
-_FORGETTING = 1.0  # nats in the length of an action
+_GAPS_A_PAUSE = 3  # an endless action is found again this often, and must stay one event
+_FORGETTING = 4.0  # nats in the length of an action
 
 
 def timed_rule(actions: Sequence[Motion], none: np.ndarray, steps_a_second: float) -> Rule:
@@ -21,15 +24,23 @@ def timed_rule(actions: Sequence[Motion], none: np.ndarray, steps_a_second: floa
     held = np.quantile([np.diff(motion.times).max(initial=1) for motion in actions], _USUAL)
     gap = np.clip(held + 1, *np.multiply(_GAP, steps_a_second))
 
-    def hops(steps: float) -> int:
-        return int(np.clip(round(steps), 1, c.MAX_HOPS))
-
     return Rule(
         whole_clips=False,
         leak=min(round(_FORGETTING * c.NAT / length), c.MAX_LEAK),
-        rest=hops(_REST * steps_a_second),
-        gap=hops(gap),
-        # An endless action is found again at least every three gaps, and must stay one event.
-        pause=hops(max(_PAUSE * length, 3 * gap)),
+        rest=_hops(_REST * steps_a_second),
+        gap=_hops(gap),
+        pause=_hops(max(_PAUSE * length, _GAPS_A_PAUSE * gap)),
         none=int(none.argmax()) if none.any() else None,
     )
+
+
+def with_opposites(rule: Rule, opposites: Sequence[int], steps_a_second: float) -> Rule:
+    """If a return stroke could be taken for another action, stillness must last longer to count."""
+    if any(label != opposite for label, opposite in enumerate(opposites)):
+        gap = max(rule.gap, _hops(_TURN * steps_a_second))
+        rule = replace(rule, gap=gap, pause=max(rule.pause, _hops(_GAPS_A_PAUSE * gap)))
+    return replace(rule, opposites=tuple(opposites))
+
+
+def _hops(steps: float) -> int:
+    return int(np.clip(round(steps), 1, c.MAX_HOPS))

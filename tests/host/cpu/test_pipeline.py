@@ -55,6 +55,7 @@ CONFIGS = st.builds(
     states=st.integers(1, 4),
     adapt=st.booleans(),
     deflicker=st.booleans(),
+    row_gain=st.booleans(),
 )
 
 

@@ -124,7 +124,7 @@ def test_saving_a_loaded_model_changes_nothing_but_its_format(tmp_path):
     assert twice.read_bytes() == once.read_bytes()
     old, new = read_archive(FORMAT_1), read_archive(once)
     old.settings["features"]["settings"].update(
-        states=1, adapt=False, deflicker=False, portrait=False
+        states=1, adapt=False, deflicker=False, portrait=False, row_gain=False
     )
     assert new.settings == old.settings
     np.testing.assert_equal(new.arrays, old.arrays)

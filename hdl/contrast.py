@@ -1,123 +1,15 @@
-"""Coping with light: flicker, and thresholds that follow the picture."""
+"""Thresholds that follow the picture."""
 
-from amaranth import Cat, Module, Mux, Signal, Value, signed
-from amaranth.lib import stream, wiring
+from amaranth import Cat, Module, Mux, Signal
+from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
 from eded.golden import config as c
 from eded.hdl import streams
-from eded.hdl.arithmetic import total
 from eded.hdl.core import Core
 from eded.hdl.hardware import Hardware
-from eded.hdl.plumbing import Counter, PipelineRegisters, ram, taken
+from eded.hdl.plumbing import PipelineRegisters, taken
 from eded.hdl.settings import SETTINGS
-
-_CHANGE = signed(c.PIXEL_BITS + 1)
-_OFFSETS = streams.of(offset=_CHANGE, end=1)
-
-
-class Deflicker(Core):
-    """Brightens or darkens each row of the earlier frame as far as both of its ends changed.
-
-    An `end` must come between rows.
-
-    Parameters
-    ----------
-    hardware: The build's sizes and speed grade.
-
-    Ports
-    -----
-    i, o: Pixel pairs. A row leaves once it has all arrived, so a camera can send it in a burst.
-    settings: Without `deflicker`, rows leave as they came.
-    """
-
-    def __init__(self, hardware: Hardware) -> None:
-        super().__init__(hardware, streams.pairs(hardware.lanes), streams.pairs(hardware.lanes))
-
-    def elaborate(self, platform: object) -> Module:
-        m = Module()
-        hardware = self.hardware
-        # With a second row, the next can arrive while this one's offset is worked out.
-        rows = 1 if hardware.grade.frugal else 2
-        arriving, leaving = self.pixel_raster(m).x, self.pixel_raster(m).x
-        rows_in, rows_out = (Signal(range(2 * rows), name=name) for name in ("rows_in", "rows_out"))
-        full = ((rows_in ^ rows_out) == rows) & (arriving.value == leaving.value)
-        offsets = self._offsets(m, arriving, ~full)
-
-        pair = Cat(self.i.p.now, self.i.p.before)
-        read, write = ram(m, "rows", len(pair), rows * hardware.widest // hardware.lanes)
-        pipe = PipelineRegisters.into(m, self.o)
-        m.d.comb += [
-            write.addr.eq(Cat(rows_in[:-1], arriving.value)),
-            write.data.eq(pair),
-            write.en.eq(taken(self.i) & ~self.i.p.end),
-            read.addr.eq(Cat(rows_out[:-1], leaving.value)),
-            read.en.eq(pipe.advance),
-        ]
-        with m.If(write.en):
-            arriving.step()
-            m.d.sync += rows_in.eq(rows_in + arriving.is_last)
-
-        sending = offsets.valid | ~leaving.is_first
-        ending = leaving.is_first & offsets.p.end
-        m.d.comb += offsets.ready.eq(pipe.advance & leaving.is_first)
-        with m.If(pipe.advance & sending & ~ending):
-            leaving.step()
-            m.d.sync += rows_out.eq(rows_out + leaving.is_last)
-
-        # Block RAM is slow to answer, but the smallest chips have more time than registers.
-        extra = 0 if hardware.grade.frugal else 1
-        offset = pipe.delay(pipe.hold(offsets.p.offset, leaving.is_first), extra)
-        stored = self.o.p.shape()(Cat(pipe.delay(read.data, extra), 0))
-        for pixel, old in zip(self.o.p.before, stored.before, strict=True):
-            moved = old + offset
-            clipped = Mux(moved[-1], 0, Mux(moved[c.PIXEL_BITS], streams.WHITE, moved))
-            m.d.comb += pixel.eq(pipe.hold(clipped, shape=c.PIXEL_BITS))
-        m.d.comb += [
-            self.o.valid.eq(pipe.flags(sending, 2 + extra)[-1]),
-            self.o.p.now.eq(pipe.hold(stored.now)),
-            self.o.p.end.eq(pipe.delay(ending, 2 + extra)),
-        ]
-        return m
-
-    def _offsets(self, m: Module, x: Counter, room: Value) -> stream.Interface:
-        """Accept input while there is `room`, and return a stream with a beat for each row."""
-        offsets, lanes = _OFFSETS.create(), self.hardware.lanes
-        pipe, sizes, border = (
-            PipelineRegisters.into(m, offsets),
-            self.geometry(m),
-            c.BORDER // lanes,
-        )
-        m.d.comb += self.i.ready.eq(pipe.advance & room)
-        right = sizes.fixed(
-            (sizes.width - c.BORDER) >> lanes.bit_length() - 1, self.hardware.widest // lanes
-        )
-        changes = [new - old for new, old in zip(self.i.p.now, self.i.p.before, strict=True)]
-        stages = 1 if lanes == 1 else 2
-        change = pipe.hold(total([pipe.delay(change, stages - 1) for change in changes]))
-        starts = pipe.delay(x.is_first | (x.value == right), stages)
-        is_pixel = taken(self.i) & ~self.i.p.end
-        running = Signal(signed(_CHANGE.width + c.BORDER_BITS), reset_less=True)
-        with m.If(pipe.advance & pipe.flags(is_pixel, stages)[-1]):
-            m.d.sync += running.eq(Mux(starts, c.BORDER // 2, running) + change)
-
-        left_done, right_done, ending = (
-            pipe.flags(flag, stages + 1)[-1]
-            for flag in (
-                is_pixel & (x.value == border - 1),
-                is_pixel & x.is_last,
-                taken(self.i) & self.i.p.end,
-            )
-        )
-        mean, left = running[c.BORDER_BITS :].as_signed(), offsets.p.offset
-        nearer = (mean[:-1] < left[:-1]) ^ left[-1]  # to 0, if their signs agree
-        with m.If(pipe.advance):
-            m.d.sync += [offsets.valid.eq(right_done | ending), offsets.p.end.eq(ending)]
-            with m.If(~self.settings.deflicker | right_done & (mean[-1] != left[-1])):
-                m.d.sync += left.eq(0)
-            with m.Elif(left_done | right_done & nearer):
-                m.d.sync += left.eq(mean)
-        return offsets
 
 
 class Contrast(Core):
