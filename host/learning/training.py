@@ -9,6 +9,7 @@ from statistics import median_low
 from typing import Any, Self
 
 import numpy as np
+from sklearn.model_selection import GroupKFold
 
 from eded.errors import EdedError, EdedWarning
 from eded.golden.config import FRAMES_PER_STEP, Config
@@ -94,9 +95,9 @@ def inner_folds(targets: np.ndarray, groups: np.ndarray) -> Iterator[tuple[np.nd
 
     A scored clip is learned from too, if nothing else is left of their class.
     """
-    places = group_numbers(groups.tolist() if len(set(groups)) > 1 else range(len(groups)))
-    for fold in range(min(_FOLDS, places.max() + 1)):
-        scored = places % _FOLDS == fold
+    groups = groups if len(set(groups)) > 1 else np.arange(len(groups))
+    for _, places in GroupKFold(min(_FOLDS, len(set(groups)))).split(groups, groups=groups):
+        scored = np.isin(range(len(groups)), places)
         yield ~scored | ~np.isin(targets, targets[~scored]), scored
 
 
