@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from statistics import median
+from typing import Any
 
 import numpy as np
 
@@ -18,18 +19,20 @@ from eded.host.features.prepared import in_runs
 from eded.host.methods.default.loss import DISTURBED_LEVEL, LABEL_LEVEL
 
 Copies = Sequence[np.ndarray]  # a clip's steps, then those of its copies
+Probe = tuple[np.ndarray, int]  # the matches of an action, and its class
 
 _LEAST_FOOTAGE = 120  # seconds; less is all needed for learning
 _LONG_RECORDING = 60  # seconds
 _HELD_OUT = 4  # one part in this many
 _TELLING_ALARMS = 3  # a rate is known only from footage long enough to allow this many
-# Without such footage, the level for one alarm an hour is half of the weakest class's usual score,
-# less this many nats. A class `none` does some of the rejecting.
-_ALLOWANCE, _ALLOWANCE_WITH_NONE = 1.5, 2.5
+# Without such footage, the level for one alarm an hour is a share of the weakest class's usual
+# score, less this many nats. A class `none` does some of the rejecting.
+_SHARE, _ALLOWANCE, _ALLOWANCE_WITH_NONE = 0.7, 2.7, 4.5
 _FEW_CLIPS = 6  # nats more for one clip a class, whose own score flatters most
 _LEVEL_SLOPE = 1.5  # nats more, for e times fewer alarms
 _FAINTEST, _ROOM_BELOW = 0.02, 6  # a quantile of the actions, and nats
 _LEVELS = np.arange(-2, 20, 1 / 8)
+_UNREACHABLE = 10_000
 
 
 @dataclass(frozen=True)
@@ -95,36 +98,52 @@ def calibrate(
         runs = step_matches(in_runs(steps), config.min_patch_bits, matcher)
         return np.concatenate([np.empty((0, config.prototypes), np.int32), *runs])
 
-    def at(level: float) -> Parameters:
-        return replace(parameters, rule=replace(rule, event_threshold=_threshold(level)))
-
+    probes = [(matched(steps), label) for steps, label in actions]
     footage = list(map(matched, held_out))
+    parameters = _with_levels(parameters, label_threshold=_label_level(parameters, probes))
 
     def alarms(level: float) -> int:
-        return sum(len(_events(matches, at(level))) for matches in footage)
+        trial = _with_levels(parameters, event_threshold=level)
+        return sum(len(_events(matches, trial)) for matches in footage)
 
     hours = sum(map(len, held_out)) / steps_a_second / 3600
-    allowed = hours * false_alarms_per_hour
-    probes = [(matched(steps), label) for steps, label in actions]
-    scores = defaultdict(list)
-    for matches, label in probes:
-        scores[label].append(classify([matches], parameters).scores[label] / c.NAT)
-    # A faint action can be as weak as a disturbance, and must still get its label.
-    faintest = np.quantile(np.concatenate(list(scores.values())), _FAINTEST) - _ROOM_BELOW
-    least = _threshold(np.clip(faintest, DISTURBED_LEVEL, LABEL_LEVEL))
-    rule = replace(parameters.rule, label_threshold=least)
-    allowance = _ALLOWANCE if parameters.rule.none is None else _ALLOWANCE_WITH_NONE
-    guess = min(map(median, scores.values())) / 2 - allowance
-    guess -= _FEW_CLIPS / clips_a_class + _LEVEL_SLOPE * math.log(false_alarms_per_hour)
-    lowest = 0 if allowed >= _TELLING_ALARMS else bisect_left(_LEVELS[:-1], guess)
+    allowed, lowest = hours * false_alarms_per_hour, 0
+    if allowed < _TELLING_ALARMS:
+        guess = _guessed_level(parameters, probes, clips_a_class, false_alarms_per_hour)
+        lowest = bisect_left(_LEVELS[:-1], guess)
     place = bisect_left(_LEVELS[:-1], True, lowest, key=lambda level: alarms(level) <= allowed)
-    chosen = at(_LEVELS[place])
+    chosen = _with_levels(parameters, event_threshold=_LEVELS[place])
     missed = np.mean([label not in _events(matches, chosen) for matches, label in probes])
     return chosen, Calibration(false_alarms_per_hour, hours, alarms(_LEVELS[place]), float(missed))
 
 
-def _threshold(nats: float) -> int:
-    return round(nats * c.NAT / c.THRESHOLD_STEP) * c.THRESHOLD_STEP
+def _label_level(parameters: Parameters, probes: Sequence[Probe]) -> float:
+    """A faint action can be as weak as a disturbance, and must still get its label."""
+    scores = [classify([matches], parameters).scores[label] for matches, label in probes]
+    faintest = np.quantile(scores, _FAINTEST) / c.NAT - _ROOM_BELOW
+    return float(np.clip(faintest, DISTURBED_LEVEL, LABEL_LEVEL))
+
+
+def _guessed_level(
+    parameters: Parameters, probes: Sequence[Probe], clips_a_class: float, alarms_per_hour: float
+) -> float:
+    """The level of an event, from how high the weakest class usually rises in a stream."""
+    silent, peaks = _with_levels(parameters, event_threshold=_UNREACHABLE), defaultdict(list)
+    for matches, label in probes:
+        results = Follower(silent).steps(matches)
+        peaks[label].append(max(r.scores[label] for r in results if r and r.matches.any()) / c.NAT)
+    weakest = min(map(median, peaks.values()))
+    allowance = _ALLOWANCE if parameters.rule.none is None else _ALLOWANCE_WITH_NONE
+    allowance += _FEW_CLIPS / clips_a_class + _LEVEL_SLOPE * math.log(alarms_per_hour)
+    return _SHARE * weakest - allowance
+
+
+def _with_levels(parameters: Parameters, **nats: float) -> Parameters:
+    step = c.THRESHOLD_STEP
+    scores: dict[str, Any] = {
+        name: round(level * c.NAT / step) * step for name, level in nats.items()
+    }
+    return replace(parameters, rule=replace(parameters.rule, **scores))
 
 
 def _events(matches: np.ndarray, parameters: Parameters) -> list[int]:

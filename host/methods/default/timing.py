@@ -9,7 +9,7 @@ from eded.golden import Rule
 from eded.golden import config as c
 from eded.host.methods.default.examples import Motion
 
-_REST = 0.25  # seconds
+_REST = 0.22  # seconds
 _GAP = (0.8, 1.5)  # seconds, the least and the most
 _TURN = 1.2  # seconds for which a hand may rest before its return stroke
 _USUAL = 0.75  # the quantile of the clips that the times allow for
