@@ -2,8 +2,6 @@
 
 from statistics import mean
 
-import pytest
-
 from benchmarks.accuracy import SEEDS, altered_actors, by_group
 
 FLOORS = {
@@ -13,6 +11,7 @@ FLOORS = {
     "30% smaller": 0.91,
     "30% larger": 0.95,
     "half the contrast": 0.95,
+    "bands of 15%": 0.95,
 }
 
 
@@ -22,7 +21,4 @@ def test_unseen_actors_however_they_are_shown(real_data):
 
 
 def test_unseen_scenes(real_data):
-    accuracy = mean(by_group(real_data / "ut-interaction"))
-    assert accuracy >= 0.87
-    if accuracy < 0.9:
-        pytest.xfail(f"{accuracy:.1%} is short of the 90% that is wanted; see docs/results.md")
+    assert mean(by_group(real_data / "ut-interaction")) >= 0.9

@@ -11,7 +11,7 @@ from tests.host.test_model import sliding
 
 def banded(frames):
     time, row = np.ogrid[: len(frames), :120]
-    return (frames * (1 + 0.06 * np.sin((row + 5 * time) / 7))[..., None]).clip(0, 255).astype("u1")
+    return (frames * (1 + 0.15 * np.sin((row + 5 * time) / 7))[..., None]).clip(0, 255).astype("u1")
 
 
 def with_clock(frames):

@@ -15,6 +15,7 @@ from eded.host.model import Model
 # eded.Recognizer(prototypes=16), fitted to `sliding` at speeds 1 to 3 in each direction.
 FORMAT_1 = Path(__file__).with_name("format-1.eded")
 FORMAT_2 = Path(__file__).with_name("format-2.eded")
+FORMAT_3 = Path(__file__).with_name("format-3.eded")
 
 
 def sliding(dy, dx, frames=12):
@@ -23,6 +24,11 @@ def sliding(dy, dx, frames=12):
     y, x = y - 45 - dy * t, x - 65 - dx * t
     inside = (y >= 0) & (y < 30) & (x >= 0) & (x < 30)
     return np.where(inside, 120 + (x // 7 + y // 9) % 2 * 100, 30).astype(np.uint8)
+
+
+def flickering(frames):
+    t, y, x = np.ogrid[: len(frames), :120, :160]
+    return ((frames + x // 20 % 2 * 20) * (7 + (y // 9 + t) % 3) // 9).astype(np.uint8)
 
 
 @pytest.mark.parametrize("backend", ["cpu", "golden"])
@@ -48,11 +54,12 @@ def test_a_format_1_model_still_ignores_noise():
     assert list(eded.load(FORMAT_1).detect(noise)) == []
 
 
-def test_a_format_1_model_is_saved_as_format_2_with_the_same_scores(tmp_path):
-    eded.load(FORMAT_1).save(tmp_path / "copy")
-    assert read_archive(tmp_path / "copy").version == 2
-    clips = [sliding(2, 0), sliding(0, -2), sliding(0, 0)]
-    assert (eded.load(tmp_path / "copy").scores(clips) == eded.load(FORMAT_1).scores(clips)).all()
+@pytest.mark.parametrize("old", [FORMAT_1, FORMAT_2])
+def test_an_old_model_is_saved_in_the_new_format_with_the_same_scores(old, tmp_path):
+    eded.load(old).save(tmp_path / "copy")
+    assert read_archive(tmp_path / "copy").version == 3
+    clips = [sliding(2, 0), flickering(sliding(0, -2)), sliding(0, 0)]
+    assert (eded.load(tmp_path / "copy").scores(clips) == eded.load(old).scores(clips)).all()
 
 
 @pytest.mark.parametrize("backend", ["cpu", "golden"])
@@ -67,11 +74,23 @@ def test_a_format_2_model_always_gives_the_same_scores_and_event(backend):
     ]
     (event,) = recognizer.detect(np.pad(sliding(0, 2, 24), [(24, 24), (0, 0), (0, 0)], "edge"))
     assert (event.label, event.at) == ("right", 2.08)
+    assert recognizer.scores([flickering(sliding(0, 2))]).tolist() == [[-40222, -31497, 71781]]
+
+
+@pytest.mark.parametrize("backend", ["cpu", "golden"])
+def test_a_format_3_model_always_gives_the_same_scores_and_event(backend):
+    recognizer = eded.load(FORMAT_3, backend=backend)
+    assert recognizer.scores([sliding(2, 0), flickering(sliding(0, 2))]).tolist() == [
+        [79894, -96744, -109651],
+        [-86459, -64651, 82664],
+    ]
+    (event,) = recognizer.detect(np.pad(sliding(0, 2, 24), [(24, 24), (0, 0), (0, 0)], "edge"))
+    assert (event.label, event.at) == ("right", 2.16)
 
 
 def test_saving_again_gives_the_same_bytes(tmp_path):
-    eded.load(FORMAT_2).save(tmp_path / "copy")
-    assert (tmp_path / "copy").read_bytes() == FORMAT_2.read_bytes()
+    eded.load(FORMAT_3).save(tmp_path / "copy")
+    assert (tmp_path / "copy").read_bytes() == FORMAT_3.read_bytes()
 
 
 def test_the_container_holds_any_methods_arrays(tmp_path):
@@ -122,7 +141,7 @@ def setting(**values):
 @pytest.mark.parametrize(
     ("how", "cause"),
     [
-        ({"change": lambda header: header.update(format=3)}, "newer"),
+        ({"change": lambda header: header.update(format=4)}, "newer"),
         ({"change": lambda header: header.update(format="1")}, "format"),
         ({"change": lambda header: header.update(method="later")}, "upgrade"),
         ({"change": lambda header: header["settings"].pop("rate")}, "rate"),

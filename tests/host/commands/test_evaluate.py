@@ -53,8 +53,7 @@ def test_each_clip_is_scored_once_by_a_model_that_has_not_seen_it(gestures, fold
     (result,) = records("evaluate", gestures, *options.split())
     assert result["classes"] == list(GESTURES)
     assert np.sum(result["confusion"], axis=1).tolist() == [3] * 5
-    # These models have one or two clips of a class to learn from, and may take a swipe for a wave.
-    assert result["accuracy"] == np.trace(result["confusion"]) / 15 > (0.9 if count == 3 else 0.8)
+    assert result["accuracy"] == np.trace(result["confusion"]) / 15 == 1
     assert len(folds) == count
     for trained, scored in folds:
         assert len(trained) + len(scored) == len(trained | scored) == 15

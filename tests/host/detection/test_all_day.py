@@ -70,18 +70,18 @@ def test_predict_says_when_motion_is_like_no_action(model_path, tmp_path):
     assert records("predict", model_path, path)[0]["label"] is None
 
 
+@pytest.mark.parametrize("held", [0, 5, 25])
 @pytest.mark.parametrize("name", ["swipe-left", "swipe-right"])
-def test_bringing_the_hand_back_is_not_the_opposite_command(recognizer, name):
+def test_bringing_the_hand_back_is_not_the_opposite_command(recognizer, name, held):
     for seed in (20, 21, 22):
         swipe = gesture_clip(name, seed)
-        assert labels(
-            recognizer, np.concatenate([swipe, swipe[-1:].repeat(5, 0), swipe[::-1]])
-        ) == [name]
+        frames = np.concatenate([swipe, swipe[-1:].repeat(held, axis=0), swipe[::-1]])
+        assert labels(recognizer, frames) == [name]
 
 
-def test_the_opposite_command_counts_after_a_second_of_stillness(recognizer):
+def test_the_opposite_command_counts_after_a_second_and_a_half_of_stillness(recognizer):
     swipe = gesture_clip("swipe-left", 20)
-    frames = np.concatenate([swipe, swipe[-1:].repeat(30, axis=0), swipe[::-1]])
+    frames = np.concatenate([swipe, swipe[-1:].repeat(38, axis=0), swipe[::-1]])
     assert labels(recognizer, frames) == ["swipe-left", "swipe-right"]
 
 
