@@ -49,7 +49,7 @@ CHECKS = [
 def _case(method, gestures):
     """A model from the command, its clips, and a new clip of each class."""
     if method == "interaction":  # hands are no people
-        folder, labels = write_classes(gestures.parent / "people", 16), list(CLASSES)
+        folder, labels = write_classes(gestures.parent / "people", 16, clips=5), list(CLASSES)
         new = [scene(label, 7, 16).frames for label in labels]
     else:
         folder, labels = gestures, list(GESTURES)

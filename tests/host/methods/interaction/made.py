@@ -46,9 +46,9 @@ def scene(label, number, frames=1, person=True):
     )
 
 
-def write_classes(folder, frames):
+def write_classes(folder, frames, clips=3):
     for label in CLASSES:
-        for number in range(3):
+        for number in range(clips):
             scene(label, number, frames).save(folder)
     return folder
 
