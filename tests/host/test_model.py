@@ -186,7 +186,7 @@ def test_a_cut_off_model_is_refused(tmp_path):
 
 
 def test_a_flipped_bit_is_refused_or_harmless(tmp_path):
-    data, path = FORMAT_2.read_bytes(), tmp_path / "m.eded"
+    data, path = FORMAT_3.read_bytes(), tmp_path / "m.eded"
     for place in range(0, len(data), 5):
         path.write_bytes(data[:place] + bytes([data[place] ^ 1 << place % 8]) + data[place + 1 :])
         try:

@@ -131,7 +131,8 @@ def _guessed_level(
     silent, peaks = _with_levels(parameters, event_threshold=_UNREACHABLE), defaultdict(list)
     for matches, label in probes:
         results = Follower(silent).steps(matches)
-        peaks[label].append(max(r.scores[label] for r in results if r and r.matches.any()) / c.NAT)
+        scores = (result.scores[label] for result in results if result and result.matches.any())
+        peaks[label].append(max(scores, default=0) / c.NAT)
     weakest = min(map(median, peaks.values()))
     allowance = _ALLOWANCE if parameters.rule.none is None else _ALLOWANCE_WITH_NONE
     allowance += _FEW_CLIPS / clips_a_class + _LEVEL_SLOPE * math.log(alarms_per_hour)
