@@ -38,7 +38,7 @@ FAULTS = {
     "core.py": ("(most - trim) // step - 1", "(most - trim) // step // 2 - 1", MOTION),
     "delay.py": ("have_before.eq(0)", "have_before.eq(1)", "hdl/test_delay.py"),
     "edges.py": ("strength > self", "strength >= self", EDGES),
-    "events.py": ("(paused | found) & ~stopped", "paused | found", "hdl/test_events.py"),
+    "events.py": ("(paused | found) & ~turned", "paused | found", "hdl/test_events.py"),
     "field.py": ("self.out.ready | self.i.p.end", "1", "hdl/test_field.py"),
     "contrast.py": ("count > spread", "count < spread", "hdl/test_light.py"),
     "flicker.py": ("(mean[:-1] < left[:-1]) ^ left[-1]", "mean[:-1] < left[:-1]",

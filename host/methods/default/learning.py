@@ -16,7 +16,7 @@ from eded.host.methods.default.loss import Targets
 from eded.host.methods.default.negatives import generated
 from eded.host.methods.default.network import Network
 from eded.host.methods.default.sampling import Examples, Sampler
-from eded.host.methods.default.timing import timed_rule, with_opposites
+from eded.host.methods.default.timing import timed_rule
 from eded.host.runtime.batch import track
 from eded.host.runtime.blas import one_blas_thread
 from eded.host.runtime.threads import ahead, stop_if_abandoned
@@ -77,7 +77,7 @@ def learn(
         count = min(wanted + sampler.windows // _WINDOWS_A_BATCH, _BATCHES[1])
         _descend(network, sampler, count, dropping, jobs, progress)
 
-    rule = with_opposites(rule, sampler.opposites, steps_a_second)
+    rule = replace(rule, opposites=tuple(sampler.opposites))
     parameters = Parameters(network.prototypes(), *network.quantised(), rule)
     probes = [
         (motion.steps, label)

@@ -1,7 +1,6 @@
 """The event rule's times, from how long the user's actions take."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 import numpy as np
 
@@ -11,7 +10,7 @@ from eded.host.methods.default.examples import Motion
 
 _REST = 0.22  # seconds
 _GAP = (0.8, 1.5)  # seconds, the least and the most
-_TURN = 1.2  # seconds for which a hand may rest before its return stroke
+_TURN = 1.6  # seconds for which a hand may rest before its return stroke
 _USUAL = 0.75  # the quantile of the clips that the times allow for
 _PAUSE = 2  # lengths of an action
 _GAPS_A_PAUSE = 3  # an endless action is found again this often, and must stay one event
@@ -30,16 +29,9 @@ def timed_rule(actions: Sequence[Motion], none: np.ndarray, steps_a_second: floa
         rest=_hops(_REST * steps_a_second),
         gap=_hops(gap),
         pause=_hops(max(_PAUSE * length, _GAPS_A_PAUSE * gap)),
+        turn=max(0, _hops(_TURN * steps_a_second) - _hops(gap)),
         none=int(none.argmax()) if none.any() else None,
     )
-
-
-def with_opposites(rule: Rule, opposites: Sequence[int], steps_a_second: float) -> Rule:
-    """If a return stroke could be taken for another action, stillness must last longer to count."""
-    if any(label != opposite for label, opposite in enumerate(opposites)):
-        gap = max(rule.gap, _hops(_TURN * steps_a_second))
-        rule = replace(rule, gap=gap, pause=max(rule.pause, _hops(_GAPS_A_PAUSE * gap)))
-    return replace(rule, opposites=tuple(opposites))
 
 
 def _hops(steps: float) -> int:
