@@ -27,7 +27,7 @@ _HELD_OUT = 4  # one part in this many
 _TELLING_ALARMS = 3  # a rate is known only from footage long enough to allow this many
 # Without such footage, the level for one alarm an hour is a share of the weakest class's usual
 # score, less this many nats. A class `none` does some of the rejecting.
-_SHARE, _ALLOWANCE, _ALLOWANCE_WITH_NONE = 0.7, 2.7, 4.5
+_SHARE, _ALLOWANCE, _ALLOWANCE_WITH_NONE = 0.8, 3.3, 5.4
 _FEW_CLIPS = 6  # nats more for one clip a class, whose own score flatters most
 _LEVEL_SLOPE = 1.5  # nats more, for e times fewer alarms
 _FAINTEST, _ROOM_BELOW = 0.02, 6  # a quantile of the actions, and nats

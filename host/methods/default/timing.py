@@ -23,13 +23,14 @@ def timed_rule(actions: Sequence[Motion], none: np.ndarray, steps_a_second: floa
     held = np.quantile([np.diff(motion.times).max(initial=1) for motion in actions], _USUAL)
     gap = np.clip(held + 1, *np.multiply(_GAP, steps_a_second))
 
+    turn = _TURN * steps_a_second
     return Rule(
         whole_clips=False,
         leak=min(round(_FORGETTING * c.NAT / length), c.MAX_LEAK),
         rest=_hops(_REST * steps_a_second),
         gap=_hops(gap),
-        pause=_hops(max(_PAUSE * length, _GAPS_A_PAUSE * gap)),
-        turn=max(0, _hops(_TURN * steps_a_second) - _hops(gap)),
+        pause=_hops(max(_PAUSE * length, turn + length, _GAPS_A_PAUSE * gap)),
+        turn=max(0, _hops(turn) - _hops(gap)),
         none=int(none.argmax()) if none.any() else None,
     )
 

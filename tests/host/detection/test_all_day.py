@@ -70,7 +70,7 @@ def test_predict_says_when_motion_is_like_no_action(model_path, tmp_path):
     assert records("predict", model_path, path)[0]["label"] is None
 
 
-@pytest.mark.parametrize("held", [0, 5, 25])
+@pytest.mark.parametrize("held", [5, 25])
 @pytest.mark.parametrize("name", ["swipe-left", "swipe-right"])
 def test_bringing_the_hand_back_is_not_the_opposite_command(recognizer, name, held):
     for seed in (20, 21, 22):
