@@ -1,8 +1,10 @@
 """When and where each of the golden rule's events took place."""
 
+import math
 from collections import deque
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from itertools import islice
 
 import numpy as np
 
@@ -10,8 +12,7 @@ from eded.golden import Result
 from eded.golden import config as c
 from eded.host.detection.events import Event
 from eded.host.features.boxes import Box, enclosing
-from eded.host.features.coherence import Coherence
-from eded.host.features.gate import is_mostly_motion
+from eded.host.methods.default.noise import is_noise
 from eded.host.methods.default.steps import Step
 from eded.host.model import Model
 
@@ -31,6 +32,7 @@ class _Action:
     at: float
     end: float = 0.0
     steps: int = 0
+    claimed: int = 0  # the oldest recent steps: its own, unless they turn out to begin the next
     track: list[tuple[float, Box]] = field(default_factory=list)
 
 
@@ -42,66 +44,101 @@ class Extents:
         # A model that was learned from whole clips weighs one step poorly, so all motion counts.
         self._tolerance = np.inf if self._rule.whole_clips else c.SOFT_RANGE
         self._weights = model.parameters.weights.astype(np.float32)
-        self._recent: deque[Step] = deque(maxlen=_HELD_STEPS)  # that belong to no action yet
+        self._votes = self._weights.max(axis=1)  # each prototype's say in a class's box
+        self._gap = self._rule.gap * self._rule.hop  # steps
+        self._recent: deque[Step] = deque(maxlen=_HELD_STEPS)  # that are in no action's track yet
         self._action: _Action | None = None
         self._last: Step
 
     def step(self, step: Step, result: Result | None) -> Iterator[Event]:
         """`result` is that of the hop which the step completes, if it does."""
-        self._recent.append(step)
         self._last, action = step, self._action
+        if action and len(self._recent) == _HELD_STEPS:
+            self._extend(action, min(action.claimed, _HELD_STEPS // 2))
+        self._recent.append(step)
         if result and result.label is not None:
-            yield from self._found(result)
+            yield from self._found(result.label, result.scores)
         elif action and self._continues(action, step):
-            self._extend(action, len(self._recent))
+            action.claimed = len(self._recent)
             action.top = max(action.top, int(result.scores[action.label]) if result else 0)
-        elif action and len(self._recent) >= self._rule.gap * self._rule.hop:
-            yield from self._close()
+        elif action and len(self._recent) - action.claimed >= self._gap:
+            yield from self._close(self._tail())
 
     def end(self, result: Result) -> Iterator[Event]:
         if result.label is not None:
-            yield from self._found(result)
-        yield from self._close()
+            yield from self._found(result.label, result.scores)
+        yield from self._close(self._tail())
 
-    def _found(self, result: Result) -> Iterator[Event]:
-        assert result.label is not None
-        yield from self._close()
-        if not self._recent:  # it followed a like action closely, and was taken for that one's tail
-            self._recent.append(self._last)
-        steps = list(self._recent)
-        moving = np.flatnonzero([step.locate is not None for step in steps])
-        breaks = np.flatnonzero(np.diff(moving) > self._rule.gap * self._rule.hop)
-        moving = moving[breaks[-1] + 1 :] if len(breaks) else moving
-        moving = moving[-2 * self._rule.pause * self._rule.hop :] if len(moving) else np.array([-1])
-        evidence = np.array([steps[n].matches for n in moving]) @ self._weights[result.label].T
+    def _found(self, label: int, scores: np.ndarray) -> Iterator[Event]:
+        """Close the open action, if there is one, and open the next."""
+        steps, tail = list(self._recent) or [self._last], self._tail()
+        earliest = min(tail, self._change_point(steps, label), len(steps) - 1)
+        first, last, levels = self._span(steps[earliest:], label)
+        first, last = earliest + first, earliest + last
+        if is_noise(self._model, [step.codes for step in steps[first : last + 1]]):
+            yield from self._close(tail)
+            return
+        yield from self._close(min(tail, first))
+        self._recent = deque(steps[first:], _HELD_STEPS)
+        top = int(scores[label])
+        self._action = _Action(label, levels, top, steps[first].start, self._last.now)
+        self._extend(self._action, last - first + 1)
+        yield self._event(self._action, ongoing=True)
+
+    def _change_point(self, steps: list[Step], label: int) -> int:
+        """From where on the steps speak more for `label` than for the open action."""
+        if self._action is None or self._rule.whole_clips:
+            return len(steps)
+        matches, bias = np.array([step.matches for step in steps]), self._model.parameters.bias
+        old, new = (
+            (matches @ self._weights[each].T + bias[each]).max(axis=1)
+            for each in (self._action.label, label)
+        )
+        leads = (new - old) * [step.locate is not None for step in steps]
+        return len(steps) - int(np.cumsum([0, *leads[::-1]]).argmax())
+
+    def _span(self, steps: list[Step], label: int) -> tuple[int, int, np.ndarray]:
+        """The first and last step of an action that has just been found, and its `levels`."""
+        moving = self._latest_motion(steps)
+        evidence = np.array([steps[n].matches for n in moving]) @ self._weights[label].T
         levels = evidence.max(axis=0) - self._tolerance
         # The steps that gave the first state its score, and those that gave any state its own.
         first = (evidence[:, 0] >= levels[0]).argmax()
         last = np.flatnonzero((evidence >= levels).any(axis=1))[-1]
-        spill = max(int(_SPILL * (last - first)), self._rule.gap)
         # Motion that joins the action is its beginning, if stillness lies not far before.
-        starts = np.append(0, np.flatnonzero(np.diff(moving[: first + 1]) > 1) + 1)
-        first = starts[-1] if first - starts[-1] <= spill else first
-        first, last = moving[[first, last]] % len(steps)
-        if not (self._model.rejects_noise or _is_coherent(steps[first : last + 1])):
-            return
-        for _ in range(first):
-            self._recent.popleft()
-        top = int(result.scores[result.label])
-        self._action = _Action(result.label, levels, top, steps[first].start, self._last.now)
-        self._extend(self._action, last - first + 1)
-        yield self._event(self._action, ongoing=True)
+        onset = np.append(0, np.flatnonzero(np.diff(moving[: first + 1]) > 1) + 1)[-1]
+        if first - onset <= max(int(_SPILL * (last - first)), self._rule.gap):
+            first = onset
+        return int(moving[first]), int(moving[last]), levels
+
+    def _latest_motion(self, steps: list[Step]) -> np.ndarray:
+        """The moving steps since the last gap, up to two pauses' worth, or else the last step."""
+        moving = np.flatnonzero([step.locate is not None for step in steps])
+        if not len(moving):
+            return np.array([len(steps) - 1])
+        unbroken = np.split(moving, np.flatnonzero(np.diff(moving) > self._gap) + 1)[-1]
+        return unbroken[-2 * self._rule.pause * self._rule.hop :]
 
     def _continues(self, action: _Action, step: Step) -> bool:
-        evidence = self._weights[action.label] @ step.matches
-        return step.locate is not None and bool((evidence >= action.levels).any())
+        if step.locate is None:
+            return False
+        return bool(np.count_nonzero(self._weights[action.label] @ step.matches >= action.levels))
+
+    def _tail(self) -> int:
+        """The recent steps that the open action ends with: those claimed, and a little motion."""
+        if (action := self._action) is None:
+            return 0
+        end = action.claimed + math.ceil(_SPILL * (action.steps + action.claimed))
+        following = islice(enumerate(self._recent), action.claimed, end)
+        return next((n for n, step in following if step.locate is None), action.claimed)
 
     def _extend(self, action: _Action, count: int) -> None:
         """Give the action the `count` oldest of the recent steps."""
-        votes = self._weights[action.label].max(axis=0)
+        votes = self._votes[action.label]
+        action.steps, action.claimed = action.steps + count, max(0, action.claimed - count)
         for _ in range(count):
             step = self._recent.popleft()
-            action.end, action.steps = step.end, action.steps + 1
+            action.end = step.end
             if step.locate and (box := step.locate(votes * step.matches.astype(np.float32))):
                 action.track.append(((step.start + step.end) / 2, box))
         if len(action.track) > _TRACK_POINTS:  # so that endless motion takes no more memory
@@ -109,28 +146,16 @@ class Extents:
             kept = np.searchsorted(times, np.linspace(times[0], times[-1], _TRACK_POINTS // 2))
             action.track = [action.track[index] for index in np.unique(kept)]
 
-    def _close(self) -> Iterator[Event]:
+    def _close(self, tail: int) -> Iterator[Event]:
         if action := self._action:
-            spill = 0
-            while spill < min(len(self._recent), _SPILL * action.steps):
-                if self._recent[spill].locate is None:
-                    self._extend(action, spill)
-                    break
-                spill += 1
+            self._extend(action, tail)
             self._action = None
             yield self._event(action, ongoing=False)
 
     def _event(self, action: _Action, *, ongoing: bool) -> Event:
         threshold = self._rule.event_threshold
         scale = max(threshold, 1) if self._rule.whole_clips else 4 * c.NAT
-        sureness = 1 / (1 + np.exp((threshold - action.top) / scale))
+        score = float(1 / (1 + np.exp((threshold - action.top) / scale)))
         box = enclosing([box for _, box in action.track]) if action.track else self._frame
         label, track = self._model.classes[action.label], tuple(action.track)
-        return Event(
-            label, action.start, action.end, float(sureness), box, track, ongoing, at=action.at
-        )
-
-
-def _is_coherent(steps: list[Step]) -> bool:
-    """The check for noise that a model of format 1 was made to rely on."""
-    return is_mostly_motion(Coherence().measure(np.concatenate([step.codes for step in steps])))
+        return Event(label, action.start, action.end, score, box, track, ongoing, at=action.at)

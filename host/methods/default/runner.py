@@ -9,6 +9,7 @@ from eded.errors import EdedError
 from eded.golden import Result
 from eded.host.backends import DEFAULT_BACKEND, Backend, open_backend
 from eded.host.detection.events import Event
+from eded.host.methods.default.noise import run_checked
 from eded.host.model import Model
 from eded.host.model.envelope import Prediction
 from eded.host.runtime.batch import Spread, Workers
@@ -49,19 +50,11 @@ class Runner:
         return watch(self.model, connections, self.backend)
 
     def _label(self, backend: Backend, clip: Clip) -> Prediction:
-        model = self.model
-        if model.rejects_noise:
-            return prediction(model, backend.run(model.frames(clip)))
-        from eded.host.features.gate import MotionCheck, takes_any_motion  # seldom needed
-
-        check = MotionCheck(model.config)
-        result = backend.run(check.through(model.frames(clip)))
-        return prediction(model, result, check.moved or takes_any_motion(model.config))
+        return prediction(self.model, *run_checked(self.model, backend, clip))
 
 
-def prediction(model: Model, result: Result, moved: bool = True) -> Prediction:
+def prediction(model: Model, result: Result, moved: bool) -> Prediction:
     """A model that never learned to reject noise labels only a clip that `moved`."""
-    if not model.rejects_noise:
-        return model.prediction(model.label(result) if moved else model.none_label, result.scores)
-    unknown = result.label is None and bool(result.matches.any())
-    return model.prediction(model.label(result), result.scores, unknown)
+    label = model.label(result) if moved or model.rejects_noise else model.none_label
+    unknown = model.rejects_noise and result.label is None and bool(result.matches.any())
+    return model.prediction(label, result.scores, unknown)

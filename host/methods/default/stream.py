@@ -7,10 +7,11 @@ import numpy as np
 
 from eded.errors import EdedError
 from eded.host.detection.events import Event
-from eded.host.methods.default.detector import Detector
+from eded.host.methods.default.detector import Detector, at_working_size
 from eded.host.model import Model
 
 _LONGEST_PAUSE = 2.0  # seconds; frames further apart are not one video
+_LONGEST_PERIODS = 2  # of the model, if that is longer
 
 
 class Stream:
@@ -21,6 +22,7 @@ class Stream:
 
     def __init__(self, model: Model) -> None:
         self._model, self._period = model, float(1 / model.rate)
+        self._longest_pause = max(_LONGEST_PAUSE, _LONGEST_PERIODS * self._period)
         self._detector: Detector | None = None
         self._held = np.empty((0, 0), np.uint8)
         self._origin = self._latest = 0.0
@@ -33,12 +35,11 @@ class Stream:
                 f"push: got the time {seconds!r}; give seconds, as time.monotonic() does"
             )
         grey = _grey(frame)
-        is_break = (
-            grey.shape != self._held.shape or not 0 <= seconds - self._latest <= _LONGEST_PAUSE
-        )
-        events = self.close() if is_break else []
+        size, pause = (grey.shape[1], grey.shape[0]), seconds - self._latest
+        goes_on = grey.shape == self._held.shape and 0 <= pause <= self._longest_pause
+        events = [] if goes_on else self.close()
         if self._detector is None:
-            self._detector = Detector(self._model, grey)
+            self._detector = Detector(self._model, size)
             self._origin, self._latest, self._held, self._ticks = seconds, seconds, grey, 0
         # Each tick shows the nearer frame. One that is nearly due does not wait for the next.
         ahead, due = min(seconds - self._latest, self._period) / 2, []
@@ -46,7 +47,8 @@ class Stream:
             due.append((tick, self._held if tick - self._latest < seconds - tick else grey))
             self._ticks += 1
         self._latest, self._held = seconds, grey
-        return events + [event for event in self._detector.see(due) if event.ongoing]
+        found = self._detector.see(at_working_size(due, size, self._model.config))
+        return events + [event for event in found if event.ongoing]
 
     def close(self) -> list[Event]:
         """End the video, and give the action that was under way, if it is convincing already."""

@@ -1,10 +1,14 @@
 """One event a gesture, and silence otherwise."""
 
+from dataclasses import replace
+from fractions import Fraction
+
 import cv2
 import numpy as np
 import pytest
 
 import eded
+from eded.host.methods.default.stream import Stream
 from eded.host.video import write_video
 from eded.host.video.gestures import GESTURES, gesture_clip
 from tests.host.commands.running import records, run
@@ -123,6 +127,12 @@ def test_a_stream_survives_a_reused_array_a_new_size_and_a_clock_that_restarts(r
     larger = frames.repeat(2, axis=1).repeat(2, axis=2)
     for video in [(np.copyto(reused, frame) or reused for frame in frames), frames, larger]:
         assert [label for label, _ in pushed(stream, video)] == ["swipe-up"]
+
+
+def test_a_slow_models_stream_is_not_broken_by_its_own_pace(recognizer):
+    rate, frames = Fraction(1, 4), among_stillness(gesture_clip("swipe-up", 20))
+    stream = Stream(replace(recognizer.model_, rate=rate))
+    assert [label for label, _ in pushed(stream, frames, rate=float(rate))] == ["swipe-up"]
 
 
 def test_closing_a_stream_gives_the_gesture_under_way(recognizer):

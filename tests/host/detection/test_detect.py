@@ -5,6 +5,7 @@ import sys
 import tracemalloc
 from dataclasses import replace
 from fractions import Fraction
+from pathlib import Path
 
 import cv2
 import numpy as np
@@ -53,6 +54,13 @@ def test_actions_with_no_pause_between_them_are_told_apart(recognizer):
     clip = np.concatenate([gesture_clip(name, 3, frames=50) for name in ("wave", "swipe-up")])
     events = [fields(event) for event in recognizer.detect(clip)]
     assert_found(events, [("wave", 0, 2), ("swipe-up", 2, 4)], within=0.5)
+
+
+def test_an_open_action_leaves_the_next_its_steps():
+    pinned = eded.load(Path(__file__).parents[1] / "format-3.eded")
+    left, down = gesture_clip("swipe-left", 3), gesture_clip("swipe-up", 3)[::-1]
+    events = [fields(event) for event in pinned.detect(np.concatenate([left, down]))]
+    assert_found(events, [("left", 0, 1.28), ("down", 1.28, 2.56)])
 
 
 @pytest.mark.parametrize("backend", ["golden", "sim"])
