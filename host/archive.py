@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 
 from eded.errors import EdedError
-from eded.host.runtime.files import replacing
+from eded.host.runtime.files import blaming, replacing
 
 FORMAT = 3
 MAX_BYTES = 1 << 28
@@ -94,7 +94,8 @@ def read_archive(path: str | os.PathLike[str]) -> Archive:
 
 
 def _read_bytes(path: str | os.PathLike[str]) -> bytes:
-    try:
+    advice = "check the path and its permissions"
+    with blaming(path, "cannot read the model", advice, missing="no such model file"):
         with Path(path).open("rb") as file:
             start = file.read(_NAME_OFFSET + len(_HEADER))
             if not start:
@@ -104,12 +105,6 @@ def _read_bytes(path: str | os.PathLike[str]) -> bytes:
             if os.fstat(file.fileno()).st_size > MAX_BYTES:
                 raise damaged(path, f"it exceeds {MAX_BYTES >> 20} MiB")
             data = start + file.read()
-    except FileNotFoundError as error:
-        raise EdedError(f"{path}: no such model file; check the path") from error
-    except OSError as error:
-        raise EdedError(
-            f"{path}: cannot read the model ({error.strerror}); check the path and its permissions"
-        ) from error
     if b"PK\x05\x06" not in data[-(1 << 17) :]:  # the record that ends a zip
         raise damaged(path, "it is cut off")
     return data

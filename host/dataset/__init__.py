@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from eded.errors import EdedError
+from eded.host.runtime.files import blaming
 from eded.host.video.images import is_image, is_numbered_image
 from eded.host.video.structure import HEAD, IMAGES, identify, is_animation
 
@@ -127,20 +128,12 @@ def _clips_below(folder: Path, above: frozenset[Path], stills: bool) -> Iterator
 
 def _entries(folder: Path) -> list[Path]:
     """What a folder holds, less the litter, in the same order on every system."""
-    try:
-        entries = [
-            entry
-            for entry in folder.iterdir()
-            if not entry.name.startswith(".") and entry.name.lower() not in _LITTER
-        ]
-    except FileNotFoundError as error:
-        raise EdedError(f"{folder}: no such folder; check the path") from error
-    except NotADirectoryError as error:
-        raise EdedError(f"{folder}: not a folder; {_LAYOUT}") from error
-    except OSError as error:
-        raise EdedError(
-            f"{folder}: cannot read ({error.strerror}); check its permissions"
-        ) from error
+    with blaming(folder, "cannot read", "check its permissions", missing="no such folder"):
+        try:
+            shown = [entry for entry in folder.iterdir() if not entry.name.startswith(".")]
+        except NotADirectoryError as error:
+            raise EdedError(f"{folder}: not a folder; {_LAYOUT}") from error
+    entries = (entry for entry in shown if entry.name.lower() not in _LITTER)
     return sorted(entries, key=lambda entry: (_composed(entry.name), entry.name))
 
 

@@ -19,8 +19,8 @@ from eded.host.features.boxes import Box
 from eded.host.features.motion.vectors import net_motion
 from eded.host.runtime.files import replacing
 from eded.host.video import Clip, Still, Timeline, probe, read_frames, write_video
+from eded.host.video.frames import UNTIMED_RATE
 
-_ARRAY_RATE = Fraction(25)
 _BOX, _TEXT, _ARROW = (255, 214, 0), (0, 0, 0), (0, 230, 255)  # red, green and blue
 _OBJECT = (255, 60, 200)
 _FONT = cv2.FONT_HERSHEY_SIMPLEX
@@ -34,13 +34,13 @@ def annotate(
     rate: Fraction | None = None,
 ) -> None:
     """Write `video` at its own size and rate. `rate` is for a clip that has none."""
-    rate = probe(video).rate or rate or _ARRAY_RATE
+    rate = probe(video).rate or rate or UNTIMED_RATE
     write_video(path, _drawn(video, rate, events, config or Config()), rate)
 
 
 def annotate_still(path: str | os.PathLike[str], still: Still, events: Iterable[Event]) -> None:
     """Write the picture upright, in the format of the suffix."""
-    picture = next(read_frames(still, _ARRAY_RATE, colour=True)).copy()
+    picture = next(read_frames(still, UNTIMED_RATE, colour=True)).copy()
     for event in events:
         _draw_event(picture, event, event.start)
     with replacing(path) as temporary:
@@ -73,7 +73,8 @@ def _drawn(
 ) -> Iterator[np.ndarray]:
     timeline = Timeline()
     pictures, copies = tee(read_frames(video, rate, timeline, colour=True))
-    runs = code_runs(_working(copies, config), config, run_steps=1)
+    greys = (cv2.cvtColor(picture, cv2.COLOR_RGB2GRAY) for picture in copies)
+    runs = code_runs(scaled(greys, config), config, run_steps=1)
     fields = chain([None], chain.from_iterable(runs))
     waiting = deque(sorted(events, key=lambda event: event.start))
     showing: list[Event] = []
@@ -91,10 +92,6 @@ def _drawn(
         due = round(seconds * rate) + 1
         yield from [picture] * (due - shown)
         shown = due
-
-
-def _working(pictures: Iterable[np.ndarray], config: Config) -> Iterator[np.ndarray]:
-    return scaled((cv2.cvtColor(picture, cv2.COLOR_RGB2GRAY) for picture in pictures), config)
 
 
 def _draw_event(picture: np.ndarray, event: Event, seconds: float) -> None:

@@ -4,12 +4,15 @@ import csv
 import html
 import os
 from collections.abc import Iterable
+from functools import partial
 from pathlib import Path
 
 from eded.host.detection.events import Event
 from eded.host.runtime.files import replacing
 
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+
+_open_text = partial(open, mode="w", errors="replace", newline="")
 
 
 def fields(event: Event) -> dict[str, object]:
@@ -45,10 +48,7 @@ def write_csv(path: str | os.PathLike[str], events: Iterable[Event], video: Path
     if name.startswith(_FORMULA_STARTS):
         name = f"./{name}"
     # Without the byte order mark, Excel would not take the file for UTF-8.
-    with (
-        replacing(path) as temporary,
-        temporary.open("w", encoding="utf-8-sig", errors="replace", newline="") as file,
-    ):
+    with replacing(path) as temporary, _open_text(temporary, encoding="utf-8-sig") as file:
         table = csv.writer(file, quoting=csv.QUOTE_NONNUMERIC)
         table.writerow(["video", "label", "start", "end", "score", "x", "y", "width", "height"])
         for event in events:
@@ -59,10 +59,7 @@ def write_csv(path: str | os.PathLike[str], events: Iterable[Event], video: Path
 
 
 def write_vtt(path: str | os.PathLike[str], events: Iterable[Event]) -> None:
-    with (
-        replacing(path) as temporary,
-        temporary.open("w", encoding="utf-8", errors="replace", newline="") as file,
-    ):
+    with replacing(path) as temporary, _open_text(temporary, encoding="utf-8") as file:
         file.write("WEBVTT\n")
         for event in events:
             text = html.escape(" ".join(str(event.label).split()), quote=False)

@@ -126,7 +126,11 @@ def evaluate(
     progress: bool = False,
     with_confidences: bool = False,
 ) -> Evaluation:
-    """Cross-validate on `data`, or train on it and score on `test`."""
+    """Cross-validate on `data`, or train on it and score on `test`.
+
+    `by_group` keeps each scored actor or scene out of training: one at a time, or in `folds`.
+    Otherwise folds are stratified, and shuffled by `seed`. A report needs `with_confidences`.
+    """
     splits = splits_of(data, test=test, by_group=by_group, folds=folds, seed=seed)
     scored = test or data
     prepared = method.prepare(data.clips + (test.clips if test else []))
@@ -248,7 +252,7 @@ def group_splits(
     if folds:
         parts = [part for _, part in GroupKFold(folds).split(scored_groups, groups=scored_groups)]
     else:
-        parts = [_among(scored_groups, [group]) for group in sorted(set(scored_groups))]
+        parts = [np.flatnonzero(np.isin(scored_groups, g)) for g in sorted(set(scored_groups))]
     # Groups that the training data lacks can all share one model.
     by_unseen: dict[frozenset[str], list[int]] = {}
     for part in parts:
@@ -256,7 +260,7 @@ def group_splits(
         by_unseen.setdefault(unseen, []).extend(part)
     splits = []
     for unseen, held_out in by_unseen.items():
-        training = _among(groups, sorted(set(groups) - unseen))
+        training = np.flatnonzero([group not in unseen for group in groups])
         if len({labels[i] for i in training}) < 2:
             raise EdedError(
                 f"{name}: without group {', '.join(sorted(unseen))}, fewer than two classes "
@@ -264,7 +268,3 @@ def group_splits(
             )
         splits.append((training, np.array(held_out)))
     return splits
-
-
-def _among(groups: Sequence[str], wanted: Sequence[str]) -> np.ndarray:
-    return np.flatnonzero(np.isin(groups, wanted))

@@ -14,7 +14,7 @@ from eded.host.dataset.labels import require_classes
 from eded.host.dataset.segments import Recordings, Segment
 from eded.host.detection.events import Event
 from eded.host.evaluation import DEFAULT_FOLDS, group_splits, run_folds, single_split
-from eded.host.evaluation.precision import OVERLAPS, Curve, curves, false_alarms_a_minute
+from eded.host.evaluation.precision import OVERLAPS, Curve, curves
 from eded.host.evaluation.tradeoff import TradeOff
 from eded.host.methods.base import ClipClassifier
 from eded.host.runtime.batch import Workers
@@ -33,7 +33,7 @@ class DetectionEvaluation:
 
     @cached_property
     def curves(self) -> dict[float, dict[str, Curve]]:
-        """By least overlap, then by class."""
+        """By least IoU, then by class."""
         return {least: curves(self.found, self.truth.segments, least) for least in OVERLAPS}
 
     def mean_average_precision(self, least_overlap: float) -> float | None:
@@ -51,7 +51,7 @@ class DetectionEvaluation:
 
     @property
     def false_alarms_a_minute(self) -> float:
-        return false_alarms_a_minute(self.found, self.truth.segments, self.seconds)
+        return 60 * self.trade_off.own.false_alarms / self.seconds
 
 
 def evaluate_detection(

@@ -18,15 +18,14 @@ OVERLAPS = (0.2, 0.5)
 class Curve:
     """One class's precision and recall after each of its events, best first."""
 
-    scores: list[float]
     precision: list[float]
     recall: list[float]
 
     @classmethod
-    def of(cls, scores: list[float], right: Sequence[bool], count: int) -> "Curve":
+    def of(cls, right: Sequence[bool], count: int) -> "Curve":
         """From ranked answers, of which `count` could have been right."""
         hits = np.cumsum(right)
-        return cls(scores, (hits / np.arange(1, len(hits) + 1)).tolist(), (hits / count).tolist())
+        return cls((hits / np.arange(1, len(hits) + 1)).tolist(), (hits / count).tolist())
 
     @property
     def envelope(self) -> np.ndarray:
@@ -60,13 +59,7 @@ def curves(found: Found, segments: Sequence[Segment], least_overlap: float) -> d
     """A curve for each class that has a segment."""
     matched, result = match_events(found, segments, least_overlap), {}
     for label in sorted({segment.label for segment in segments}):
-        ranked = [(event.score, hit is not None) for event, hit in matched if event.label == label]
+        ranked = [hit is not None for event, hit in matched if event.label == label]
         count = sum(segment.label == label for segment in segments)
-        result[label] = Curve.of([score for score, _ in ranked], [hit for _, hit in ranked], count)
+        result[label] = Curve.of(ranked, count)
     return result
-
-
-def false_alarms_a_minute(found: Found, segments: Sequence[Segment], seconds: float) -> float:
-    """The events that find no segment even at the lesser overlap, in `seconds` of video."""
-    matched = match_events(found, segments, min(OVERLAPS))
-    return 60 * sum(hit is None for _, hit in matched) / seconds

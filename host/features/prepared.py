@@ -26,13 +26,12 @@ from eded.host.runtime.cluster import current_cluster
 from eded.host.runtime.files import path_of
 from eded.host.video import Clip, ClipInfo, Still, enough_frames, probe
 from eded.host.video.clips import anywhere, exceeds
-from eded.host.video.frames import MIN_RATE, parse_rate
+from eded.host.video.frames import MIN_RATE, UNTIMED_RATE, parse_rate
 
 T = TypeVar("T")
 
 MAX_FRAMES = 100_000  # in a clip to learn from
 
-_ARRAY_RATE = Fraction(25)
 _HIGHEST_RATE = 32  # leaves room for a camera that runs a little over 30
 _RUN_STEPS = 64
 
@@ -127,7 +126,7 @@ def in_runs(steps: np.ndarray) -> Iterator[np.ndarray]:
 
 def usual_rate(infos: Sequence[ClipInfo], lowest: float = 0) -> Fraction:
     """The median rate, halved until it is at most about 30, or doubled if it is below `lowest`."""
-    rate = median_low([info.rate for info in infos if info.rate] or [_ARRAY_RATE])
+    rate = median_low([info.rate for info in infos if info.rate] or [UNTIMED_RATE])
     while rate > _HIGHEST_RATE:
         rate /= 2
     if rate < lowest:

@@ -35,10 +35,8 @@ def in_cells(frame: np.ndarray, pixels: int, cell: int) -> np.ndarray:
     return resized(frame, (width, height))
 
 
-def fit_homography(
-    before: np.ndarray, after: np.ndarray, tolerance: float = 1.0
-) -> tuple[np.ndarray, np.ndarray] | None:
-    """The 3×3 matrix that takes most points [n, x y] to their matches, and which those are.
+def fit_homography(before: np.ndarray, after: np.ndarray, tolerance: float) -> np.ndarray | None:
+    """The 3×3 matrix that takes most points [n, x y] to their matches.
 
     None if too few agree to within `tolerance` pixels. The same points give the same answer.
     """
@@ -47,7 +45,7 @@ def fit_homography(
     matrix, agree = cv2.findHomography(before, after, cv2.RANSAC, tolerance, maxIters=_ROUNDS)
     if matrix is None or np.count_nonzero(agree) < _FEWEST or not np.isfinite(matrix).all():
         return None
-    return matrix, agree.ravel().astype(bool)
+    return matrix
 
 
 def moved(points: np.ndarray, matrix: np.ndarray) -> np.ndarray:

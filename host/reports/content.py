@@ -1,12 +1,13 @@
 """What a report says, whether it is of clips or of long videos."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from eded.host.evaluation import GroupScore
 from eded.host.evaluation.precision import Curve
 from eded.host.evaluation.tradeoff import TradeOff
+from eded.host.runtime.streams import occurrences
 from eded.host.video import Clip
 
 MAX_MISTAKES = 12
@@ -70,11 +71,8 @@ class Content:
         ]
 
 
-def varied(mistakes: Iterable[Mistake]) -> list[Mistake]:
+def varied(mistakes: Sequence[Mistake]) -> list[Mistake]:
     """The worst few, where a third of one confusion gives way to any other."""
-    seen = Counter[Pair]()
-    ranked: list[tuple[bool, int, Mistake]] = []
-    for mistake in mistakes:
-        seen[mistake.truth, mistake.said] += 1
-        ranked.append((seen[mistake.truth, mistake.said] > 2, len(ranked), mistake))
-    return [mistake for *_, mistake in sorted(sorted(ranked)[:MAX_MISTAKES], key=lambda r: r[1])]
+    is_repeat = [count >= 2 for count in occurrences((m.truth, m.said) for m in mistakes)]
+    kept = sorted(range(len(mistakes)), key=is_repeat.__getitem__)[:MAX_MISTAKES]
+    return [mistakes[index] for index in sorted(kept)]

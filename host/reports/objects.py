@@ -14,6 +14,7 @@ from eded.host.detection.annotating import draw_boxes
 from eded.host.features.working import resized
 from eded.host.reports import pictures
 from eded.host.runtime.files import path_of
+from eded.host.runtime.streams import occurrences
 from eded.host.video import timed_frames
 
 if TYPE_CHECKING:
@@ -73,8 +74,7 @@ def _found(chosen: list["Chosen"], rate: Fraction) -> Found:
 def _varied(chosen: list["Chosen"]) -> list["Chosen"]:
     """The first clip of each group comes before the second of any."""
     groups = [group_of(path) if (path := path_of(each.clip)) else each for each in chosen]
-    turns = [groups[:n].count(group) for n, group in enumerate(groups)]
-    return [chosen[n] for n in np.argsort(turns, kind="stable")]
+    return [chosen[n] for n in np.argsort(list(occurrences(groups)), kind="stable")]
 
 
 def _in_words(places: np.ndarray) -> str:

@@ -57,7 +57,7 @@ def _curve(confidences: np.ndarray, wanted: np.ndarray) -> Curve:
     # Among ties the wrong come first, so that the order of the files flatters no class.
     order = np.lexsort((wanted, -confidences))
     order = order[np.isfinite(confidences[order])]
-    return Curve.of(confidences[order].tolist(), wanted[order].tolist(), int(wanted.sum()))
+    return Curve.of(wanted[order].tolist(), int(wanted.sum()))
 
 
 def _ordinal(number: int) -> str:

@@ -12,11 +12,12 @@ import numpy as np
 from PIL import Image
 
 from eded.errors import EdedError
+from eded.host.runtime.streams import thinned
 from eded.host.video import Clip, Still, clip_name, probe, read_frames
+from eded.host.video.frames import UNTIMED_RATE
 from eded.host.video.images import is_image
 
 _RATE = Fraction(25, 2)
-_FOLDER_RATE = 25  # images have no times
 _READ_FRAMES = 750
 _KEPT_FRAMES = 48
 _SIZE = (240, 180)
@@ -32,24 +33,23 @@ def moving(clip: Clip) -> str:
     """A small looping picture of a clip, or of the first minute of a long one."""
     if isinstance(clip, Path) and is_image(clip) and clip.is_file():
         clip = Still(clip)
-    kept: list[Image.Image] = []
-    stride = 1
     with closing(read_frames(clip, _RATE, colour=True)) as frames:
-        for number, frame in enumerate(islice(frames, _READ_FRAMES)):
-            if number % stride == 0:
-                kept.append(Image.fromarray(frame))
-                kept[-1].thumbnail(_SIZE)
-            if len(kept) > _KEPT_FRAMES:
-                kept, stride = kept[::2], 2 * stride
+        kept, stride = thinned(islice(frames, _READ_FRAMES), _KEPT_FRAMES, _thumbnail)
     if not kept:
         raise EdedError(f"{clip_name(clip)}: no frames to show")
-    period = 1000 * stride / (_RATE if probe(clip).rate else _FOLDER_RATE)
+    period = 1000 * stride / (_RATE if probe(clip).rate else UNTIMED_RATE)
     while True:
         duration = min(_SLOWEST, round(period))
         data = _webp(kept[0], save_all=True, append_images=kept[1:], duration=duration, quality=55)
         if len(data) <= _MOST_BYTES or len(kept) <= 2:
             return _url(data)
         kept, period = kept[::2], 2 * period  # noise hardly compresses
+
+
+def _thumbnail(frame: np.ndarray) -> Image.Image:
+    image = Image.fromarray(frame)
+    image.thumbnail(_SIZE)
+    return image
 
 
 def _webp(image: Image.Image, **options: Any) -> bytes:

@@ -16,11 +16,13 @@ def path_of(clip: object) -> Path | None:
 
 
 @contextmanager
-def blaming(path: object, failure: str, advice: str) -> Iterator[None]:
-    """Word an OSError in the block as "path: failure (the system's cause); advice"."""
+def blaming(path: object, failure: str, advice: str, missing: str = "") -> Iterator[None]:
+    """Word an OSError as "path: failure (the system's cause); advice", or else as `missing`."""
     try:
         yield
     except OSError as error:
+        if missing and isinstance(error, FileNotFoundError):
+            raise EdedError(f"{path}: {missing}; check the path") from error
         raise EdedError(f"{path}: {failure} ({error.strerror or error}); {advice}") from error
 
 

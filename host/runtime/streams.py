@@ -1,7 +1,7 @@
 """Cutting up streams that are too long to hold."""
 
-from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections import Counter, deque
+from collections.abc import Callable, Hashable, Iterable, Iterator
 from itertools import chain, islice
 from typing import Any, TypeVar
 
@@ -34,6 +34,14 @@ def around(items: Iterable[T], before: int, after: int) -> Iterator[list[T]]:
         held.extend([item] * (1 if held else before + 1))
         if len(held) == held.maxlen:
             yield list(held)
+
+
+def occurrences(keys: Iterable[Hashable]) -> Iterator[int]:
+    """How often each key has come before. Sorting by this makes the keys take turns."""
+    counts = Counter[Hashable]()
+    for key in keys:
+        yield counts[key]
+        counts[key] += 1
 
 
 def thinned(items: Iterable[T], most: int, keep: Callable[[T], Any]) -> tuple[list[Any], int]:

@@ -12,8 +12,8 @@ import numpy as np  # noqa: F401  (no use of the frames could do without it)
 from av.video.reformatter import VideoReformatter
 
 
-def decode(videos: Iterable[str | PathLike[str]], threaded_pixels: int, *, grey: bool) -> None:
-    """Frames are thrown away, or made `grey` arrays first. Only large ones get several threads."""
+def decode(videos: Iterable[str | PathLike[str]], threaded_pixels: int, form: str) -> None:
+    """Frames are thrown away, as arrays if `form` is "grey". Only large ones get threads."""
     for video in videos:
         with av.open(f"file:{video}", metadata_errors="replace") as container:
             decoder, converter = container.streams.video[0].codec_context, VideoReformatter()
@@ -22,9 +22,9 @@ def decode(videos: Iterable[str | PathLike[str]], threaded_pixels: int, *, grey:
             else:
                 decoder.thread_count = 1
             for frame in container.decode(video=0):
-                if grey:
+                if form == "grey":
                     converter.reformat(frame, format="gray", threads=1).to_ndarray()
 
 
 if __name__ == "__main__":
-    decode(sys.argv[3:], int(sys.argv[2]), grey=sys.argv[1] == "grey")
+    decode(sys.argv[3:], int(sys.argv[2]), sys.argv[1])

@@ -1,4 +1,4 @@
-"""The ways in which a model is used, each as a contest between eded and its peers."""
+"""The ways in which a model is used, each as work to time for eded and for its peers."""
 
 import subprocess
 import sys
@@ -13,12 +13,13 @@ from sklearn.base import clone
 
 from eded.errors import EdedError
 from eded.host.runtime.cache import scratch_cache
-from eded.host.speed import peers
+from eded.host.speed import floor, peers
 from eded.host.speed.inputs import Input, in_memory
 from eded.host.speed.timing import Work, each
 from eded.host.video import enough_frames
+from eded.host.video.decoding import THREADED_PIXELS
 
-_FLOORS = {"decoding": False, "decoding to grey": True}
+_FLOORS = {"decoding": "bare", "decoding to grey": "grey"}
 
 
 @dataclass(frozen=True)
@@ -33,9 +34,10 @@ def _command(model: Any, path: Path, data: Input) -> Contest:
     backend, _, port = getattr(model, "backend", "cpu").partition(":")
     words = ["detect"] if data.long else ["predict", "--jobs", model.jobs]
     words += ["--backend", backend, *(["--port", port] if port else []), "--", path, *data.clips]
+    script = [sys.executable, "-P", floor.__file__]
     floors: dict[str, Work] = {
-        name: partial(_run, peers.decoding_command(data.clips, grey=grey))
-        for name, grey in _floors(data).items()
+        name: partial(_run, [*script, form, THREADED_PIXELS, *data.clips])
+        for name, form in _floors(data).items()
     }
     floors["import numpy, av"] = partial(_run, [sys.executable, "-c", "import numpy, av"])
     work = partial(_run, [sys.executable, "-m", "eded", *words])
@@ -95,15 +97,14 @@ def _count(model: Any, data: Input) -> int:
     return sum(1 for clip in data.clips for _ in enough_frames(clip, model.frame_rate))
 
 
-def _floors(data: Input) -> dict[str, bool]:
+def _floors(data: Input) -> dict[str, str]:
     """PyAV alone cannot read a folder of images."""
     return _FLOORS if all(clip.is_file() for clip in data.clips) else {}
 
 
 def _decoding(data: Input) -> dict[str, Work]:
-    return {
-        name: partial(peers.decode, data.clips, grey=grey) for name, grey in _floors(data).items()
-    }
+    decode = partial(floor.decode, data.clips, THREADED_PIXELS)
+    return {name: partial(decode, form) for name, form in _floors(data).items()}
 
 
 def _flow(clips: Sequence[Any]) -> dict[str, Work]:

@@ -1,6 +1,5 @@
-"""What one would run without eded: PyAV, OpenCV's optical flow and scikit-learn."""
+"""What one would run without eded: OpenCV's optical flow and scikit-learn."""
 
-import sys
 from collections.abc import Iterable, Iterator, Sequence
 from fractions import Fraction
 from itertools import pairwise
@@ -10,22 +9,10 @@ import cv2
 import numpy as np
 from sklearn.svm import LinearSVC
 
-from eded.host.speed import floor
 from eded.host.video import read_frames
-from eded.host.video.decoding import THREADED_PIXELS
 
 DIS_SIDE = 32  # it can crash on less
 _DIRECTIONS = 8
-
-
-def decode(videos: Sequence[Path], *, grey: bool = False) -> None:
-    floor.decode(videos, THREADED_PIXELS, grey=grey)
-
-
-def decoding_command(videos: Sequence[Path], *, grey: bool = False) -> list[object]:
-    """`decode` in a Python of its own."""
-    how = "grey" if grey else "bare"
-    return [sys.executable, "-P", floor.__file__, how, THREADED_PIXELS, *videos]
 
 
 def dis(clip: Iterable[np.ndarray]) -> None:

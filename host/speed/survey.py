@@ -1,11 +1,10 @@
 """Timing any mix of input, method, backend and interface."""
 
 import warnings
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import cache
-from itertools import product
+from functools import cache, partial
+from itertools import compress, product
 from pathlib import Path
 from typing import NamedTuple
 
@@ -13,8 +12,10 @@ from eded.errors import EdedError, EdedWarning
 from eded.host.archive import read_archive
 from eded.host.backends import DEFAULT_BACKEND
 from eded.host.methods import DEFAULT_METHOD, METHODS, create, load
+from eded.host.runtime.batch import attempt
 from eded.host.runtime.blas import one_blas_thread
 from eded.host.runtime.cache import scratch_cache
+from eded.host.runtime.streams import occurrences
 from eded.host.speed.inputs import GENERATED, Input
 from eded.host.speed.interfaces import INTERFACES
 from eded.host.speed.timing import Time, best_times
@@ -66,7 +67,8 @@ class Survey:
     def __init__(self, folder: Path, given: Sequence[Input], model: Path | None = None) -> None:
         self._folder, self._inputs = folder, {data.name: data for data in given}
         self._given = {read_archive(model).method: model} if model else {}
-        self._input, self._model = cache(self._find_input), cache(self._find_model)
+        self._input = cache(self._find_input)
+        self._model = cache(partial(attempt, self._find_model))  # a fault is remembered too
 
     @property
     def methods(self) -> list[str]:
@@ -76,16 +78,9 @@ class Survey:
     def rows(self, cases: Sequence[Case]) -> Iterator[tuple[Case, Row | EdedError]]:
         """Each case's times, or why it cannot run."""
         for case in cases:
-            try:
-                with (
-                    one_blas_thread(),
-                    warnings.catch_warnings(action="ignore", category=EdedWarning),
-                ):
-                    row = self._measure(case)
-            except EdedError as error:
-                yield case, error
-            else:
-                yield case, row
+            with one_blas_thread(), warnings.catch_warnings(action="ignore", category=EdedWarning):
+                row = attempt(self._measure, case)
+            yield case, row
 
     def _measure(self, case: Case) -> Row:
         if isinstance(path := self._model(case.method), EdedError):
@@ -101,23 +96,16 @@ class Survey:
     def _find_input(self, name: str) -> Input:
         return self._inputs.get(name) or GENERATED[name](self._folder)
 
-    def _find_model(self, method: str) -> Path | EdedError:
-        """A fault is returned, so that it is remembered too."""
+    def _find_model(self, method: str) -> Path:
         if method in self._given:
             return self._given[method]
         data = next((each for each in self._inputs.values() if each.labels), None)
         if method == "interaction" and data is None:
-            return EdedError("interaction learns from people; give class folders that show some")
-        data, taken = data or self._input("clips"), Counter[str]()
-        clips, labels = [], []
-        for clip, label in zip(data.clips, data.labels or [], strict=True):
-            taken[label] += 1
-            if taken[label] <= _CLIPS_A_CLASS:
-                clips.append(clip)
-                labels.append(label)
-        try:
-            with scratch_cache():
-                create(method).fit(clips, labels).save(path := self._folder / f"{method}.eded")
-        except EdedError as error:
-            return error
+            raise EdedError("interaction learns from people; give class folders that show some")
+        data = data or self._input("clips")
+        labels = data.labels or []
+        taken = [count < _CLIPS_A_CLASS for count in occurrences(labels)]
+        with scratch_cache():
+            fitted = create(method).fit(compress(data.clips, taken), compress(labels, taken))
+        fitted.save(path := self._folder / f"{method}.eded")
         return path

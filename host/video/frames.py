@@ -15,6 +15,7 @@ from eded.host.video.timing import Timeline
 Timed = tuple[float, np.ndarray]  # a frame and its time in seconds
 
 MIN_RATE, MAX_RATE = Fraction(1, 10), Fraction(1000)
+UNTIMED_RATE = Fraction(25)  # for arrays and images, where nothing else gives one
 
 
 def parse_rate(value: Fraction | float | str) -> Fraction:

@@ -10,7 +10,7 @@ import cv2
 import numpy as np
 from numba import float32, intp, uint16
 
-from eded.host.features.boxes import non_max_suppression
+from eded.host.features.boxes import boxes_of, corners_of, non_max_suppression
 from eded.host.features.pairs.segments import segment
 from eded.host.features.working import resized
 from eded.host.jit import inline, kernel, reads, writes
@@ -60,7 +60,7 @@ class Objectness:
         return boxes[kept], scores[kept]
 
     def fitted(self, boxes: np.ndarray, rounds: int) -> tuple[np.ndarray, np.ndarray]:
-        """The boxes and their scores, once each side has had `rounds` chances to move."""
+        """The boxes and their scores, once each side has had `rounds` tries to move."""
         corners = self._corners(boxes)
         scores = self._climb(corners, rounds)
         return _boxes(corners), scores
@@ -74,7 +74,7 @@ class Objectness:
     def _corners(self, boxes: np.ndarray) -> np.ndarray:
         size = np.array(self._shape[::-1])
         starts = np.rint(boxes[:, :2] / _ZOOM).clip(0, size - _LEAST_SIDE)
-        ends = np.rint((boxes[:, :2] + boxes[:, 2:]) / _ZOOM).clip(starts + _LEAST_SIDE, size)
+        ends = np.rint(corners_of(boxes)[:, 2:] / _ZOOM).clip(starts + _LEAST_SIDE, size)
         return np.hstack([starts, ends]).astype(np.intp)
 
     def _climb(self, corners: np.ndarray, rounds: int) -> np.ndarray:
@@ -84,7 +84,7 @@ class Objectness:
 
 
 def _boxes(corners: np.ndarray) -> np.ndarray:
-    return _ZOOM * np.hstack([corners[:, :2], corners[:, 2:] - corners[:, :2]]).astype(np.float32)
+    return _ZOOM * boxes_of(corners).astype(np.float32)
 
 
 def _largest(these: np.ndarray, those: np.ndarray) -> np.ndarray:

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from eded.host.features.people.weights import check_detector, read_weights
+from eded.host.features.people.weights import check_detector
 
 STRIDES = {"middle": 16, "coarse": 32}  # pixels between the cells of each map
 
@@ -43,10 +43,11 @@ def detect(picture: np.ndarray) -> dict[str, np.ndarray]:
 def _session(path: Path) -> tuple[Any, list[Any]]:
     """The session, and the arrays that must live as long as it does."""
     import onnxruntime
+    from safetensors.numpy import load_file
 
     from eded.host.features.people.graph import build
 
-    model, arrays = build(read_weights(path))
+    model, arrays = build(load_file(path))
     values = list(map(onnxruntime.OrtValue.ortvalue_from_numpy, arrays.values()))
     onnxruntime.disable_telemetry_events()
     options = onnxruntime.SessionOptions()

@@ -7,8 +7,6 @@ from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
 
-import numpy as np
-
 from eded.errors import EdedError
 from eded.extras import missing_extra
 from eded.host.runtime.files import blaming
@@ -27,12 +25,6 @@ def check_detector() -> Path:
     """Fetch and verify the weights now, so that a fault is told once and not for every clip."""
     with _fetching:
         return _verified(os.environ.get(FOLDER_VARIABLE))
-
-
-def read_weights(path: Path) -> dict[str, np.ndarray]:
-    from safetensors.numpy import load_file
-
-    return load_file(path)
 
 
 @cache

@@ -11,6 +11,7 @@ import cv2
 import numpy as np
 from scipy.ndimage import median_filter
 
+from eded.host.features.boxes import boxes_of
 from eded.host.features.regions.motion import Motion
 from eded.host.features.regions.planes import REST, rim_band
 from eded.host.features.working import resized, working_size
@@ -40,8 +41,7 @@ def actor_boxes(frames: Sequence[np.ndarray], motions: Sequence[Motion]) -> np.n
     if all(motion.camera is REST for motion in motions) and not _travels(sides):
         swaying = _swaying(frames)
         sides = np.array([_sides(moving[step] | swaying, moving[step]) for step in seen])
-    sides = median_filter(sides, (_STEADIED, 1), mode="nearest")
-    boxes[seen] = np.hstack([sides[:, :2], sides[:, 2:] - sides[:, :2]])
+    boxes[seen] = boxes_of(median_filter(sides, (_STEADIED, 1), mode="nearest"))
     return boxes
 
 
@@ -57,7 +57,7 @@ def figure_box(picture: np.ndarray) -> np.ndarray:
     if marked.any() and max((found := _sides(marked, marked))[2:] - found[:2]) > len(small) / 4:
         sides = found
     zoom = np.divide(picture.shape, small.shape)[::-1]
-    return np.r_[sides[:2] * zoom, (sides[2:] - sides[:2]) * zoom].astype(np.float32)
+    return (boxes_of(sides) * np.tile(zoom, 2)).astype(np.float32)
 
 
 def _above_rim(image: np.ndarray) -> np.ndarray:

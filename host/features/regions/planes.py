@@ -73,14 +73,14 @@ def dominant_planes(now: np.ndarray, then: np.ndarray, parts: np.ndarray) -> lis
     outer = rim_band(parts.shape)[now[:, 1].astype(int), now[:, 0].astype(int)]
     planes, left = [], np.ones(len(now), bool)
     for _ in range(_MOST_PLANES):
-        if (fit := fit_homography(now[left], then[left], _TOLERANCE)) is None:
+        if (plane := fit_homography(now[left], then[left], _TOLERANCE)) is None:
             break
-        agree = left & _agree(now, then, fit[0])
+        agree = left & _agree(now, then, plane)
         held = 2 * np.bincount(homes[agree], minlength=count) > points
         reaches = np.bincount(homes[agree & outer], minlength=count) > 0
         if rim[held & reaches].sum() >= _LEAST_RIM * rim.sum():
             resting = np.count_nonzero(left & _agree(now, then, REST, _AT_REST))
-            planes.append(REST if resting >= _STILL_SHARE * agree.sum() else fit[0])
+            planes.append(REST if resting >= _STILL_SHARE * agree.sum() else plane)
         left &= ~agree & ~held[homes]
     return planes
 

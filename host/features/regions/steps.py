@@ -48,9 +48,7 @@ class RegionFeatures:
 
 @dataclass(frozen=True, eq=False)
 class Step:
-    moves: (
-        RegionFeatures  # regions that move: how their moving edges look, then their motion vectors
-    )
+    moves: RegionFeatures  # regions that move: how their moving edges look, then their vectors
     poses: RegionFeatures  # regions near the motion, or anywhere in a still: only how they look
 
 

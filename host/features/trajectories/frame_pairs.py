@@ -46,10 +46,7 @@ class FramePair:
         x, y = _grid(self.flow.shape[:2], _CAMERA_POINTS).reshape(-1, 2).astype(int).T
         points = np.column_stack([x, y])[self.textured[y, x]]
         ends = points + self.smooth_flow[points[:, 1], points[:, 0]]
-        found = fit_homography(
-            points.astype(np.float32), ends.astype(np.float32), _CAMERA_TOLERANCE
-        )
-        return found[0] if found else None
+        return fit_homography(points.astype(np.float32), ends.astype(np.float32), _CAMERA_TOLERANCE)
 
     @cached_property
     def sums(self) -> np.ndarray:

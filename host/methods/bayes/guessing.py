@@ -1,4 +1,4 @@
-"""A guess at each unlabelled clip's class, made before sampling."""
+"""Pseudo-labels for the unlabelled clips, by label spreading, before sampling begins."""
 
 from collections.abc import Sequence
 
@@ -27,14 +27,10 @@ def guess(
     """
     probabilities = _spread(as_bags(counts + mirror_matches(counts)), targets)
     if handed.any():  # those look alike so far, and the flow's direction parts them
-        mixed = probabilities[:, handed]
-        parted = (mixed + 1 / len(handed)) * (_spread(_flows(samples), targets)[:, handed] + _TINY)
+        mixed, flows = probabilities[:, handed], np.array([[mean_flow(each)] for each in samples])
+        parted = (mixed + 1 / len(handed)) * (_spread(flows, targets)[:, handed] + _TINY)
         probabilities[:, handed] = mixed.sum(axis=1, keepdims=True) * _shares(parted)
     return probabilities
-
-
-def _flows(samples: Sequence[np.ndarray]) -> np.ndarray:
-    return np.array([[mean_flow(each)] for each in samples])
 
 
 def _spread(bags: np.ndarray, targets: np.ndarray) -> np.ndarray:

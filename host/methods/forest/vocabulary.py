@@ -1,4 +1,4 @@
-"""RegionFeatures from training, each of which remembers its class and where its actor was."""
+"""Features from training, each of which remembers its class and where its actor was."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -8,6 +8,7 @@ import numpy as np
 from eded.golden.config import MAX_CLASSES
 from eded.host.archive import check_array
 from eded.host.encoding.codebook import Components
+from eded.host.features.boxes import centres
 from eded.host.features.regions.steps import POSE_LENGTH, RegionFeatures
 from eded.host.methods.forest.trees import WIDTH, Forest
 
@@ -82,7 +83,7 @@ class Vocabulary:
 
 def star_places(regions: np.ndarray, boxes: np.ndarray) -> np.ndarray:
     """The way from each region to its box's centre, in box sides, and the log of those in radii."""
-    ways = (boxes[:, :2] + boxes[:, 2:] / 2 - regions[:, :2]) / boxes[:, 2:]
+    ways = (centres(boxes) - regions[:, :2]) / boxes[:, 2:]
     places = np.hstack([ways, np.log(boxes[:, 2:] / regions[:, 2:])])
     return np.rint(places * _PLACE_UNITS).clip(-127, 127).astype(np.int8)
 

@@ -16,7 +16,7 @@ from eded.host.methods.interaction.model import InteractionModel, cue_vectors
 from eded.host.methods.interaction.objects import Background, Objects
 from eded.host.methods.interaction.selection import Choices, Energy
 from eded.host.methods.interaction.views import Pair, View, views_of
-from eded.host.runtime.streams import thinned
+from eded.host.runtime.streams import occurrences, thinned
 
 _SHOTS = 3  # of a long clip, from which its object is chosen
 _CHOICES = 64  # candidates a clip
@@ -52,7 +52,7 @@ class Learner:
         self._random = np.random.default_rng(options.seed)
         # The classes take turns, so that the sample holds negatives for each.
         shuffled = self._random.permutation(len(targets))
-        turns = [np.sum(targets[shuffled[:n]] == targets[i]) for n, i in enumerate(shuffled)]
+        turns = list(occurrences(targets[shuffled]))
         drawn = shuffled[np.argsort(turns, kind="stable")[:_BACKGROUND_CLIPS]]
         sample = [self._clip(index) for index in drawn]
         self._sample = [

@@ -100,9 +100,9 @@ class View:
     def descriptors(self) -> dict[str, np.ndarray]:
         """The cues that need no object."""
         cues = {name: l2_normalised(self.run[name]) for name in ("scene", "pose")}
-        return (
-            cues if self.is_still else cues | {"track": l2_normalised(np.sqrt(self.run["track"]))}
-        )
+        if not self.is_still:
+            cues["track"] = l2_normalised(np.sqrt(self.run["track"]))
+        return cues
 
 
 def views_of(clip: PreparedClip, people: People, rate: Fraction) -> Iterator[View]:

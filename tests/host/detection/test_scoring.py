@@ -5,9 +5,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from eded.host.dataset.segments import Segment
+from eded.host.dataset.segments import Recordings, Segment
 from eded.host.detection.events import Event, suppress, temporal_iou
-from eded.host.evaluation.precision import curves, false_alarms_a_minute
+from eded.host.evaluation.events import DetectionEvaluation
+from eded.host.evaluation.precision import curves
 
 A, B = Path("a.mp4"), Path("b.mp4")
 
@@ -28,7 +29,8 @@ def test_average_precision_of_a_worked_example():
     assert loose["wave"].average_precision == pytest.approx((1 + 3 / 5 + 3 / 5) / 3)
     assert strict["wave"].average_precision == pytest.approx((1 + 2 / 5) / 3)
     assert strict["bow"].average_precision == 0
-    assert false_alarms_a_minute(found, truth, seconds=240) == 0.5
+    recordings = Recordings(A, {A: 200, B: 40}, truth)
+    assert DetectionEvaluation(recordings, found, folds=1).false_alarms_a_minute == 0.5
 
 
 @settings(max_examples=60, derandomize=True, deadline=None)
