@@ -22,7 +22,7 @@ from eded.host.evaluation import evaluate, group_splits
 from eded.host.learning.svm import LinearSvm
 from eded.host.learning.training import TrainingSet
 from eded.host.methods.sparse.coding import sparse_codes
-from eded.host.methods.sparse.model import Front, SparseModel, anchored
+from eded.host.methods.sparse.model import Descriptor, SparseModel, anchored
 from eded.host.runtime.blas import one_blas_thread
 
 SETS = {  # a title, the folds (None is one a group) and the seeds
@@ -38,7 +38,7 @@ SAME_OBJECTIVE = 1e-4  # the most by which scikit-learn's may exceed ours, as a 
 class Keeping(SparseRecognizer):
     """Keeps the training vectors, so that each dictionary size need not match every clip again."""
 
-    def _vectors(self, front: Front, training: TrainingSet) -> np.ndarray:
+    def _vectors(self, front: Descriptor, training: TrainingSet) -> np.ndarray:
         self.vectors, self.training = super()._vectors(front, training), training
         return self.vectors
 

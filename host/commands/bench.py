@@ -19,7 +19,7 @@ from eded.host.runtime.batch import track
 from eded.host.speed.flow import beside_flow
 from eded.host.speed.inputs import GENERATED, given_input
 from eded.host.speed.interfaces import INTERFACES
-from eded.host.speed.survey import Case, Row, Survey, crossing, everything
+from eded.host.speed.survey import Case, Row, Survey, all_cases, cross_product
 from eded.host.video import Clip
 from eded.host.video.gestures import GESTURES, gesture_clip
 
@@ -79,9 +79,9 @@ def bench(
     with tempfile.TemporaryDirectory(prefix="eded-bench-") as folder:
         survey = Survey(Path(folder), sets, model_path)
         if whole:
-            cases = everything(names, methods or survey.methods, named, jobs or [1])
+            cases = all_cases(names, methods or survey.methods, named, jobs or [1])
         else:
-            cases = crossing(
+            cases = cross_product(
                 [*inputs, *names] or ["clips"],
                 methods or survey.methods[:1],
                 named or [DEFAULT_BACKEND],

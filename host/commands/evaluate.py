@@ -15,7 +15,7 @@ from eded.host.dataset import Dataset
 from eded.host.dataset.outputs import Kind, check_outputs
 from eded.host.dataset.segments import Recordings, files_in, read_data
 from eded.host.evaluation.events import DetectionEvaluation, evaluate_detection
-from eded.host.evaluation.precision import OVERLAPS
+from eded.host.evaluation.precision import MIN_IOUS
 from eded.host.evaluation.tradeoff import worded_rate
 from eded.host.methods import estimator_class
 
@@ -89,11 +89,11 @@ def _shown(value: object) -> object:
 
 def _say_precision(result: DetectionEvaluation, as_json: bool) -> None:
     each = {
-        least: {label: curve.average_precision for label, curve in curves.items()}
-        for least, curves in result.curves.items()
+        iou: {label: curve.average_precision for label, curve in curves.items()}
+        for iou, curves in result.curves.items()
     }
-    means = {least: result.mean_average_precision(least) for least in OVERLAPS}
-    classes, videos = list(each[OVERLAPS[0]]), len(result.found)
+    means = {iou: result.mean_average_precision(iou) for iou in MIN_IOUS}
+    classes, videos = list(each[MIN_IOUS[0]]), len(result.found)
     trade_off = result.trade_off
     if as_json:
         say_json(
@@ -101,10 +101,10 @@ def _say_precision(result: DetectionEvaluation, as_json: bool) -> None:
             average_precision=each,
             mean_average_precision=means,
             false_alarms_per_minute=result.false_alarms_a_minute,
-            false_alarms_per_hour=trade_off.own.false_alarms_per_hour,
+            false_alarms_per_hour=trade_off.operating_point.false_alarms_per_hour,
             false_alarms_per_hour_interval=trade_off.interval,
             least_measurable_per_hour=trade_off.least_measurable,
-            miss_rate=trade_off.own.miss_rate,
+            miss_rate=trade_off.operating_point.miss_rate,
             trade_off=list(map(asdict, trade_off.points)),
             segments=len(result.truth.segments),
             events=sum(map(len, result.found.values())),
@@ -114,8 +114,8 @@ def _say_precision(result: DetectionEvaluation, as_json: bool) -> None:
         )
         return
     if classes:
-        rows = [[label, *(f"{each[least][label]:.3f}" for least in OVERLAPS)] for label in classes]
-        heading = ["average precision", *(f"{least:.0%} overlap" for least in OVERLAPS)]
+        rows = [[label, *(f"{each[iou][label]:.3f}" for iou in MIN_IOUS)] for label in classes]
+        heading = ["average precision", *(f"{iou:.0%} overlap" for iou in MIN_IOUS)]
         say_table([heading, *rows, ["mean", *(f"{mean:.3f}" for mean in means.values())]])
         say("")
     say_table(trade_off.rows())

@@ -55,7 +55,7 @@ def verify_each(
 def _verify(model: Model, clip: Clip, hardware: Any, tapping: bool) -> Verdict:
     for_hardware, for_golden = tee(model.frames(clip))
     stages, parameters = tuple(TAPS) if tapping else (), model.parameters
-    follower = _Follower(
+    scoreboard = _Scoreboard(
         golden.trace(for_golden, model.config, parameters.prototypes, hop=1),
         stages,
         hardware.tapped if tapping else None,
@@ -67,14 +67,14 @@ def _verify(model: Model, clip: Clip, hardware: Any, tapping: bool) -> Verdict:
         for frame in for_hardware:
             yield frame
             pixels += frame.size
-            follower.catch_up()
+            scoreboard.catch_up()
 
     def compare(got: golden.Result, wanted: golden.Result, names: Sequence[str]) -> None:
         for field, name in zip(_RESULTS, names, strict=True):
-            follower.compare(name, *(np.array(getattr(one, field)) for one in (got, wanted)))
+            scoreboard.compare(name, *(np.array(getattr(one, field)) for one in (got, wanted)))
 
     result, clocks = hardware.run(paced()), hardware.clocks()
-    steps = follower.finish()
+    steps = scoreboard.finish()
     compare(result, golden.classify(_hops(steps, parameters.rule.clip_hop), parameters), _RESULTS)
 
     hops = follow(_hops(steps, parameters.rule.hop), parameters)
@@ -82,7 +82,7 @@ def _verify(model: Model, clip: Clip, hardware: Any, tapping: bool) -> Verdict:
         compare(*pair, [f"{name}, hop {hop}" for name in ("matches", "scores", "events")])
         for stage in stages:  # already compared
             hardware.tapped(stage)
-    return Verdict(follower.difference, (*stages, *_RESULTS, "events"), pixels, clocks)
+    return Verdict(scoreboard.difference, (*stages, *_RESULTS, "events"), pixels, clocks)
 
 
 def _hops(steps: list[np.ndarray], hop: int) -> list[np.ndarray]:
@@ -91,7 +91,7 @@ def _hops(steps: list[np.ndarray], hop: int) -> list[np.ndarray]:
     return [np.max(steps[start : start + hop], axis=0) for start in range(0, len(steps), hop)]
 
 
-class _Follower:
+class _Scoreboard:
     """Runs the golden model just behind the hardware, so that neither's output piles up."""
 
     def __init__(

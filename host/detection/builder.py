@@ -71,7 +71,7 @@ def bursts(items: Iterable[T], moves: Callable[[T], object], pause: int) -> Iter
 
 
 class EventBuilder(Generic[E]):
-    """Follows one video. As it stands, there is one actor and evidence is class probabilities.
+    """Follows one video. By default there is one actor, and evidence is class probabilities.
 
     A subclass may replace `link`, `probabilities`, `supported` and these counts of detections.
     """
@@ -97,7 +97,7 @@ class EventBuilder(Generic[E]):
         return total / total.sum()
 
     def supported(self, detections: list[Detection[E]]) -> list[Detection[E]]:
-        """Those that make up an event, with their tracks. None, if they are too slight for one."""
+        """Those that make up an event, with their tracks. Empty, if they are too slight."""
         return detections
 
     def events(self, video: Iterable[tuple[float, Sequence[Detection[E]]]]) -> Iterator[Event]:
@@ -148,7 +148,7 @@ class EventBuilder(Generic[E]):
         return first + 1 + int(np.cumsum(each[:, old] - each[:, new]).argmax())
 
     def _event(self, detections: list[Detection[E]], ongoing: bool = False) -> Iterator[Event]:
-        """None or one."""
+        """The event that these make up, unless they are too slight or of the class `none`."""
         if len(detections := self.supported(detections)) >= self.fewest:
             probabilities = self.probabilities(detections)
             if not is_none(label := self.classes[probabilities.argmax()]):

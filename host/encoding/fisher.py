@@ -1,4 +1,4 @@
-"""Fisher vectors: how a clip's descriptors would pull on a mixture of Gaussians."""
+"""Fisher vectors: the gradient of a clip's log-likelihood under a mixture of Gaussians."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -84,10 +84,11 @@ class Mixture:
         share, first, second = np.split(sums, [1, 1 + len(self.signs)], axis=1)
         shift = first - share * self.means
         scatter = (second - self.means * (first + shift)) / self.variances - share
-        pulls = np.stack([shift / np.sqrt(self.variances), scatter * np.float32(0.5**0.5)], axis=1)
-        pulls[len(pulls) // 2 :, 0] *= self.signs
-        pulls = (pulls / np.sqrt(self.weights)[:, None, None]).ravel()
-        return l2_normalised(np.copysign(np.sqrt(abs(pulls)), pulls))
+        both = shift / np.sqrt(self.variances), scatter * np.float32(0.5**0.5)
+        gradients = np.stack(both, axis=1)
+        gradients[len(gradients) // 2 :, 0] *= self.signs
+        gradients = (gradients / np.sqrt(self.weights)[:, None, None]).ravel()
+        return l2_normalised(np.copysign(np.sqrt(abs(gradients)), gradients))
 
     @cached_property
     def _odds(self) -> np.ndarray:

@@ -261,7 +261,7 @@ def group_splits(
     splits = []
     for unseen, held_out in by_unseen.items():
         training = np.flatnonzero([group not in unseen for group in groups])
-        if len({labels[i] for i in training}) < 2:
+        if len(set(np.take(labels, training))) < 2:
             raise EdedError(
                 f"{name}: without group {', '.join(sorted(unseen))}, fewer than two classes "
                 "remain; start each file's name with its actor or scene, as in anna_1.mp4"

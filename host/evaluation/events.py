@@ -14,7 +14,7 @@ from eded.host.dataset.labels import require_classes
 from eded.host.dataset.segments import Recordings, Segment
 from eded.host.detection.events import Event
 from eded.host.evaluation import DEFAULT_FOLDS, group_splits, run_folds, single_split
-from eded.host.evaluation.precision import OVERLAPS, Curve, curves
+from eded.host.evaluation.precision import MIN_IOUS, Curve, curves
 from eded.host.evaluation.tradeoff import TradeOff
 from eded.host.methods.base import ClipClassifier
 from eded.host.runtime.batch import Workers
@@ -34,11 +34,11 @@ class DetectionEvaluation:
     @cached_property
     def curves(self) -> dict[float, dict[str, Curve]]:
         """By least IoU, then by class."""
-        return {least: curves(self.found, self.truth.segments, least) for least in OVERLAPS}
+        return {iou: curves(self.found, self.truth.segments, iou) for iou in MIN_IOUS}
 
-    def mean_average_precision(self, least_overlap: float) -> float | None:
+    def mean_average_precision(self, min_iou: float) -> float | None:
         """None if the videos hold no action."""
-        each = [curve.average_precision for curve in self.curves[least_overlap].values()]
+        each = [curve.average_precision for curve in self.curves[min_iou].values()]
         return float(np.mean(each)) if each else None
 
     @cached_property
@@ -51,7 +51,7 @@ class DetectionEvaluation:
 
     @property
     def false_alarms_a_minute(self) -> float:
-        return 60 * self.trade_off.own.false_alarms / self.seconds
+        return 60 * self.trade_off.operating_point.false_alarms / self.seconds
 
 
 def evaluate_detection(

@@ -9,9 +9,9 @@ import numpy as np
 from eded.host.dataset.segments import Segment
 from eded.host.detection.events import Event, temporal_iou
 
-Found = Mapping[Path, Sequence[Event]]  # by video
+EventsByVideo = Mapping[Path, Sequence[Event]]  # by video
 
-OVERLAPS = (0.2, 0.5)
+MIN_IOUS = (0.2, 0.5)
 
 
 @dataclass(frozen=True)
@@ -39,7 +39,7 @@ class Curve:
 
 
 def match_events(
-    found: Found, segments: Sequence[Segment], least_overlap: float
+    found: EventsByVideo, segments: Sequence[Segment], min_iou: float
 ) -> list[tuple[Event, Segment | None]]:
     """Every event, best first, with the segment that it found. Each is found at most once."""
     waiting: dict[tuple[Path, object], list[Segment]] = {}
@@ -50,14 +50,14 @@ def match_events(
     for video, event in sorted(events, key=lambda pair: -pair[1].score):
         candidates = waiting.get((video, event.label), [])
         overlaps = [temporal_iou(event, segment) for segment in candidates]
-        hit = bool(candidates) and max(overlaps) >= least_overlap
+        hit = bool(candidates) and max(overlaps) >= min_iou
         matched.append((event, candidates.pop(int(np.argmax(overlaps))) if hit else None))
     return matched
 
 
-def curves(found: Found, segments: Sequence[Segment], least_overlap: float) -> dict[str, Curve]:
+def curves(found: EventsByVideo, segments: Sequence[Segment], min_iou: float) -> dict[str, Curve]:
     """A curve for each class that has a segment."""
-    matched, result = match_events(found, segments, least_overlap), {}
+    matched, result = match_events(found, segments, min_iou), {}
     for label in sorted({segment.label for segment in segments}):
         ranked = [hit is not None for event, hit in matched if event.label == label]
         count = sum(segment.label == label for segment in segments)

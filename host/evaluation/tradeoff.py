@@ -9,9 +9,9 @@ from scipy.special import gammaincinv
 
 from eded.host.dataset.segments import Segment
 from eded.host.evaluation import CONFIDENCE
-from eded.host.evaluation.precision import OVERLAPS, Found, match_events
+from eded.host.evaluation.precision import MIN_IOUS, EventsByVideo, match_events
 
-_TELLING_ALARMS = 3  # a rate that would give this many gives none one time in twenty
+_RULE_OF_THREE = 3  # a rate that would give this many gives none one time in twenty
 _BUDGETS = (0, 1, 10, 100, 1000)  # false alarms an hour
 
 
@@ -34,7 +34,7 @@ class TradeOff:
     hours: float
 
     @classmethod
-    def of(cls, found: Found, segments: Sequence[Segment], seconds: float) -> "TradeOff":
+    def of(cls, found: EventsByVideo, segments: Sequence[Segment], seconds: float) -> "TradeOff":
         hours, actions = seconds / 3600, len(segments)
 
         def point(min_score: float | None, misses: int, alarms: int) -> Point:
@@ -42,7 +42,7 @@ class TradeOff:
             return Point(min_score, misses, share, alarms, alarms / hours)
 
         # Events are judged best first, so leaving out the worst changes no verdict on the rest.
-        matched = match_events(found, segments, min(OVERLAPS))
+        matched = match_events(found, segments, min(MIN_IOUS))
         ties = [
             (float(score), [hit is not None for _, hit in tied])
             for score, tied in groupby(matched, key=lambda pair: pair[0].score)
@@ -58,30 +58,30 @@ class TradeOff:
         return cls(list(best.values()), hours)
 
     @property
-    def own(self) -> Point:
+    def operating_point(self) -> Point:
         """With every event that the model gave."""
         return self.points[-1]
 
     @property
-    def landmarks(self) -> list[Point]:
+    def key_points(self) -> list[Point]:
         """The fewest misses within each of a few round rates, and last the model's own point."""
         within = (
             [point for point in self.points if point.false_alarms_per_hour <= budget][-1]
             for budget in _BUDGETS
         )
-        return list(dict.fromkeys([*within, self.own]))
+        return list(dict.fromkeys([*within, self.operating_point]))
 
     @property
     def interval(self) -> tuple[float, float]:
         """The exact Poisson interval of the model's own false alarms an hour."""
-        alarms, tail = self.own.false_alarms, (1 - CONFIDENCE) / 2
+        alarms, tail = self.operating_point.false_alarms, (1 - CONFIDENCE) / 2
         low = float(gammaincinv(alarms, tail)) if alarms else 0.0
         return low / self.hours, float(gammaincinv(alarms + 1, 1 - tail)) / self.hours
 
     @property
     def least_measurable(self) -> float:
         """Fewer false alarms an hour than this may well give none in so little video."""
-        return _TELLING_ALARMS / self.hours
+        return _RULE_OF_THREE / self.hours
 
     @property
     def caution(self) -> str | None:
@@ -90,17 +90,17 @@ class TradeOff:
             return None
         return (
             f"Too little video to measure a rate under {worded_rate(self.least_measurable)} "
-            f"false alarms an hour; a rate of 1 an hour takes {_TELLING_ALARMS} hours of video"
+            f"false alarms an hour; a rate of 1 an hour takes {_RULE_OF_THREE} hours of video"
         )
 
     def rows(self) -> list[list[str]]:
-        """The landmarks as a table, with its heading."""
+        """The key points as a table, with its heading."""
         rows = [["least score", "missed", "false alarms", "an hour"]]
-        for point in self.landmarks:
+        for point in self.key_points:
             score = "above all" if point.min_score is None else str(point.min_score)
             rows.append(
                 [
-                    "the model's own" if point is self.own else score,
+                    "the model's own" if point is self.operating_point else score,
                     "-" if point.miss_rate is None else f"{point.miss_rate:.1%}",
                     str(point.false_alarms),
                     worded_rate(point.false_alarms_per_hour),

@@ -45,7 +45,7 @@ def is_motion(coherence: np.ndarray) -> bool:
 
 
 def is_mostly_motion(coherence: np.ndarray) -> bool:
-    """The same for a whole event, in which chance evens out."""
+    """As `is_motion`, for a whole event, which needs no allowance for chance."""
     persisting, bits = coherence.sum(axis=0)
     return bool(persisting >= EVENT_COHERENCE * bits)
 

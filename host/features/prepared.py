@@ -25,7 +25,7 @@ from eded.host.runtime.cache import feature_folder
 from eded.host.runtime.cluster import current_cluster
 from eded.host.runtime.files import path_of
 from eded.host.video import Clip, ClipInfo, Still, enough_frames, probe
-from eded.host.video.clips import anywhere, exceeds
+from eded.host.video.clips import exceeds, with_absolute_path
 from eded.host.video.frames import MIN_RATE, UNTIMED_RATE, parse_rate
 
 T = TypeVar("T")
@@ -43,12 +43,13 @@ class PreparedClip:
     source: Clip
     info: ClipInfo
     cache: Path | None = None  # the folder that keeps its features
-    cohort: tuple[frozenset, ...] = field(default=(), repr=False)  # marks of those prepared with it
+    # The identities of the clips that were prepared with it, so a fit can tell the held-out ones.
+    cohort: tuple[frozenset, ...] = field(default=(), repr=False)
     _made: dict[Hashable, Any] = field(default_factory=dict, repr=False)
 
     def __reduce__(self) -> tuple:
         """Another process finds the features in the cache."""
-        return PreparedClip, (anywhere(self.source), self.info, self.cache, self.cohort)
+        return PreparedClip, (with_absolute_path(self.source), self.info, self.cache, self.cohort)
 
     @property
     def path(self) -> Path | None:

@@ -28,9 +28,9 @@ def with_mirror_images(candidates: np.ndarray) -> np.ndarray:
     return np.concatenate([candidates, mirror_patches(candidates)])
 
 
-def mirror_matches(matches: np.ndarray) -> np.ndarray:
-    """A mirrored clip's matches, if the second half of the candidates mirrors the first."""
-    return np.roll(matches, matches.shape[1] // 2, axis=1)
+def swap_halves(vectors: np.ndarray) -> np.ndarray:
+    """Those of the mirrored clips, if the second half of the features mirrors the first."""
+    return np.roll(vectors, vectors.shape[1] // 2, axis=1)
 
 
 def add_mirrored(
@@ -38,7 +38,7 @@ def add_mirrored(
 ) -> tuple[np.ndarray, np.ndarray]:
     """The clips, then the mirror images of those whose class is not `handed`."""
     copied = ~handed[targets]
-    both = np.concatenate([matches, mirror_matches(matches[copied])])
+    both = np.concatenate([matches, swap_halves(matches[copied])])
     return both, np.concatenate([targets, targets[copied]])
 
 
@@ -49,12 +49,12 @@ def find_handed(clips: list[np.ndarray], targets: np.ndarray, actors: np.ndarray
     if not len(used):
         return handed
     targets, matches = targets[used], _matches([patches[n] for n in used], targets[used])
-    if _one_way(matches - mirror_matches(matches), targets, actors[used]):
+    if _one_way(matches - swap_halves(matches), targets, actors[used]):
         return ~handed
     turns = np.array([[_turning(clips[n])] for n in used], np.float32)
     plain, images = np.hsplit(matches, 2)
     vectors = np.hstack([plain, turns, images, -turns])
-    handed[contradicting(vectors, mirror_matches(vectors), targets)] = True
+    handed[contradicting(vectors, swap_halves(vectors), targets)] = True
     return handed
 
 

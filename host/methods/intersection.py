@@ -68,8 +68,8 @@ def fit_svm(
     duals, bias = fit(np.ones(len(vectors), bool))
     decisions = gram @ duals.T + bias
     for held_out in folds:
-        own_duals, own_bias = fit(~held_out)
-        decisions[held_out] = gram[held_out] @ own_duals.T + own_bias
+        fold_duals, fold_bias = fit(~held_out)
+        decisions[held_out] = gram[held_out] @ fold_duals.T + fold_bias
     slope, offset = _sigmoid(decisions.ravel(), wanted.T.ravel())
     tables = np.stack([duals @ np.minimum(rounded, value * tops) for value in _VALUES], axis=-1)
     return IntersectionSvm(tops, tables * slope, (bias * slope + offset).astype(np.float32))

@@ -36,7 +36,7 @@ class Example:
 
 
 @dataclass(frozen=True)
-class Found:
+class ObjectSummary:
     where: str
     density: str
     person: list[float]  # width and height on the map
@@ -44,16 +44,16 @@ class Found:
     examples: list[Example]
 
 
-def found_objects(method: Any) -> dict[Label, Found]:
+def found_objects(method: Any) -> dict[Label, ObjectSummary]:
     """Empty unless the method has chosen objects."""
     by_class: dict[Label, list[Chosen]] = {}
     for chosen in getattr(method, "chosen_", []):
         if not is_none(chosen.label):
             by_class.setdefault(chosen.label, []).append(chosen)
-    return {label: _found(chosen_for, method.frame_rate) for label, chosen_for in by_class.items()}
+    return {label: _summary(chosen, method.frame_rate) for label, chosen in by_class.items()}
 
 
-def _found(chosen: list["Chosen"], rate: Fraction) -> Found:
+def _summary(chosen: list["Chosen"], rate: Fraction) -> ObjectSummary:
     places = np.array([each.pair.relation[:2] for each in chosen], float)
     person = np.median([each.pair.person[0, 2:] for each in chosen], axis=0).astype(float)
     looks = np.array([each.pair.appearance for each in chosen])
@@ -62,7 +62,7 @@ def _found(chosen: list["Chosen"], rate: Fraction) -> Found:
     for each in _varied(typical)[:_EXAMPLES]:
         with suppress(EdedError):  # a clip that has gone must not cost the whole report
             examples.append(_example(each, rate))
-    return Found(
+    return ObjectSummary(
         _in_words(places),
         _density(places),
         (_UNIT * person / np.hypot(*person)).round(1).tolist(),

@@ -9,7 +9,7 @@ from eded.host.dataset.segments import Segment
 from eded.host.detection.events import Event, Span, temporal_iou
 from eded.host.detection.exporting import clock
 from eded.host.evaluation.events import DetectionEvaluation
-from eded.host.evaluation.precision import OVERLAPS, match_events
+from eded.host.evaluation.precision import MIN_IOUS, match_events
 from eded.host.evaluation.tradeoff import worded_rate
 from eded.host.reports.content import Content, Mistake, Pair
 from eded.host.video import Excerpt
@@ -30,14 +30,14 @@ def of_recordings(result: DetectionEvaluation) -> Content:
             false.append(_mistake(video, event, None, said, note))
         elif event and truth != said:
             wrong.append(_mistake(video, event, truth, said, f"Score {event.score:.2f}"))
-    means = {least: result.mean_average_precision(least) for least in OVERLAPS}
-    point = result.trade_off.own
+    means = {iou: result.mean_average_precision(iou) for iou in MIN_IOUS}
+    point = result.trade_off.operating_point
     return Content(
         of_clips=False,
         headline={
             **{
-                f"Mean AP at {least:.0%} overlap": f"{mean:.3f}"
-                for least, mean in means.items()
+                f"Mean AP at {iou:.0%} overlap": f"{mean:.3f}"
+                for iou, mean in means.items()
                 if mean is not None
             },
             **({} if point.miss_rate is None else {"Missed": f"{point.miss_rate:.1%}"}),
@@ -48,7 +48,7 @@ def of_recordings(result: DetectionEvaluation) -> Content:
         },
         classes=sorted({label for label in chain(*confusion) if label is not None}),
         confusion=confusion,
-        curves={f"AP at {least:.0%}": curves for least, curves in result.curves.items()},
+        curves={f"AP at {iou:.0%}": curves for iou, curves in result.curves.items()},
         # A miss has no score to rank it by, so the three kinds take turns.
         mistakes=[mistake for mistake in chain(*zip_longest(wrong, false, missed)) if mistake],
         examples={s.label: Excerpt(s.video, s.start, s.end) for s in segments},
@@ -61,16 +61,16 @@ def _paired(result: DetectionEvaluation) -> Iterator[tuple[Path, Event | None, S
 
     Right pairs are those that average precision counts. Other events may take what remains.
     """
-    least, segments = min(OVERLAPS), result.truth.segments
+    iou, segments = min(MIN_IOUS), result.truth.segments
     videos = {id(event): video for video, events in result.found.items() for event in events}
-    matched = match_events(result.found, segments, least)
+    matched = match_events(result.found, segments, iou)
     found = {hit for _, hit in matched}
     left = [segment for segment in segments if segment not in found]
     for event, hit in matched:
         video = videos[id(event)]
         if hit is None:
             near = {s: temporal_iou(event, s) for s in left if s.video == video}
-            if near and max(near.values()) >= least:
+            if near and max(near.values()) >= iou:
                 hit = max(near, key=near.__getitem__)
                 left.remove(hit)
         yield video, event, hit

@@ -98,14 +98,14 @@ def _plotted(curve: Curve) -> str:
 @dataclass(frozen=True)
 class Plot:
     path: str  # for SVG
-    own: tuple[int, int]
+    operating_point: tuple[int, int]
     ticks: dict[int, int]  # each rate's place
     unmeasured: int  # the width of the rates that the video is too short to show
 
 
 def _trade_off_plot(trade_off: TradeOff) -> Plot:
     """The scale of rates is logarithmic, except that it starts at 0."""
-    most = max(trade_off.own.false_alarms_per_hour, trade_off.least_measurable, 10)
+    most = max(trade_off.operating_point.false_alarms_per_hour, trade_off.least_measurable, 10)
     rates = [0, *(10**power for power in range(math.ceil(math.log10(most)) + 1))]
 
     def across(rate: float) -> int:
@@ -117,7 +117,7 @@ def _trade_off_plot(trade_off: TradeOff) -> Plot:
     (_, first), *rest = dict.fromkeys(map(place, trade_off.points))
     return Plot(
         f"M0 {first}" + "".join(f"H{x}V{y}" for x, y in rest),
-        place(trade_off.own),
+        place(trade_off.operating_point),
         {rate: across(rate) for rate in rates},
         across(trade_off.least_measurable),
     )

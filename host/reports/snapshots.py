@@ -43,7 +43,7 @@ def snapshots(model: Model, video: Clip, first: int = 1) -> Iterator[Snapshot]:
     shown, coded = tee(model.frames(video))
     runs = patch_runs(step_runs(coded, config, 1), config.min_patch_bits)
     matcher, follower = Matcher(parameters.prototypes), Follower(parameters)
-    thresholds, tally = _Thresholds(config), _Tally(parameters)
+    thresholds, running = _Thresholds(config), _RunningClassifier(parameters)
     stepped: dict[str, np.ndarray] = {}
     event = None
     for number, pair in enumerate(pairwise(shown), 1):
@@ -53,14 +53,14 @@ def snapshots(model: Model, video: Clip, first: int = 1) -> Iterator[Snapshot]:
             if len(run.bits):
                 stepped["patches"] = run.cut()
                 matches, _ = matcher.by_step(stepped["patches"], run.starts())
-                tally.add(matches[0])
+                running.add(matches[0])
                 (hop,) = follower.steps(matches)
                 if hop and hop.label is not None:
                     event = hop.label, number
         if number >= first:
             fixed = thresholds.next_config()
             stages = dict(describe(pair, fixed)) | stepped
-            yield Snapshot(number, pair[1], fixed, stages, tally.result(), event)
+            yield Snapshot(number, pair[1], fixed, stages, running.result(), event)
         thresholds.see(*pair)
 
 
@@ -107,7 +107,7 @@ class _Thresholds:
         self._pairs.clear()
 
 
-class _Tally:
+class _RunningClassifier:
     """The golden `classify`, able to give a result after any step."""
 
     def __init__(self, parameters: Parameters) -> None:

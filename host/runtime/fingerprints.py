@@ -17,11 +17,9 @@ _LIBRARIES = (
     *("opencv-python", "opencv-python-headless"),
 )
 # Modules that extraction imports, but that only store things.
-_BYSTANDERS = {
-    f"eded.host.{name}" for name in ("archive", "model", "runtime.files", "video.writing")
-}
+_IGNORED = {f"eded.host.{name}" for name in ("archive", "model", "runtime.files", "video.writing")}
 # Imported by a name that is put together. The other backends give the same bits as this one.
-_UNSEEN = {"eded.host.backends": ["eded.host.backends.cpu"]}
+_DYNAMIC_IMPORTS = {"eded.host.backends": ["eded.host.backends.cpu"]}
 
 _parsing = threading.Lock()  # or each thread would parse the same files
 
@@ -51,7 +49,7 @@ def _versions() -> bytes:
 
 
 def _homes(value: object) -> Iterator[str]:
-    """The modules that define a extractor and its settings."""
+    """The modules that define an extractor and its settings."""
     yield from (kind.__module__ for kind in type(value).__mro__)
     if is_dataclass(value):
         value = tuple(getattr(value, field.name) for field in fields(value))
@@ -67,9 +65,9 @@ def _of_code(modules: frozenset[str]) -> bytes:
     waiting = set(modules)
     while waiting:
         module = waiting.pop()
-        if module not in digests and module not in _BYSTANDERS and (path := _source(module)):
+        if module not in digests and module not in _IGNORED and (path := _source(module)):
             digests[module], imports = _parsed(path)
-            waiting |= {*imports, *_UNSEEN.get(module, ())}
+            waiting |= {*imports, *_DYNAMIC_IMPORTS.get(module, ())}
     return hashlib.sha256(repr(sorted(digests.items())).encode()).digest()
 
 

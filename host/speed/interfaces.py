@@ -23,13 +23,13 @@ _FLOORS = {"decoding": "bare", "decoding to grey": "grey"}
 
 
 @dataclass(frozen=True)
-class Contest:
+class Workload:
     frames: int
     eded: Work
     peers: dict[str, Work]
 
 
-def _command(model: Any, path: Path, data: Input) -> Contest:
+def _command(model: Any, path: Path, data: Input) -> Workload:
     """`eded predict`, or `eded detect` for a long video, with start-up on both sides."""
     backend, _, port = getattr(model, "backend", "cpu").partition(":")
     words = ["detect"] if data.long else ["predict", "--jobs", model.jobs]
@@ -41,25 +41,25 @@ def _command(model: Any, path: Path, data: Input) -> Contest:
     }
     floors["import numpy, av"] = partial(_run, [sys.executable, "-c", "import numpy, av"])
     work = partial(_run, [sys.executable, "-m", "eded", *words])
-    return Contest(_count(model, data), work, floors)
+    return Workload(_count(model, data), work, floors)
 
 
-def _python(model: Any, _: Path, data: Input) -> Contest:
+def _python(model: Any, _: Path, data: Input) -> Workload:
     """The same from files, in a Python that is running already."""
 
     def work() -> object:
         return list(model.detect(data.clips[0])) if data.long else model.predict(data.clips)
 
-    return Contest(_count(model, data), work, _decoding(data))
+    return Workload(_count(model, data), work, _decoding(data))
 
 
-def _memory(model: Any, _: Path, data: Input) -> Contest:
+def _memory(model: Any, _: Path, data: Input) -> Workload:
     """`predict` on arrays."""
     clips = in_memory(data.clips, model.frame_rate)
-    return Contest(sum(map(len, clips)), partial(model.predict, clips), _flow(clips))
+    return Workload(sum(map(len, clips)), partial(model.predict, clips), _flow(clips))
 
 
-def _live(model: Any, _: Path, data: Input) -> Contest:
+def _live(model: Any, _: Path, data: Input) -> Workload:
     """`watch`, given each frame as soon as it asks: the fastest camera that it can follow."""
     clips, period = in_memory(data.clips, model.frame_rate), float(1 / model.frame_rate)
 
@@ -67,10 +67,10 @@ def _live(model: Any, _: Path, data: Input) -> Contest:
         connections = (((n * period, frame) for n, frame in enumerate(clip)) for clip in clips)
         deque(model.watch(connections), maxlen=0)
 
-    return Contest(sum(map(len, clips)), work, _flow(clips))
+    return Workload(sum(map(len, clips)), work, _flow(clips))
 
 
-def _train(model: Any, _: Path, data: Input) -> Contest:
+def _train(model: Any, _: Path, data: Input) -> Workload:
     """`fit` from files, with no features cached."""
     if (labels := data.labels) is None:
         raise EdedError("training needs a folder of class folders")
@@ -81,10 +81,10 @@ def _train(model: Any, _: Path, data: Input) -> Contest:
 
     in_memory(data.clips[:1], model.frame_rate)  # refuses what is too small for the flow
     plain = partial(peers.train_on_flow, data.clips, labels, model.frame_rate)
-    return Contest(_count(model, data), work, {**_decoding(data), "DIS and scikit-learn": plain})
+    return Workload(_count(model, data), work, {**_decoding(data), "DIS and scikit-learn": plain})
 
 
-INTERFACES: dict[str, Callable[[Any, Path, Input], Contest]] = {
+INTERFACES: dict[str, Callable[[Any, Path, Input], Workload]] = {
     "command": _command,
     "python": _python,
     "memory": _memory,

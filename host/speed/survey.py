@@ -38,7 +38,7 @@ class Row:
     peers: dict[str, Time]
 
 
-def crossing(*axes: Sequence) -> list[Case]:
+def cross_product(*axes: Sequence) -> list[Case]:
     """Every mix of Case's fields that exists: only the default method has other backends."""
     return [
         case
@@ -48,15 +48,15 @@ def crossing(*axes: Sequence) -> list[Case]:
     ]
 
 
-def everything(
+def all_cases(
     given: Sequence[str], methods: Sequence[str], backends: Sequence[str], jobs: Sequence[int]
 ) -> list[Case]:
     """The first method on every input, and the other methods and backends on a modest one."""
     using, cpu = [name for name in INTERFACES if name != "train"], [DEFAULT_BACKEND]
     cases = [
-        *crossing([*GENERATED, *given], methods[:1], cpu, using, jobs),
-        *crossing(given or ["clips"], methods, cpu, list(INTERFACES), jobs),
-        *crossing(["short"], methods[:1], backends, using, jobs),
+        *cross_product([*GENERATED, *given], methods[:1], cpu, using, jobs),
+        *cross_product(given or ["clips"], methods, cpu, list(INTERFACES), jobs),
+        *cross_product(["short"], methods[:1], backends, using, jobs),
     ]
     return list(dict.fromkeys(cases))
 
@@ -86,12 +86,12 @@ class Survey:
         if isinstance(path := self._model(case.method), EdedError):
             raise path
         model = load(path, backend=case.backend, jobs=case.jobs)
-        enter = INTERFACES[case.interface]
-        contest = enter(model, path, self._input(case.input))
+        set_up = INTERFACES[case.interface]
+        workload = set_up(model, path, self._input(case.input))
         if case.interface != "train":  # making the model has prepared that
-            enter(model, path, self._input("short")).eded()  # compiles whatever is compiled once
-        times = best_times({"eded": contest.eded, **contest.peers})
-        return Row(contest.frames, times.pop("eded"), times)
+            set_up(model, path, self._input("short")).eded()  # compiles whatever is compiled once
+        times = best_times({"eded": workload.eded, **workload.peers})
+        return Row(workload.frames, times.pop("eded"), times)
 
     def _find_input(self, name: str) -> Input:
         return self._inputs.get(name) or GENERATED[name](self._folder)

@@ -88,7 +88,7 @@ def files_of(clip: Clip) -> list[Path]:
     return image_sequence(path) if path.is_dir() else [path]
 
 
-def anywhere(clip: Clip) -> Clip:
+def with_absolute_path(clip: Clip) -> Clip:
     """The same clip, named so that it does not depend on the working directory."""
     if (path := path_of(clip)) is None:
         return clip

@@ -152,7 +152,7 @@ class Video(Source):
         if self._faults and self.start and not self._broadcast:
             self.gaps.append((0, self.start))
         self._seek(start)
-        before, faults, wary, smeared = None, self._faults, 0, False
+        before, faults, doubtful, smeared = None, self._faults, 0, False
         seconds = -period
         for frame in chain([self._first], self._decoded):
             stamp = None if frame is None else self._seconds(frame)
@@ -163,9 +163,9 @@ class Video(Source):
             if frame is None:
                 continue
             if faults != self._faults:
-                faults, wary = self._faults, _DELAY
-            if wary or smeared:  # at other times, a leap is a pause in the recording
-                wary = max(0, wary - 1)
+                faults, doubtful = self._faults, _DELAY
+            if doubtful or smeared:  # at other times, a leap is a pause in the recording
+                doubtful = max(0, doubtful - 1)
                 if before and self.gaps and self.gaps[-1][0] - _DELAY * period < seconds <= before:
                     continue  # held up in the decoder until after its time
                 leap = 0 if before is None else seconds - before

@@ -64,9 +64,9 @@ def write_gestures(folder: str | os.PathLike[str], people: int, seed: int) -> li
             class_folder.mkdir(parents=True, exist_ok=True)
         for person in range(1, people + 1):
             # Hashed, so that neighbouring seeds share no clips.
-            own_seed = int(np.random.SeedSequence([seed, person]).generate_state(1)[0])
+            clip_seed = int(np.random.SeedSequence([seed, person]).generate_state(1)[0])
             paths.append(class_folder / f"person{person}_{name}.mp4")
-            write_video(paths[-1], gesture_clip(name, own_seed), RATE)
+            write_video(paths[-1], gesture_clip(name, clip_seed), RATE)
     return paths
 
 

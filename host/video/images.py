@@ -49,16 +49,16 @@ def check_images(folder: Path) -> None:
 
 def read_images(folder: Path, *, colour: bool = False) -> Iterator[np.ndarray]:
     paths, converter = image_sequence(folder), None
-    glimpses: list[np.ndarray] = []
+    thumbnails: list[np.ndarray] = []
     for path in paths:
         with _decoding(path) as frame:
             converter = converter or GreyConverter(path, frame, samples=_samples(paths))
             pixels = (converter.colour if colour else converter.convert)(frame, Orientation(frame))
-        if len(glimpses) < _COMPARED:
+        if len(thumbnails) < _COMPARED:
             down, across = (max(1, side // 24) for side in pixels.shape[:2])
-            glimpses.append(pixels[::down, ::across].flatten())
+            thumbnails.append(pixels[::down, ::across].flatten())
         yield pixels
-    if len(glimpses) >= MIN_FRAMES and _unrelated(glimpses):
+    if len(thumbnails) >= MIN_FRAMES and _unrelated(thumbnails):
         warnings.warn(
             f"{folder}: its images look like separate photos, not frames of one video, so its "
             "label means little; for photos, train with --method forest or interaction",
@@ -73,9 +73,9 @@ def _samples(paths: list[Path]) -> Iterator[av.VideoFrame]:
             yield frame
 
 
-def _unrelated(glimpses: list[np.ndarray]) -> bool:
+def _unrelated(thumbnails: list[np.ndarray]) -> bool:
     """Whether most pictures share little with the one before, beyond what noise explains."""
-    levels = np.array(glimpses, np.float32)
+    levels = np.array(thumbnails, np.float32)
     levels -= levels.mean(axis=1, keepdims=True)
     power, change = (levels**2).mean(axis=1), (np.diff(levels, axis=0) ** 2).mean(axis=1)
     # Independent pictures differ by the sum of their powers.

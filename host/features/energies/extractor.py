@@ -11,7 +11,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from eded.golden.config import FRAMES_PER_STEP, check_range
 from eded.host.features import Run
 from eded.host.features.energies import filters
-from eded.host.features.energies.steadying import neighbourhoods
+from eded.host.features.energies.stabilising import neighbourhoods
 from eded.host.features.working import resized, working_size
 from eded.host.video import Clip, enough_frames
 

@@ -26,7 +26,7 @@ def moving_boxes(pairs: Sequence[FramePair]) -> np.ndarray:
     paths, sides = dense(pairs)
     paths = paths[:, sides == sides.min(initial=np.inf)]
     moves = np.diff(paths, axis=0)
-    residuals = [pair.own_motion(*paths[n : n + 2]) for n, pair in enumerate(pairs)]
+    residuals = [pair.residual_motion(*paths[n : n + 2]) for n, pair in enumerate(pairs)]
     moving = np.linalg.norm(residuals, axis=2).mean(axis=0) >= _LEAST_SPEED
     points, moves = paths[0, moving], moves[:, moving]
     if len(points) < _FEWEST:

@@ -60,7 +60,7 @@ def _working(frame: np.ndarray, pixels: int) -> np.ndarray:
 
 @dataclass(frozen=True)
 class People:
-    """Finds a run for each shot, which holds:
+    """The settings of the person detector. `of_shot` gives a run that holds:
 
     boxes: float32 [n, x y width height], in working pixels
     scores: float32 [n]

@@ -46,7 +46,7 @@ def actor_boxes(frames: Sequence[np.ndarray], motions: Sequence[Motion]) -> np.n
 
 
 def figure_box(picture: np.ndarray) -> np.ndarray:
-    """The same for a still: what is darker or lighter than all that joins it to the rim.
+    """The actor's box in a still: what is darker or lighter than all that joins it to the rim.
 
     If little stands out, the picture is taken to be cropped to its actor.
     """

@@ -24,7 +24,7 @@ def harris_laplace(levels: list[Level]) -> np.ndarray:
         )
         return xx * yy - xy * xy - 0.04 * (xx + yy) ** 2
 
-    return _at_own_scale(levels, cornerness, _LEAST_CORNER)
+    return _at_characteristic_scale(levels, cornerness, _LEAST_CORNER)
 
 
 def hessian_laplace(levels: list[Level]) -> np.ndarray:
@@ -32,7 +32,7 @@ def hessian_laplace(levels: list[Level]) -> np.ndarray:
         xx, xy, yy = slope(level.dx, 1, 0), slope(level.dx, 0, 1), slope(level.dy, 0, 1)
         return xx * yy - xy * xy
 
-    return _at_own_scale(levels, blobness, _LEAST_BLOB)
+    return _at_characteristic_scale(levels, blobness, _LEAST_BLOB)
 
 
 def stable_regions(levels: list[Level]) -> np.ndarray:
@@ -75,7 +75,7 @@ DETECTORS: dict[str, Callable[[list[Level]], np.ndarray]] = {
 }
 
 
-def _at_own_scale(
+def _at_characteristic_scale(
     levels: list[Level], measure: Callable[[Level], np.ndarray], least: float
 ) -> np.ndarray:
     """The measure's peaks in each level, where the Laplacian is near its peak over scale."""

@@ -60,7 +60,7 @@ class Trajectories:
     def _started(self, time: int, pairs: Sequence[FramePair]) -> Run:
         paths, sides = TRACKERS[self.tracker](pairs)
         moves = np.array(
-            [m.own_motion(*ends) for m, ends in zip(pairs, pairwise(paths), strict=True)]
+            [m.residual_motion(*ends) for m, ends in zip(pairs, pairwise(paths), strict=True)]
         )
         size = np.array(pairs[0].before.shape[::-1])
         kept, weights = _thinned(_spread(moves) * _is_sound(paths, moves, size))

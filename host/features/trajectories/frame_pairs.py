@@ -50,13 +50,13 @@ class FramePair:
 
     @cached_property
     def sums(self) -> np.ndarray:
-        return running_sums(self.before, self._own_flow())
+        return running_sums(self.before, self._residual_flow())
 
-    def own_motion(self, points: np.ndarray, ends: np.ndarray) -> np.ndarray:
+    def residual_motion(self, points: np.ndarray, ends: np.ndarray) -> np.ndarray:
         """The moves of points, in working pixels, less what the camera explains."""
         return ends - (points if self.camera is None else 2 * moved(points / 2, self.camera))
 
-    def _own_flow(self) -> np.ndarray:
+    def _residual_flow(self) -> np.ndarray:
         if self.camera is None:
             return self.flow
         height, width = self.flow.shape[:2]

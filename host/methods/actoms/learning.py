@@ -8,7 +8,7 @@ from scipy.cluster.vq import kmeans, vq
 from scipy.ndimage import gaussian_filter
 
 from eded.host.encoding.bags import bags
-from eded.host.learning.mirroring import mirror_matches
+from eded.host.learning.mirroring import swap_halves
 from eded.host.learning.training import TrainingSet, held_out_folds
 from eded.host.methods.actoms.layout import Layout, centred, spread
 from eded.host.methods.actoms.model import MAX_ACTION
@@ -55,7 +55,7 @@ def learn_classifier(
             drawn = np.vstack([spread(shaken), _displaced(placement, layout, misses, random)])
             labels = [target] * (1 + variants) + [-1] * misses
         weights = layout.weights(np.vstack([placement, drawn]), len(timeline))
-        for view in [timeline] if handed[target] else [timeline, mirror_matches(timeline)]:
+        for view in [timeline] if handed[target] else [timeline, swap_halves(timeline)]:
             vectors.append(bags(weights, view))
             wanted += labels
             sources += [clip] * len(labels)

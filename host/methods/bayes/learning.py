@@ -14,9 +14,9 @@ from eded.host.learning.mirroring import add_mirrored
 from eded.host.learning.svm import ChiSquaredSvm
 from eded.host.learning.training import TrainingSet
 from eded.host.methods.bayes import DRAWS, Options
-from eded.host.methods.bayes.guessing import UNKNOWN, guess
 from eded.host.methods.bayes.model import BayesModel, as_bags, word_counts
 from eded.host.methods.bayes.problem import GROUP, Problem
+from eded.host.methods.bayes.pseudo_labels import UNKNOWN, pseudo_labels
 from eded.host.methods.bayes.selector import Posterior, Selector, project
 
 _POOL = 6000  # points to learn from, however few the clips
@@ -44,7 +44,8 @@ class Learner:
         self._targets = np.append(training.targets, np.full(len(training.unlabelled), UNKNOWN))
         self._probabilities = np.ones(len(self._clips))
         if training.unlabelled:
-            guesses = guess(samples, self._counts(self._clips, None), self._targets, self._handed)
+            counts = self._counts(self._clips, None)
+            guesses = pseudo_labels(samples, counts, self._targets, self._handed)
             usable = guesses.any(axis=1) & self._has_points[labelled:]
             self._targets[labelled:] = np.where(usable, guesses.argmax(axis=1), UNKNOWN)
             self._probabilities[labelled:] = guesses.max(axis=1)

@@ -45,7 +45,7 @@ class BayesRecognizer(Options, ClipClassifier[BayesModel]):
 
     model_type = BayesModel
 
-    _unscorable: u.Marks = frozenset()
+    _unscorable: u.Identities = frozenset()
 
     def check_parameters(self) -> None:
         super().check_parameters()
@@ -66,7 +66,7 @@ class BayesRecognizer(Options, ClipClassifier[BayesModel]):
 
     def detect(self, video: AnyClip) -> Iterator[Event]:
         # An evaluation does not prepare the videos of its test set, so `fit` could not avoid them.
-        if self._unscorable and self._unscorable & u.marks(clip := self._checked(video)):
+        if self._unscorable and self._unscorable & u.identities(clip := self._checked(video)):
             raise EdedError(
                 f"{clip.info.name}: cannot be scored, since an unlabelled clip is a copy of it "
                 "or is of its group; remove that clip"
@@ -88,9 +88,10 @@ class BayesRecognizer(Options, ClipClassifier[BayesModel]):
     def _screened(self, training: TrainingSet) -> TrainingSet:
         screened, scored = super()._screened(training), u.held_out(training.clips)
         unlabelled = self._unlabelled(training.rate)
-        usable = [clip for clip in unlabelled if not (scored and scored & u.marks(clip))]
+        usable = [clip for clip in unlabelled if not (scored and scored & u.identities(clip))]
         usable = u.without_copies(usable, screened.clips)
-        self._unscorable = frozenset().union(*map(u.marks, usable if scored is not None else []))
+        barred = [] if scored is None else usable
+        self._unscorable = frozenset().union(*map(u.identities, barred))
         return replace(screened, unlabelled=usable)
 
     def _unlabelled(self, rate: Fraction) -> list[PreparedClip]:

@@ -19,7 +19,7 @@ from eded.host.features.prepared import PreparedClip
 from eded.host.methods.base import as_list
 from eded.host.video import Clip
 
-Marks = frozenset[Hashable]
+Identities = frozenset[Hashable]
 
 
 def listed(unlabelled: Any) -> list[Clip | PreparedClip]:
@@ -30,7 +30,7 @@ def listed(unlabelled: Any) -> list[Clip | PreparedClip]:
     return [] if unlabelled is None else as_list(unlabelled)
 
 
-def marks(clip: PreparedClip) -> Marks:
+def identities(clip: PreparedClip) -> Identities:
     """A digest of the whole file or array, and the actor or scene that a file's name gives."""
     if clip.path is None:
         return frozenset([content_digest(clip.source)])
@@ -38,13 +38,13 @@ def marks(clip: PreparedClip) -> Marks:
 
 
 def as_cohort(clips: Sequence[PreparedClip]) -> list[PreparedClip]:
-    cohort = tuple(map(marks, clips))
+    cohort = tuple(map(identities, clips))
     return [replace(clip, cohort=cohort) for clip in clips]
 
 
 def warn_of_overlap(unlabelled: Sequence[PreparedClip], evaluated: Sequence[PreparedClip]) -> None:
-    taken = frozenset().union(*map(marks, evaluated))
-    if alike := [clip for clip in unlabelled if marks(clip) & taken]:
+    taken = frozenset().union(*map(identities, evaluated))
+    if alike := [clip for clip in unlabelled if identities(clip) & taken]:
         warnings.warn(
             f"{alike[0].info.name}: this unlabelled clip is a copy of a labelled one or is of its "
             f"group ({len(alike)} in all); it is left out whenever that one is scored",
@@ -53,13 +53,13 @@ def warn_of_overlap(unlabelled: Sequence[PreparedClip], evaluated: Sequence[Prep
         )
 
 
-def held_out(training: Iterable[PreparedClip]) -> Marks | None:
-    """The marks of the clips that were prepared with these. None if these were not prepared."""
+def held_out(training: Iterable[PreparedClip]) -> Identities | None:
+    """The identities of the others that were prepared with these, if any were prepared."""
     prepared = [clip for clip in training if clip.cohort]
     if not prepared:
         return None
     cohorts = {clip.cohort for clip in prepared}
-    absent = sum(map(Counter, cohorts), Counter()) - Counter(map(marks, prepared))
+    absent = sum(map(Counter, cohorts), Counter()) - Counter(map(identities, prepared))
     return frozenset().union(*absent)
 
 

@@ -40,6 +40,7 @@ def too_faint(
         if not is_none(label)
     )
     return usual != finer and any(
-        np.mean(list(map(gains, own))) >= _SHARE and any(x.moves(checked, rate) for x in own)
-        for own in actions
+        np.mean(list(map(gains, members))) >= _SHARE
+        and any(x.moves(checked, rate) for x in members)
+        for members in actions
     )

@@ -29,6 +29,8 @@ _YOUNG = 12  # detections
 
 
 class Tracker(EventBuilder[Actor]):
+    """A detection is one actor in one step. Tubes take them by the nearness of their boxes."""
+
     fewest = 3  # those of the shortest clip
     decisive, review_every, announce_after = 8, 3, 6
 

@@ -20,6 +20,8 @@ _PLACE = 4  # bytes that follow a descriptor in a row of a sample
 
 
 class Learner:
+    """Learns a `FeatureClassifier` for each kind of feature: "moves" and "poses"."""
+
     def __init__(self, training: TrainingSet, extractor: Regions, options: Options) -> None:
         self.training, self.extractor, self.options = training, extractor, options
         self.copied = ~training.handed(options.mirror)  # for each class, whether it is mirrored

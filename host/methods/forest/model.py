@@ -24,10 +24,10 @@ from eded.host.methods.forest.vocabulary import Vocabulary, Votes
 from eded.host.methods.forest.voting import peaks, within
 from eded.host.model.packed import PackedModel
 
-_POSE_SAY = 0.5  # the power to which poses' probabilities count beside those of moves
+_POSE_EXPONENT = 0.5  # the power to which poses' probabilities count beside those of moves
+_SHARPNESS = 3.0  # the power to which shares of the vote are raised, to make scores
 
 Evidence = dict[str, np.ndarray]  # by kind of feature
-_SHARPNESS = 3.0  # the power to which shares of the vote are raised, to make scores
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,7 +73,7 @@ class FeatureClassifier:
 
 @dataclass(frozen=True, eq=False)
 class Actor:
-    """One that was found in one step."""
+    """A person, or whatever acts, as found in one step."""
 
     box: np.ndarray  # x, y, width and height, in working pixels
     strength: float  # features' worth of votes
@@ -132,7 +132,7 @@ class ForestModel(PackedModel):
         if self.moves and "moves" in evidence:
             known = self.moves.known
             left = 1 - np.delete(probabilities, known).sum()
-            by_poses = (probabilities[known] + 1e-9) ** _POSE_SAY
+            by_poses = (probabilities[known] + 1e-9) ** _POSE_EXPONENT
             both = self.moves.probabilities(evidence["moves"]) * by_poses
             probabilities[known] = max(0, left) * both / both.sum()
         return probabilities

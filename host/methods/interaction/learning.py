@@ -14,12 +14,12 @@ from eded.host.methods.interaction import Options
 from eded.host.methods.interaction.cues import USUAL_WEIGHTS, learn_cues
 from eded.host.methods.interaction.model import InteractionModel, cue_vectors
 from eded.host.methods.interaction.objects import Background, Objects
-from eded.host.methods.interaction.selection import Choices, Energy
+from eded.host.methods.interaction.selection import Candidates, Energy
 from eded.host.methods.interaction.views import Pair, View, views_of
 from eded.host.runtime.streams import occurrences, thinned
 
 _SHOTS = 3  # of a long clip, from which its object is chosen
-_CHOICES = 64  # candidates a clip
+_CANDIDATES = 64  # candidates a clip
 _BACKGROUND_CLIPS, _NEGATIVES = 48, 12
 _LEAST_LEAD = 1.0
 _BATCH = 100  # clips whose objects are chosen together, which bounds the memory
@@ -33,8 +33,8 @@ class _Clip:
     appearances: np.ndarray
     group: int
 
-    def choices(self, mean: np.ndarray) -> Choices:
-        return Choices(
+    def candidates(self, mean: np.ndarray) -> Candidates:
+        return Candidates(
             l2_normalised(self.appearances - mean),
             np.array([view.relations[n] for view, n in self.places]),
             np.array([view.objectness[n] for view, n in self.places]),
@@ -60,7 +60,7 @@ class Learner:
         ]
         self._background = Background(np.concatenate([v.appearances for _, v in self._sample]))
         self._negatives = {
-            index: clip.choices(self._background.mean)
+            index: clip.candidates(self._background.mean)
             for index, clip in zip(drawn, sample, strict=True)
         }
 
@@ -122,8 +122,8 @@ class Learner:
             negatives = list(islice(others, _NEGATIVES))
             for batch in np.array_split(members, -(-len(members) // _BATCH)):
                 clips = [self._clip(index) for index in batch]
-                choices = [clip.choices(self._background.mean) for clip in clips]
-                energy = Energy(choices, negatives, self._random)
+                candidates = [clip.candidates(self._background.mean) for clip in clips]
+                energy = Energy(candidates, negatives, self._random)
                 for subset, pairs in zip(subsets, chosen, strict=True):
                     nodes = np.flatnonzero(np.isin(batch, subset))
                     for node, label in zip(nodes, energy.lowest(nodes), strict=True):
@@ -141,7 +141,7 @@ class Learner:
         if self._options.candidates != "both":
             tubes = self._options.candidates == "tubes"
             places = [(view, n) for view, n in places if view.run["is_tube"][n] == tubes] or places
-        places = sorted(places, key=lambda place: -place[0].objectness[place[1]])[:_CHOICES]
+        places = sorted(places, key=lambda place: -place[0].objectness[place[1]])[:_CANDIDATES]
         appearances = np.array([view.appearances[n] for view, n in places])
         return _Clip(places, appearances, self._training.groups[index])
 

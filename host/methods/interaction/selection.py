@@ -18,7 +18,7 @@ _NEVER = 1e3  # the cost of a label that only fills a row
 
 
 @dataclass(frozen=True, eq=False)
-class Choices:
+class Candidates:
     """One clip's candidates."""
 
     appearances: np.ndarray  # centred, and of unit length
@@ -32,7 +32,10 @@ class Energy:
     """The cost of each choice among a class's clips. `negatives` are clips of other classes."""
 
     def __init__(
-        self, clips: Sequence[Choices], negatives: Sequence[Choices], random: np.random.Generator
+        self,
+        clips: Sequence[Candidates],
+        negatives: Sequence[Candidates],
+        random: np.random.Generator,
     ) -> None:
         labels = max(len(clip.objectness) for clip in clips)
         self._unary = np.full((len(clips), labels), _NEVER, np.float32)
@@ -61,7 +64,7 @@ def _edges(groups: Sequence[Hashable], random: np.random.Generator) -> np.ndarra
     return np.array(sorted(pairs), np.intp).reshape(-1, 2)
 
 
-def _unary(clip: Choices, negatives: Sequence[Choices]) -> np.ndarray:
+def _unary(clip: Candidates, negatives: Sequence[Candidates]) -> np.ndarray:
     costs = -_OBJECTNESS * clip.objectness
     if not clip.nobody:
         x, y, size, overlap = clip.relations.T
@@ -73,7 +76,7 @@ def _unary(clip: Choices, negatives: Sequence[Choices]) -> np.ndarray:
     return costs - np.mean(nearest, axis=0) if nearest else costs
 
 
-def _pairwise(these: Choices, those: Choices) -> np.ndarray:
+def _pairwise(these: Candidates, those: Candidates) -> np.ndarray:
     costs = 1 - these.appearances @ those.appearances.T
     if these.nobody or those.nobody:
         return costs

@@ -41,7 +41,7 @@ class Pair:
 
 @dataclass(frozen=True, eq=False)
 class View:
-    """Arrays are by candidate object, which is paired with the nearest person."""
+    """One shot's candidate objects, each with the nearest person. Arrays are by candidate."""
 
     run: Run  # of `Pairs`
 

@@ -47,7 +47,7 @@ def learn_dictionary(
     fresh = random.permutation(len(vectors))[: max(0, size - len(known))]
     atoms = np.concatenate([known, vectors[fresh]])
     usage = np.pad(past.usage, (0, len(fresh))) if past else np.zeros((len(atoms),) * 2, "f4")
-    pull = usage @ atoms
+    products = usage @ atoms  # the sum of a xᵀ
     codes = np.zeros((len(vectors), len(atoms)), np.float32)
     before = usage.copy()
     for _ in range(_PASSES):
@@ -58,15 +58,15 @@ def learn_dictionary(
             new = codes[batch]
             # A vector's new code replaces that of the last pass, so every clip counts once.
             usage += new.T @ new - old.T @ old
-            pull += (new - old).T @ these
-            _update(atoms, usage, pull)
+            products += (new - old).T @ these
+            _update(atoms, usage, products)
         if np.linalg.norm(atoms - start, axis=1).max() < _SETTLED:
             break
     return Dictionary(atoms, before + codes.T @ codes, seen + len(vectors))
 
 
-def _update(atoms: np.ndarray, usage: np.ndarray, pull: np.ndarray) -> None:
+def _update(atoms: np.ndarray, usage: np.ndarray, products: np.ndarray) -> None:
     """A round of block-coordinate descent: each atom in turn goes to its best place."""
     for index in np.flatnonzero(usage.diagonal() > _UNUSED):
-        best = atoms[index] + (pull[index] - usage[index] @ atoms) / usage[index, index]
+        best = atoms[index] + (products[index] - usage[index] @ atoms) / usage[index, index]
         atoms[index] = best / max(1, np.linalg.norm(best))

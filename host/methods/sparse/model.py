@@ -10,13 +10,13 @@ from eded.golden.config import check_range
 from eded.host.learning.svm import to_probabilities
 from eded.host.methods.sparse import Rule
 from eded.host.methods.sparse.bank import Bank
-from eded.host.methods.sparse.borrowed import EncodedTrajectories, Prototypes
 from eded.host.methods.sparse.coding import sparse_codes
+from eded.host.methods.sparse.descriptors import EncodedTrajectories, Prototypes
 from eded.host.methods.sparse.dictionary import Dictionary
 from eded.host.methods.sparse.whitening import Mirror, Whitening
 from eded.host.model.packed import PackedModel
 
-Front = Bank | Prototypes | EncodedTrajectories
+Descriptor = Bank | Prototypes | EncodedTrajectories  # what makes a clip's vector
 
 MAX_JOINT_ATOMS = 4096  # atoms, before mirroring: their Gram matrix must fit in memory
 
@@ -65,7 +65,7 @@ class SparseModel(PackedModel):
 
     method = "sparse"
 
-    front: Front
+    front: Descriptor
     whitening: Whitening
     dictionaries: tuple[Dictionary, ...]
     handed: tuple[bool, ...]  # for each class, whether its atoms go unmirrored

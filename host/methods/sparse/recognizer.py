@@ -17,9 +17,9 @@ from eded.host.learning.training import TrainingSet
 from eded.host.methods.base import ClipClassifier, Clips
 from eded.host.methods.sparse import Options
 from eded.host.methods.sparse.bank import Bank
-from eded.host.methods.sparse.borrowed import EncodedTrajectories, Prototypes
+from eded.host.methods.sparse.descriptors import EncodedTrajectories, Prototypes
 from eded.host.methods.sparse.dictionary import Dictionary, learn_dictionary
-from eded.host.methods.sparse.model import MAX_JOINT_ATOMS, Front, SparseModel, check_sparsity
+from eded.host.methods.sparse.model import MAX_JOINT_ATOMS, Descriptor, SparseModel, check_sparsity
 from eded.host.methods.sparse.whitening import Whitening
 from eded.host.runtime.blas import one_blas_thread
 
@@ -80,9 +80,9 @@ class SparseRecognizer(Options, ClipClassifier[SparseModel]):
         vector = self.model_.front.vector(clip, self.model_.rate)
         return None if vector is None else self.model_.probabilities(vector[None])[0]
 
-    def _describe(self, training: TrainingSet) -> tuple[Front, np.ndarray, np.ndarray]:
+    def _describe(self, training: TrainingSet) -> tuple[Descriptor, np.ndarray, np.ndarray]:
         """What makes a clip's vector, each clip's vector, and which classes are handed."""
-        front: Front
+        front: Descriptor
         if self.features == "trajectories":
             front = EncodedTrajectories.learn(training, self.words, self.seed, self.workers)
         elif self.features == "eded":
@@ -91,7 +91,7 @@ class SparseRecognizer(Options, ClipClassifier[SparseModel]):
             front = Bank.draw(training, self.templates, np.random.default_rng(self.seed))
         return front, self._vectors(front, training), training.handed(self.mirror)
 
-    def _vectors(self, front: Front, training: TrainingSet) -> np.ndarray:
+    def _vectors(self, front: Descriptor, training: TrainingSet) -> np.ndarray:
         describe = partial(front.vector, rate=training.rate)
         found = self.workers.map(describe, training.clips, "Matching")
         return np.array([np.zeros(front.size, "f4") if each is None else each for each in found])
@@ -99,7 +99,7 @@ class SparseRecognizer(Options, ClipClassifier[SparseModel]):
     def _code(
         self,
         training: TrainingSet,
-        front: Front,
+        front: Descriptor,
         vectors: np.ndarray,
         handed: np.ndarray,
         known: SparseModel | None = None,

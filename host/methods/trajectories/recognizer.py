@@ -50,12 +50,12 @@ class TrajectoryRecognizer(Options, ClipClassifier[TrajectoryModel]):
     ) -> tuple[TrajectoryModel, list[np.ndarray]]:
         extractor, rate = self._fed(self._extractor()), training.rate
         # A still clip is `none` without the SVM, whose margins its empty vector would spoil.
-        taught = np.array([_is_followed(clip, extractor, rate) for clip in training.clips])
-        clips = [partial(clip.runs, extractor, rate) for clip in training[taught].clips]
+        usable = np.array([_is_followed(clip, extractor, rate) for clip in training.clips])
+        clips = [partial(clip.runs, extractor, rate) for clip in training[usable].clips]
         names = [name for name in CHANNELS if name.startswith(tuple(self.descriptors))]
         encoder = learn_encoder(clips, self.workers, names, self.encoding, self.words, self.seed)
         vectors = np.empty((len(clips), encoder.size), np.float32)
-        targets = training.targets[taught]
+        targets = training.targets[usable]
 
         def encode(index: int) -> None:
             vectors[index] = encoder.encode(clips[index]())
@@ -65,10 +65,10 @@ class TrajectoryRecognizer(Options, ClipClassifier[TrajectoryModel]):
         fit = partial(Classifier.fit, handed=handed, channels=len(names) * (self.encoding == "bag"))
 
         def score(held: np.ndarray) -> np.ndarray:
-            found, kept = np.zeros((held.sum(), len(handed))), ~held[taught]
+            found, kept = np.zeros((held.sum(), len(handed))), ~held[usable]
             if kept.any() and not kept.all():
                 fold = fit(vectors[kept], targets[kept])
-                found[taught[held]] = fold.probabilities(vectors[~kept])
+                found[usable[held]] = fold.probabilities(vectors[~kept])
             return found
 
         whole = self._extractor(), encoder, fit(vectors, targets)

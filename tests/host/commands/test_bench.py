@@ -6,7 +6,7 @@ from eded.host.methods import METHODS
 from eded.host.speed import inputs, timing
 from eded.host.speed.inputs import GENERATED
 from eded.host.speed.interfaces import INTERFACES
-from eded.host.speed.survey import everything
+from eded.host.speed.survey import all_cases
 from eded.host.video import read_frames, write_video
 from eded.host.video.gestures import gesture_clip
 from tests.host.commands.running import assert_fails, records, run
@@ -67,7 +67,7 @@ def test_what_cannot_run_is_named(model_path, gestures):
 
 
 def test_everything_covers_each_choice():
-    cases = everything([], METHODS, ["cpu", "golden", "sim"], [1])
+    cases = all_cases([], METHODS, ["cpu", "golden", "sim"], [1])
     assert {case.input for case in cases} == set(GENERATED)
     assert {case.backend for case in cases} == {"cpu", "golden", "sim"}
     assert {(case.method, case.interface) for case in cases} == set(product(METHODS, INTERFACES))

@@ -13,13 +13,13 @@ def clip(name, person):
     return gesture_clip(name, person, frames=20, size=(96, 72))
 
 
-def lesson(names, people=(0, 1, 2)):
+def training_set(names, people=(0, 1, 2)):
     pairs = [(clip(name, person), name) for name in names for person in people]
     return tuple(map(list, zip(*pairs, strict=True)))
 
 
 def fitted(names, people=(0, 1, 2), **parameters):
-    return SparseRecognizer(**SMALL | parameters).fit(*lesson(names, people))
+    return SparseRecognizer(**SMALL | parameters).fit(*training_set(names, people))
 
 
 def stored(recognizer):

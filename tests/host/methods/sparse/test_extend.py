@@ -7,7 +7,7 @@ import eded
 from eded import SparseRecognizer
 from eded.host.archive import read_archive, write_archive
 from tests.host.commands.running import assert_fails, records, run
-from tests.host.methods.sparse.clips import SMALL, lesson, stored
+from tests.host.methods.sparse.clips import SMALL, stored, training_set
 
 KNOWN = ["swipe-left", "swipe-up", "wave"]
 
@@ -91,7 +91,7 @@ def test_bad_paths_are_refused(model, more, tmp_path):
 
 
 def test_a_model_with_numbered_classes_is_refused(model, more):
-    SparseRecognizer(**SMALL).fit(lesson(["circle", "wave"], [0])[0], [1, 2]).save(model)
+    SparseRecognizer(**SMALL).fit(training_set(["circle", "wave"], [0])[0], [1, 2]).save(model)
     assert_fails(run("extend", model, more, "-o", model), (model, "classes are numbers"))
 
 

@@ -11,9 +11,9 @@ from eded.host.encoding.norms import l2_normalised
 from eded.host.features.energies import extractor as extractor
 from eded.host.features.energies import filters
 from eded.host.features.energies.extractor import Energies, cut_windows
-from eded.host.features.energies.steadying import camera_shift
+from eded.host.features.energies.stabilising import camera_shift
 from eded.host.features.prepared import checked
-from eded.host.learning.mirroring import mirror_matches
+from eded.host.learning.mirroring import swap_halves
 from eded.host.methods.sparse import bank
 from eded.host.methods.sparse.coding import sparse_codes
 from eded.host.methods.sparse.dictionary import learn_dictionary
@@ -103,7 +103,7 @@ def test_the_error_rule_measures_each_class_s_reconstruction():
     vectors = l2_normalised(random.normal(size=(13, 20))).astype("f4")
     dictionaries = [learn_dictionary(own, 3, 0.05, 0) for own in (vectors[:5], vectors[5:10])]
     joint, tried = (
-        JointDictionary(dictionaries, np.array([True, False]), mirror_matches),
+        JointDictionary(dictionaries, np.array([True, False]), swap_halves),
         vectors[10:],
     )
     whole = anchored(tried)
@@ -118,9 +118,9 @@ def test_the_error_rule_measures_each_class_s_reconstruction():
 @given(SEEDS, st.integers(2, 40), st.integers(1, 30))
 def test_whitening_and_mirroring_can_swap_places(seed, count, half):
     vectors = np.random.default_rng(seed).normal(size=(count + 3, 2 * half)).astype("f4")
-    whitening = Whitening.fit(vectors[3:], np.arange(count) % 2, mirror_matches)
-    wanted = mirror_matches(whitening.apply(vectors[:3]))
-    assert whitening.apply(mirror_matches(vectors[:3])) == pytest.approx(wanted, abs=2e-3)
+    whitening = Whitening.fit(vectors[3:], np.arange(count) % 2, swap_halves)
+    wanted = swap_halves(whitening.apply(vectors[:3]))
+    assert whitening.apply(swap_halves(vectors[:3])) == pytest.approx(wanted, abs=2e-3)
 
 
 @pytest.mark.parametrize("speed", [1, 2])

@@ -9,7 +9,7 @@ from eded import EdedError, EdedWarning, SparseRecognizer
 from eded.host.archive import read_archive, write_archive
 from eded.host.video.gestures import GESTURES, gesture_clip
 from tests.host.commands.running import records
-from tests.host.methods.sparse.clips import SMALL, clip, fitted, lesson, stored
+from tests.host.methods.sparse.clips import SMALL, clip, fitted, stored, training_set
 
 PINNED = Path(__file__).with_name("format-1.eded")
 UNSEEN = (7, 8)
@@ -29,7 +29,7 @@ def test_unseen_people_are_recognised_and_left_stays_apart_from_right(parameters
     names = ["swipe-left", "swipe-right", "swipe-up", "wave"]
     recognizer = fitted(names, **parameters)
     recognizer.save(tmp_path / "model.eded")
-    clips, labels = lesson(names, UNSEEN)
+    clips, labels = training_set(names, UNSEEN)
     assert recognizer.handed_.tolist() == names
     assert eded.load(tmp_path / "model.eded").predict(clips).tolist() == labels
 
@@ -48,18 +48,20 @@ def test_a_loaded_model_learns_a_class_and_leaves_the_others_alone(features, peo
     recognizer = eded.load(tmp_path / "model.eded").set_params(mirror="auto")
     before = stored(recognizer)
     assert not len(recognizer.handed_)
-    recognizer.partial_fit(*lesson(["swipe-right"], people))
+    recognizer.partial_fit(*training_set(["swipe-right"], people))
     assert recognizer.handed_.tolist() == ["swipe-left", "swipe-right"]
     assert before.items() < stored(recognizer).items()
     assert recognizer.classes_.tolist() == sorted([*known, "swipe-right"])
-    clips, labels = lesson(recognizer.classes_.tolist(), UNSEEN)
+    clips, labels = training_set(recognizer.classes_.tolist(), UNSEEN)
     assert recognizer.predict(clips).tolist() == labels
 
 
 def test_more_clips_change_only_their_own_class_and_grow_it_up_to_the_limit():
-    recognizer = SparseRecognizer(**SMALL, atoms=3).partial_fit(*lesson(["circle", "wave"], [0, 1]))
+    recognizer = SparseRecognizer(**SMALL, atoms=3).partial_fit(
+        *training_set(["circle", "wave"], [0, 1])
+    )
     before, unseen = stored(recognizer), [clip("wave", 7)]
-    recognizer.partial_fit(*lesson(["wave"], [2, 7, 8]))
+    recognizer.partial_fit(*training_set(["wave"], [2, 7, 8]))
     wave = recognizer.dictionaries_["wave"]
     assert stored(recognizer)["circle"] == before["circle"]
     assert (len(wave.atoms), wave.clips) == (3, 5)
@@ -69,13 +71,13 @@ def test_more_clips_change_only_their_own_class_and_grow_it_up_to_the_limit():
 def test_integer_labels_and_one_clip_a_class():
     recognizer = SparseRecognizer(**SMALL).fit([clip("swipe-up", 0), clip("swipe-left", 0)], [9, 4])
     recognizer.partial_fit([clip("wave", 0)], np.array([6]))
-    clips, _ = lesson(["swipe-left", "wave", "swipe-up"], [0])
+    clips, _ = training_set(["swipe-left", "wave", "swipe-up"], [0])
     assert recognizer.predict(clips).tolist() == [4, 6, 9]
 
 
 @pytest.mark.parametrize("features", ["bank", "eded"])
 def test_motionless_clips_of_none_can_come_first_or_later(features):
-    clips, labels = lesson(["swipe-up", "wave"])
+    clips, labels = training_set(["swipe-up", "wave"])
     first = SparseRecognizer(**SMALL, features=features).fit([*clips, STILL], [*labels, "none"])
     later = fitted(["swipe-up", "wave"], features=features).partial_fit([STILL] * 2, ["none"] * 2)
     for recognizer in (first, later):
@@ -132,7 +134,7 @@ def test_an_action_is_found_between_still_stretches():
 )
 def test_a_bad_parameter_is_named(name, value):
     with pytest.raises(ValueError, match=f"^{name} must"):
-        SparseRecognizer(**{name: value}).fit(*lesson(["circle", "wave"]))
+        SparseRecognizer(**{name: value}).fit(*training_set(["circle", "wave"]))
 
 
 def test_each_damaged_array_is_refused(tmp_path):
@@ -146,12 +148,12 @@ def test_each_damaged_array_is_refused(tmp_path):
 
 def test_a_model_of_format_1_predicts_as_it_did_and_can_be_extended():
     recognizer = eded.load(PINNED)
-    clips, labels = lesson(GESTURES[1:], [7])
+    clips, labels = training_set(GESTURES[1:], [7])
     assert recognizer.predict(clips).tolist() == labels
     logs = np.log(recognizer.scores([clip("wave", 7), clip("circle", 7)]))
     assert logs == pytest.approx(
         np.array([[-9.59, -11.78, -11.51, -0.0], [-4.94, -0.19, -1.84, -4.72]]), abs=0.1
     )
-    circles, names = lesson(["circle"])
+    circles, names = training_set(["circle"])
     recognizer.partial_fit(circles, names)
     assert recognizer.predict(circles + clips).tolist() == names + labels

@@ -16,7 +16,7 @@ from eded.host.cpu.pipeline import clip_matches
 from eded.host.encoding.trajectories import Encoder, learn_encoder
 from eded.host.features.prepared import PreparedClip, fullest_patch, in_runs
 from eded.host.features.trajectories.extractor import Trajectories
-from eded.host.learning.mirroring import FULL_PATCH, mirror_matches, with_mirror_images
+from eded.host.learning.mirroring import FULL_PATCH, swap_halves, with_mirror_images
 from eded.host.learning.training import TrainingSet
 from eded.host.runtime.batch import Workers
 
@@ -62,7 +62,7 @@ class Prototypes:
         return (matches - matches.mean()).astype(np.float32) if matches.any() else None
 
     def mirror(self, vectors: np.ndarray) -> np.ndarray:
-        return mirror_matches(vectors)
+        return swap_halves(vectors)
 
     @cached_property
     def _matcher(self) -> Matcher:
@@ -97,4 +97,4 @@ class EncodedTrajectories:
         return vector if vector.any() else None
 
     def mirror(self, vectors: np.ndarray) -> np.ndarray:
-        return mirror_matches(vectors)
+        return swap_halves(vectors)

@@ -6,7 +6,7 @@ import numpy as np
 from sklearn.semi_supervised import LabelSpreading
 
 from eded.host.features.interest.descriptors import mean_flow
-from eded.host.learning.mirroring import mirror_matches
+from eded.host.learning.mirroring import swap_halves
 from eded.host.learning.svm import chi_squared_gram
 from eded.host.methods.bayes.model import as_bags
 
@@ -18,14 +18,14 @@ _TRUST = 0.8  # in a clip's neighbours, rather than its own label
 _TINY = 1e-12
 
 
-def guess(
+def pseudo_labels(
     samples: Sequence[np.ndarray], counts: np.ndarray, targets: np.ndarray, handed: np.ndarray
 ) -> np.ndarray:
     """[unknown clip, class]: probabilities, which are all 0 for a clip that no label reaches.
 
     `counts` are of all the points' words.
     """
-    probabilities = _spread(as_bags(counts + mirror_matches(counts)), targets)
+    probabilities = _spread(as_bags(counts + swap_halves(counts)), targets)
     if handed.any():  # those look alike so far, and the flow's direction parts them
         mixed, flows = probabilities[:, handed], np.array([[mean_flow(each)] for each in samples])
         parted = (mixed + 1 / len(handed)) * (_spread(flows, targets)[:, handed] + _TINY)
