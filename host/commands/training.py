@@ -61,7 +61,7 @@ def estimator(method: str, board: str | None, classes: int, **settings: Any) -> 
         made.check_parameters()
     except ValueError as error:
         if (blamed := str(error).split()[0]) in settings:
-            raise click.BadParameter(str(error), param_hint=_spelled(blamed)) from error
+            raise click.BadParameter(str(error), param_hint=[_spelled(blamed)]) from error
         raise click.UsageError(str(error)) from error
     for name in given:
         if (needs := declared[name].needs) and getattr(made, needs[0]) != needs[1]:

@@ -253,6 +253,10 @@ class ClipClassifier(
         """`confidences`, as features for the next step of a `Pipeline`."""
         return self.confidences(clips)
 
+    def fit_transform(self, clips: Clips, labels: Iterable[Label], **more: Any) -> np.ndarray:
+        """As scikit-learn's, but the clips may come from an iterator."""
+        return self.fit(listed := as_list(clips), labels, **more).transform(listed)
+
     def predict_proba(self, clips: Clips) -> np.ndarray:
         """[clip, class]: each class's probability, given that the clip is of one of them."""
         shares = self.confidences(clips).clip(0) + 1e-300  # those of a still clip may all be 0

@@ -1,7 +1,7 @@
 """The Actom Sequence Model, as a scikit-learn classifier."""
 
 import warnings
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from fractions import Fraction
 from functools import partial
 
@@ -111,6 +111,8 @@ class ActomRecognizer(Options, ClipClassifier[ActomModel]):
 def _features(extractor: Extractor, rate: Fraction, clip: PreparedClip) -> Iterable[Run]:
     if isinstance(extractor, PatchFeatures):
         return extractor.of_steps(in_runs(clip.steps(extractor.config, rate)))
+    if not isinstance(extractor, Hashable):  # its settings may change, so nothing is remembered
+        return extractor.extract(clip.source, rate)
     # The cache could not tell that the code of a user's extractor had changed.
     return clip.remembered((extractor, rate), lambda: list(extractor.extract(clip.source, rate)))
 

@@ -27,9 +27,9 @@ class TrajectoryRecognizer(Options, ClipClassifier[TrajectoryModel]):
     model_type = TrajectoryModel
 
     def check_parameters(self) -> None:
-        super().check_parameters()
         if self.words is not None and self.encoding == "fisher":
             check_range("words", plain(self.words), 2, _MAX_GAUSSIANS, 2)
+        super().check_parameters()  # whose range of words is that of a bag
         if self.backend != DEFAULT_BACKEND and self.flow != "eded":
             raise ValueError("a backend makes only the flow eded; choose that flow too")
 

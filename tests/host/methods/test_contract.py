@@ -14,6 +14,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.utils import estimator_checks
 
 import eded
+from eded.host.features.patches import PatchFeatures
 from eded.host.methods import METHODS, create, estimator_class
 from eded.host.video import write_video
 from eded.host.video.gestures import GESTURES, gesture_clip
@@ -215,3 +216,16 @@ def test_groups_say_whose_habits_are_not_to_be_trusted():
     people = ["bo" if name == "swipe-right" else "anna" for name in names + names[:4]]
     assert quick("actoms").fit(clips, labels).handed_.tolist() == ["across", "up"]
     assert quick("actoms").fit(clips, labels, groups=people).handed_.tolist() == []
+
+
+def test_clips_may_come_from_an_iterator_and_an_extractor_need_not_be_hashable():
+    patches, labels = PatchFeatures(), ["wave", "swipe-up"]
+    features = SimpleNamespace(extract=patches.extract, mirror=patches.mirror)
+    clips = (gesture_clip(label, 0, size=(96, 72)) for label in labels)
+    scores = quick("actoms", features=features).fit_transform(clips, labels)
+    assert scores.argmax(axis=1).tolist() == [1, 0]
+
+
+def test_a_bad_number_of_words_is_told_the_range_of_its_encoding(gestures, tmp_path):
+    result = run("train", gestures, "-o", tmp_path / "m", "--method", "trajectories", "--words", 3)
+    assert "'--words': words must be a multiple of 2 from 2 to 512" in result.stderr
