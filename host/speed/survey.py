@@ -1,11 +1,10 @@
 """Timing any mix of input, method, backend and interface."""
 
 import warnings
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import cache
-from itertools import product
+from functools import cache, partial
+from itertools import compress, product
 from pathlib import Path
 from typing import NamedTuple
 
@@ -13,8 +12,10 @@ from eded.errors import EdedError, EdedWarning
 from eded.host.archive import read_archive
 from eded.host.backends import DEFAULT_BACKEND
 from eded.host.methods import DEFAULT_METHOD, METHODS, create, load
+from eded.host.runtime.batch import attempt
 from eded.host.runtime.blas import one_blas_thread
 from eded.host.runtime.cache import scratch_cache
+from eded.host.runtime.streams import occurrences
 from eded.host.speed.inputs import GENERATED, Input
 from eded.host.speed.interfaces import INTERFACES
 from eded.host.speed.timing import Time, best_times
@@ -37,7 +38,7 @@ class Row:
     peers: dict[str, Time]
 
 
-def crossing(*axes: Sequence) -> list[Case]:
+def cross_product(*axes: Sequence) -> list[Case]:
     """Every mix of Case's fields that exists: only the default method has other backends."""
     return [
         case
@@ -47,15 +48,15 @@ def crossing(*axes: Sequence) -> list[Case]:
     ]
 
 
-def everything(
+def all_cases(
     given: Sequence[str], methods: Sequence[str], backends: Sequence[str], jobs: Sequence[int]
 ) -> list[Case]:
     """The first method on every input, and the other methods and backends on a modest one."""
     using, cpu = [name for name in INTERFACES if name != "train"], [DEFAULT_BACKEND]
     cases = [
-        *crossing([*GENERATED, *given], methods[:1], cpu, using, jobs),
-        *crossing(given or ["clips"], methods, cpu, list(INTERFACES), jobs),
-        *crossing(["short"], methods[:1], backends, using, jobs),
+        *cross_product([*GENERATED, *given], methods[:1], cpu, using, jobs),
+        *cross_product(given or ["clips"], methods, cpu, list(INTERFACES), jobs),
+        *cross_product(["short"], methods[:1], backends, using, jobs),
     ]
     return list(dict.fromkeys(cases))
 
@@ -66,7 +67,8 @@ class Survey:
     def __init__(self, folder: Path, given: Sequence[Input], model: Path | None = None) -> None:
         self._folder, self._inputs = folder, {data.name: data for data in given}
         self._given = {read_archive(model).method: model} if model else {}
-        self._input, self._model = cache(self._find_input), cache(self._find_model)
+        self._input = cache(self._find_input)
+        self._model = cache(partial(attempt, self._find_model))  # a fault is remembered too
 
     @property
     def methods(self) -> list[str]:
@@ -76,48 +78,34 @@ class Survey:
     def rows(self, cases: Sequence[Case]) -> Iterator[tuple[Case, Row | EdedError]]:
         """Each case's times, or why it cannot run."""
         for case in cases:
-            try:
-                with (
-                    one_blas_thread(),
-                    warnings.catch_warnings(action="ignore", category=EdedWarning),
-                ):
-                    row = self._measure(case)
-            except EdedError as error:
-                yield case, error
-            else:
-                yield case, row
+            with one_blas_thread(), warnings.catch_warnings(action="ignore", category=EdedWarning):
+                row = attempt(self._measure, case)
+            yield case, row
 
     def _measure(self, case: Case) -> Row:
         if isinstance(path := self._model(case.method), EdedError):
             raise path
         model = load(path, backend=case.backend, jobs=case.jobs)
-        enter = INTERFACES[case.interface]
-        contest = enter(model, path, self._input(case.input))
+        set_up = INTERFACES[case.interface]
+        workload = set_up(model, path, self._input(case.input))
         if case.interface != "train":  # making the model has prepared that
-            enter(model, path, self._input("short")).eded()  # compiles whatever is compiled once
-        times = best_times({"eded": contest.eded, **contest.peers})
-        return Row(contest.frames, times.pop("eded"), times)
+            set_up(model, path, self._input("short")).eded()  # compiles whatever is compiled once
+        times = best_times({"eded": workload.eded, **workload.peers})
+        return Row(workload.frames, times.pop("eded"), times)
 
     def _find_input(self, name: str) -> Input:
         return self._inputs.get(name) or GENERATED[name](self._folder)
 
-    def _find_model(self, method: str) -> Path | EdedError:
-        """A fault is returned, so that it is remembered too."""
+    def _find_model(self, method: str) -> Path:
         if method in self._given:
             return self._given[method]
         data = next((each for each in self._inputs.values() if each.labels), None)
         if method == "interaction" and data is None:
-            return EdedError("interaction learns from people; give class folders that show some")
-        data, taken = data or self._input("clips"), Counter[str]()
-        clips, labels = [], []
-        for clip, label in zip(data.clips, data.labels or [], strict=True):
-            taken[label] += 1
-            if taken[label] <= _CLIPS_A_CLASS:
-                clips.append(clip)
-                labels.append(label)
-        try:
-            with scratch_cache():
-                create(method).fit(clips, labels).save(path := self._folder / f"{method}.eded")
-        except EdedError as error:
-            return error
+            raise EdedError("interaction learns from people; give class folders that show some")
+        data = data or self._input("clips")
+        labels = data.labels or []
+        taken = [count < _CLIPS_A_CLASS for count in occurrences(labels)]
+        with scratch_cache():
+            fitted = create(method).fit(compress(data.clips, taken), compress(labels, taken))
+        fitted.save(path := self._folder / f"{method}.eded")
         return path

@@ -41,7 +41,7 @@ class Pair:
 
 @dataclass(frozen=True, eq=False)
 class View:
-    """Arrays are by candidate object, which is paired with the nearest person."""
+    """One shot's candidate objects, each with the nearest person. Arrays are by candidate."""
 
     run: Run  # of `Pairs`
 
@@ -100,9 +100,9 @@ class View:
     def descriptors(self) -> dict[str, np.ndarray]:
         """The cues that need no object."""
         cues = {name: l2_normalised(self.run[name]) for name in ("scene", "pose")}
-        return (
-            cues if self.is_still else cues | {"track": l2_normalised(np.sqrt(self.run["track"]))}
-        )
+        if not self.is_still:
+            cues["track"] = l2_normalised(np.sqrt(self.run["track"]))
+        return cues
 
 
 def views_of(clip: PreparedClip, people: People, rate: Fraction) -> Iterator[View]:
