@@ -29,7 +29,7 @@ def deflicker(now: np.ndarray, before: np.ndarray, row_gain: bool) -> None:
         if row_gain:
             level = (old_left + old_right) >> c.BORDER_BITS
             change = min(abs(left + right), c.END_TRUST * abs(offset), level)
-            share = np.intp(np.uint32(change * c.UNIT_GAIN) // np.uint32(level + 1))
+            share = change * c.UNIT_GAIN // (level + 1)
             offset, gain = 0, gain + (share if offset > 0 else -share)
         # The last vector overlaps the one before, so it is read before any is written.
         last = v.load(before, end - _LANES, _LANES)
@@ -48,7 +48,7 @@ def _relit(pixels: v.Lanes, offset: int, gain: int) -> v.Lanes:
 
 @inline
 def _end(picture: np.ndarray, at: int) -> int:
-    return np.intp(v.total(v.convert(v.load(picture, at, _BORDER), uint16)))
+    return v.total(v.convert(v.load(picture, at, _BORDER), uint16))
 
 
 @inline

@@ -31,8 +31,10 @@ class Targets(NamedTuple):
         clips, none = len(self.labels), self.none
         right = np.arange(clips), self.labels
         counts = [clips, self.disturbed, self.aimless + self.footage]
-        silence = np.float32([0, DISTURBED_LEVEL, 0]).repeat(counts)
-        weights = np.float32([_RIVAL_WEIGHT, _DISTURBED_WEIGHT, _NEGATIVE_WEIGHT]).repeat(counts)
+        silence = np.array([0, DISTURBED_LEVEL, 0], "f4").repeat(counts)
+        weights = np.array([_RIVAL_WEIGHT, _DISTURBED_WEIGHT, _NEGATIVE_WEIGHT], "f4").repeat(
+            counts
+        )
         rivals = np.column_stack([scores, silence])
         rivals[right] = -np.inf
         rivals[len(scores) - self.footage :, np.flatnonzero(none)] = -np.inf  # its own class
