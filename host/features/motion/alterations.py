@@ -98,7 +98,7 @@ def hand_held(count: int, rate: float, random: np.random.Generator) -> np.ndarra
 ALTERATIONS = (
     *[Alteration()] * 2,
     *[Alteration(noisy=True)] * 2,
-    Alteration(zoom=(1.2, 1.45)),
+    *[Alteration(zoom=(1.2, 1.45))] * 2,
     *[Alteration(zoom=(0.45, 0.7))] * 3,
     *[Alteration(shaken=True)] * 2,
     *[Alteration(slow_camera=True)] * 3,
