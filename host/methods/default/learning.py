@@ -22,7 +22,8 @@ from eded.host.runtime.blas import one_blas_thread
 from eded.host.runtime.threads import ahead, stop_if_abandoned
 
 _FULL_PATCH = 72  # bits; emptier ones match almost anything
-_BATCHES = (300, 900)  # with no clips, and at most
+_BATCHES = (400, 900)  # the fewest and the most
+_FIXED_BATCHES = 300
 _BATCHES_A_CLIP = 2  # and as many for its mirror image
 _WINDOWS_A_BATCH = 8
 _ALIGNED_SHARE, _REVIEW_SHARE = 0.25, 0.35  # of the batches
@@ -73,8 +74,8 @@ def learn(
         first = np.array([_full_patch(own, random) for own in sampler.seeds(config.prototypes)])
         dropout = max(_DROPOUT, _LONE_DROPOUT / clips_a_class**0.75)
         network = Network(first, len(none), config.states, dropout)
-        wanted = _BATCHES[0] + _BATCHES_A_CLIP * int(np.where(handed[targets], 1, 2).sum())
-        count = min(wanted + sampler.windows // _WINDOWS_A_BATCH, _BATCHES[1])
+        wanted = _FIXED_BATCHES + _BATCHES_A_CLIP * int(np.where(handed[targets], 1, 2).sum())
+        count = int(np.clip(wanted + sampler.windows // _WINDOWS_A_BATCH, *_BATCHES))
         _descend(network, sampler, count, dropping, jobs, progress)
 
     rule = replace(rule, opposites=tuple(sampler.opposites))

@@ -5,7 +5,7 @@ import numpy as np
 from eded.host.video import write_video
 from eded.host.video.gestures import RATE, gesture_clip
 
-PAUSE, LENGTH = 36, 32  # frames
+PAUSE, LENGTH = 44, 32  # frames; a pause outlasts the wait for a return stroke
 
 
 def show(names, seed=7):
