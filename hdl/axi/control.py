@@ -26,7 +26,8 @@ class Control(wiring.Component):
     -----
     command, and each setting register: In. Their contents.
     faulty, loaded: In. The video had a fault; the model is whole.
-    settings, live: Out. What the pipeline and the gate run with.
+    settings: Out. What the pipeline runs with.
+    seek: Out. The video may be in mid-frame: it is live, or nothing has started it since reset.
     status: Out. The content of STATUS.
     working, settling, refused: Out. The pipeline runs; a change is under way; one did not fit.
     """
@@ -39,7 +40,7 @@ class Control(wiring.Component):
                 "faulty": In(1),
                 "loaded": In(1),
                 "settings": Out(SETTINGS, init=SETTINGS.from_bits(baked_settings)),
-                "live": Out(1),
+                "seek": Out(1, init=1),
                 "status": Out(REGISTERS["status"].layout),
                 "working": Out(1),
                 "settling": Out(1),
@@ -54,6 +55,7 @@ class Control(wiring.Component):
         # Reset restores the baked settings but not the baked memories, so this must outlive it.
         overwritten = Signal(reset_less=True)
         running, loading, reloaded, same_shape = Signal(init=1), Signal(), Signal(), Signal()
+        live = Signal()
         m.d.sync += same_shape.eq(
             (wanted.prototypes == self.settings.prototypes)
             & (wanted.classes == self.settings.classes)
@@ -74,7 +76,7 @@ class Control(wiring.Component):
             pause.restart()
             m.d.sync += [self.working.eq(0), running.eq(run), loading.eq(load)]
 
-        apply = [self.settings.eq(wanted), self.live.eq(self.mode.live)]
+        apply = [self.settings.eq(wanted), live.eq(self.mode.live), self.seek.eq(self.mode.live)]
         with m.If(command.stop):
             become()
         with m.Elif(command.load & fits):
@@ -87,7 +89,7 @@ class Control(wiring.Component):
             become()
             m.d.comb += self.refused.eq(1)
         with m.Elif(self.faulty):
-            become(run=self.live)
+            become(run=live)
         with m.Elif(loading & self.working & self.loaded):
             become()
             m.d.sync += reloaded.eq(1)

@@ -153,7 +153,9 @@ REGISTERS = {
     "frames": _register(0x48, "read", "Whole frames so far in this clip."),
     "clip_frames": _register(0x4C, "read", "Frames in the clip that ended last."),
     "faults": _register(0x50, "read", "Faults since reset."),
-    "discarded": _register(0x54, "read", "Beats thrown away while not running, since reset."),
+    "discarded": _register(
+        0x54, "read", "Beats thrown away since reset, while stopped or before the first TUSER."
+    ),
     "action": _register(
         0x58,
         "read",

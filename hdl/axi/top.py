@@ -99,7 +99,7 @@ class AxiCore(wiring.Component):
             control.faulty.eq(faulty),
             control.loaded.eq(loader.whole),
             value["status"].eq(status),
-            gate.live.eq(control.live),
+            gate.seek.eq(control.seek),
             gate.length.eq(value["length"]),
             gate.end.eq(command.end),
             video.p.tdata.eq(self.s_axis_tdata),
@@ -126,7 +126,7 @@ class AxiCore(wiring.Component):
         for name, happened in [
             ("results", results.done),
             ("faults", faulty),
-            ("discarded", self.s_axis_tvalid & ~status.running),
+            ("discarded", self.s_axis_tvalid & ~status.running | working & gate.skipped),
         ]:
             with m.If(happened):
                 m.d.sync += value[name].eq(value[name].value + 1)

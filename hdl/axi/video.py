@@ -30,7 +30,8 @@ class Gate(Core):
     -----
     i: Pixels with TUSER and TLAST.
     o: Pixels, `lanes` a beat in raster order.
-    live, length, end: In. Whether video is endless, a clip's frames, and a request to end it.
+    seek, skipped: In, to drop the beats before the first TUSER. Out, for each of them.
+    length, end: In. A clip's frames, and a request to end it.
     frames, fault: Out. The frames so far, and what was out of place.
     settings: In. The model's settings and the frame's size.
     """
@@ -40,7 +41,8 @@ class Gate(Core):
             hardware,
             beats(hardware.lanes),
             streams.pixels(hardware.lanes),
-            live=In(1),
+            seek=In(1),
+            skipped=Out(1),
             length=In(32),
             end=In(1),
             frames=Out(32),
@@ -77,8 +79,8 @@ class Gate(Core):
             m.d.comb += [self.o.valid.eq(1), self.o.p.end.eq(1)]
             with m.If(self.o.ready):
                 m.d.sync += [self.frames.eq(0), end_asked.eq(0), resting.eq(1)]
-        with m.Elif(self.live & ~seen_start & ~beat.tuser):
-            m.d.comb += self.i.ready.eq(1)
+        with m.Elif(self.seek & ~seen_start & ~beat.tuser):
+            m.d.comb += [self.i.ready.eq(1), self.skipped.eq(self.i.valid)]
         with m.Elif(self.i.valid & misplaced.as_value().any()):
             m.d.sync += [self.fault[name].eq(misplaced[name]) for name in FAULTS]
         with m.Else():

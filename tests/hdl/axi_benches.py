@@ -212,6 +212,20 @@ async def malformed_frames_stop_the_clip(dut):
 
 
 @bench
+async def video_that_is_under_way_at_reset_is_joined_at_its_next_frame(dut):
+    core = await Core(dut).reset()
+    core.send_lines([CLIP[0, -3, 8:], *CLIP[0, -2:]], start=False)
+    core.send(CLIP[:1])
+    await core.drain()
+    assert await core.read("events") == {}
+    assert await core.read("frames") == {"value": 1}
+    assert await core.read("discarded") == {"value": (3 * CONFIG.width - 8) // core.lanes}
+    core.send_lines(CLIP[1, :1], start=False)  # only the first frame is waited for
+    await core.drain()
+    await core.expect_stop("missing_tuser")
+
+
+@bench
 async def a_clip_ends_only_where_asked(dut):
     core = await Core(dut).reset()
     core.send(CLIP[:1])

@@ -46,6 +46,7 @@ def test_the_vectors_pass_out_of_reset_as_verilog_and_as_systemverilog(speed, la
         "registers_follow_the_map",
         "bad_settings_are_refused",
         "malformed_frames_stop_the_clip",
+        "video_that_is_under_way_at_reset_is_joined_at_its_next_frame",
         "a_clip_ends_only_where_asked",
         "a_result_cut_short_does_not_spoil_the_next",
         "live_video_recovers_and_raises_events",
