@@ -1,4 +1,4 @@
-"""The on-chip scaler, which turns a VGA camera's frames into frames that a model takes."""
+"""The on-chip scaler, which turns a camera's frames into frames that a model takes."""
 
 from dataclasses import dataclass
 
@@ -9,6 +9,7 @@ from eded.golden.config import Config
 
 SENSOR_WIDTH, SENSOR_HEIGHT = 640, 480
 RECIPROCAL_BITS = 16
+MAX_FACTOR = 16  # beyond it, the rounded reciprocal can carry white past 255
 
 
 @dataclass(frozen=True)
@@ -18,25 +19,29 @@ class Scaling:
     factor: int
     width: int
     height: int
+    sensor_width: int = SENSOR_WIDTH
+    sensor_height: int = SENSOR_HEIGHT
 
     @classmethod
-    def within(cls, config: Config) -> "Scaling":
+    def within(
+        cls, config: Config, sensor_width: int = SENSOR_WIDTH, sensor_height: int = SENSOR_HEIGHT
+    ) -> "Scaling":
         """The least reduction that fits the model's frame."""
-        factor = max(-(-SENSOR_WIDTH // config.width), -(-SENSOR_HEIGHT // config.height))
-        factor = min(factor, SENSOR_HEIGHT // c.MIN_SIDE)
+        factor = max(-(-sensor_width // config.width), -(-sensor_height // config.height))
+        factor = min(factor, min(sensor_width, sensor_height) // c.MIN_SIDE)
         width, height = (
             min(most, side // factor // c.SIZE_STEP * c.SIZE_STEP)
-            for side, most in [(SENSOR_WIDTH, config.width), (SENSOR_HEIGHT, config.height)]
+            for side, most in [(sensor_width, config.width), (sensor_height, config.height)]
         )
-        return cls(factor, width, height)
+        return cls(factor, width, height, sensor_width, sensor_height)
 
     @property
     def left(self) -> int:
-        return (SENSOR_WIDTH - self.width * self.factor) // 2
+        return (self.sensor_width - self.width * self.factor) // 2
 
     @property
     def top(self) -> int:
-        return (SENSOR_HEIGHT - self.height * self.factor) // 2
+        return (self.sensor_height - self.height * self.factor) // 2
 
     @property
     def reciprocal(self) -> int:

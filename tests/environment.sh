@@ -39,8 +39,10 @@ if [[ -z ${EDED_PYTHON:-} ]]; then
 fi
 
 need_test_tools() {
-    local missing=()
-    command -v iverilog >/dev/null || missing+=(iverilog)
+    local tool missing=()
+    for tool in iverilog verilator make; do
+        command -v $tool >/dev/null || missing+=($tool)
+    done
     # Both, if either is missing: a driver works only with its own version of the browser.
     { command -v chromium && command -v chromedriver; } >/dev/null ||
         missing+=(chromium chromium-driver)

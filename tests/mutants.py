@@ -23,6 +23,7 @@ CLASSIFIER = "hdl/test_classifier.py"
 UART = "boards/test_pins_uart.py"
 LINK = "sim/test_faults.py"
 AXI = "hdl/test_axi.py::test_control"
+VERILOG = "hdl/test_verilog.py"
 FEED = "boards/test_pins_feed.py"
 SCALED = f"{FEED}::test_the_camera_is_set_up_and_its_frames_are_scaled"
 BAD_FLASH = "boards/test_pins_camera.py::test_only_an_intact_model_starts_the_camera[1]"
@@ -58,6 +59,7 @@ FAULTS = {
     "axi/loader.py": ("RULE_BYTES - 1", "RULE_BYTES - 5", f"{AXI}[another_model_loads]"),
     "axi/results.py": ("Mux(hop_ends | ~self.enable", "Mux(hop_ends",
                        f"{AXI}[a_result_cut_short_does_not_spoil_the_next]"),
+    "axi/scaler.py": ("x < s.left", "x <= s.left", "hdl/test_scaler.py"),
     "axi/top.py": ("events.overrun | events.done", "events.overrun",
                    f"{AXI}[a_clip_ends_only_where_asked]"),
     "axi/video.py": ("self.frames > self.length", "self.frames > self.length + 1",
@@ -79,6 +81,8 @@ FAULTS = {
     "standalone/ov7670.py": ("slot[:5] < len(bits)", "slot[:5] < len(bits) - 1", SCALED),
     "standalone/scaler.py": ("(x < s.width", "(x <= s.width", SCALED),
     "standalone/system.py": ("enable.eq(loaded)", "enable.eq(~loading)", BAD_FLASH),
+    "verilog/expressions.py": ("common.signed and", "not common.signed and", VERILOG),
+    "verilog/statements.py": ("return ~test & no", "return no", VERILOG),
 }  # fmt: skip
 WITHOUT_LOGIC = {
     "hardware.py",
@@ -86,6 +90,9 @@ WITHOUT_LOGIC = {
     "axi/registers.py",
     "link/protocol.py",
     "standalone/budget.py",
+    "verilog/memories.py",
+    "verilog/modules.py",
+    "verilog/names.py",
 }
 
 

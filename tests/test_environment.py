@@ -19,7 +19,7 @@ def need_test_tools(folder, present, user):
     stand_ins = {
         "id": f"echo {user}",
         "apt-get": '[[ $2 != install ]] || echo "${@:4}" >asked',
-        **dict.fromkeys(["python", "iverilog", *present.split()], ""),
+        **dict.fromkeys(["python", "iverilog", "verilator", "make", *present.split()], ""),
     }
     for name, text in stand_ins.items():
         (folder / name).write_text(f"#!/bin/bash\n{text}\n")

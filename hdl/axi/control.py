@@ -4,6 +4,7 @@ from amaranth import Module, Mux, Signal, Value
 from amaranth.lib import data, wiring
 from amaranth.lib.wiring import In, Out
 
+from eded.golden.scaler import Scaling
 from eded.hdl.axi.registers import REGISTERS
 from eded.hdl.hardware import SIZE_SHIFT, Hardware
 from eded.hdl.plumbing import Counter
@@ -21,6 +22,7 @@ class Control(wiring.Component):
     ----------
     hardware: The build's sizes and speed grade.
     baked_settings: The packed settings that hold from reset.
+    scaling: If there is one, no size fits but the one that it gives.
 
     Ports
     -----
@@ -32,8 +34,10 @@ class Control(wiring.Component):
     working, settling, refused: Out. The pipeline runs; a change is under way; one did not fit.
     """
 
-    def __init__(self, hardware: Hardware, baked_settings: int) -> None:
-        self.hardware = hardware
+    def __init__(
+        self, hardware: Hardware, baked_settings: int, scaling: Scaling | None = None
+    ) -> None:
+        self.hardware, self.scaling = hardware, scaling
         super().__init__(
             {
                 **{name: In(REGISTERS[name].layout) for name in ("command", *SETTING_REGISTERS)},
@@ -108,8 +112,10 @@ class Control(wiring.Component):
             wanted.last_state.eq(self.model.states - 1),
             *(wanted[name].eq(self.tuning[name]) for name in self.tuning.shape().members),
         ]
+        s = self.scaling
         m.d.sync += fits.eq(
             settings_fit(wanted, self.hardware)
+            & ((self.size.width == s.width) & (self.size.height == s.height) if s else 1)
             & self.hop.steps.any()
             & (self.model.states == wanted.last_state + 1)
             & (self.size.width == wanted.columns.shift_left(SIZE_SHIFT))

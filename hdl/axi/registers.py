@@ -8,6 +8,7 @@ from amaranth.lib import data
 from eded.golden import config as c
 from eded.golden.config import Config
 from eded.golden.parameters import Parameters
+from eded.golden.scaler import Scaling
 from eded.hdl.hardware import Hardware
 from eded.hdl.streams import NO_LABEL
 
@@ -163,6 +164,9 @@ REGISTERS = {
         index=Field(8, f"The class, or {NO_LABEL} before the first."),
         count=Field(24, "Events since reset."),
     ),
+    "camera": _register(
+        0x5C, "read", "The frame that the scaler takes, which fixes SIZE; 0 if none.", 1, **_SIZE
+    ),
     "scores": _register(
         0x400, "read", "The latest result's signed score for each class.", c.MAX_CLASSES
     ),
@@ -172,15 +176,18 @@ REGISTERS = {
 }
 
 
-def reset_values(hardware: Hardware, config: Config, parameters: Parameters) -> Values:
+def reset_values(
+    hardware: Hardware, config: Config, parameters: Parameters, scaling: Scaling | None = None
+) -> Values:
     """The fields that are not 0 after reset, for a build with this model baked in."""
     classes, rule = len(parameters.bias), parameters.rule
+    frame = scaling or config
     return {
         "identity": {"value": IDENTITY},
         "build": {
             "version": VERSION,
             "speed": hardware.speed,
-            "lanes": hardware.lanes,
+            "lanes": 1 if scaling else hardware.lanes,
             "stabilise": hardware.stabilise,
             "portrait": hardware.portrait,
         },
@@ -191,7 +198,10 @@ def reset_values(hardware: Hardware, config: Config, parameters: Parameters) -> 
             "states": hardware.states,
         },
         "status": {"running": 1, "has_model": 1},
-        "size": {"width": config.width, "height": config.height},
+        "size": {"width": frame.width, "height": frame.height},
+        "camera": {"width": scaling.sensor_width, "height": scaling.sensor_height}
+        if scaling
+        else {},
         "model": {"prototypes": config.prototypes, "classes": classes, "states": config.states},
         "tuning": {
             "edge_threshold": config.edge_threshold,

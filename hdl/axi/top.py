@@ -1,23 +1,27 @@
 """The exported core: video in, registers out."""
 
-from amaranth import ClockDomain, Module, Mux, ResetInserter, Signal
+from amaranth import ClockDomain, Module, Mux, Signal
 from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
 from eded.golden import config as c
 from eded.golden.config import Config
 from eded.golden.parameters import Parameters
+from eded.golden.scaler import Scaling
 from eded.hdl import streams
 from eded.hdl.axi.control import SETTING_REGISTERS, Control
 from eded.hdl.axi.lite import LITE, RegisterFile
 from eded.hdl.axi.loader import Loader
 from eded.hdl.axi.registers import REGISTERS, reset_values
 from eded.hdl.axi.results import Results
+from eded.hdl.axi.scaler import StreamScaler
 from eded.hdl.axi.video import Gate, beats
 from eded.hdl.hardware import Hardware
 from eded.hdl.pipeline import Pipeline
-from eded.hdl.plumbing import Skid, chain, taken
+from eded.hdl.plumbing import Queue, Skid, chain, taken
 from eded.hdl.settings import pack_settings
+
+QUEUED_ROWS = 4  # behind the scaler, for the pipeline's pause between frames
 
 
 class AxiCore(wiring.Component):
@@ -29,6 +33,7 @@ class AxiCore(wiring.Component):
     ----------
     hardware: The build's sizes and speed grade.
     config, parameters: The baked model.
+    scaling: Puts a scaler in front, which takes a camera's frames a pixel a beat.
 
     Ports
     -----
@@ -38,17 +43,24 @@ class AxiCore(wiring.Component):
     irq: High while an enabled bit of EVENTS is set.
     """
 
-    def __init__(self, hardware: Hardware, config: Config, parameters: Parameters) -> None:
+    def __init__(
+        self,
+        hardware: Hardware,
+        config: Config,
+        parameters: Parameters,
+        scaling: Scaling | None = None,
+    ) -> None:
         classes = len(parameters.bias)
-        self.hardware, self.parameters = hardware, parameters
-        self._reset_values = reset_values(hardware, config, parameters)
-        hop = parameters.rule.clip_hop
-        self._settings = pack_settings(config, classes, config.width, config.height, hop)
+        self.hardware, self.parameters, self.scaling = hardware, parameters, scaling
+        self._reset_values = reset_values(hardware, config, parameters, scaling)
+        self.lanes = self._reset_values["build"]["lanes"]
+        hop, frame = parameters.rule.clip_hop, scaling or config
+        self._settings = pack_settings(config, classes, frame.width, frame.height, hop)
         super().__init__(
             {
                 "aclk": In(1),
                 "aresetn": In(1),
-                "s_axis_tdata": In(hardware.lanes * c.PIXEL_BITS),
+                "s_axis_tdata": In(self.lanes * c.PIXEL_BITS),
                 "s_axis_tuser": In(1),
                 "s_axis_tlast": In(1),
                 "s_axis_tvalid": In(1),
@@ -60,7 +72,7 @@ class AxiCore(wiring.Component):
 
     def elaborate(self, platform: object) -> Module:
         m = Module()
-        hardware = self.hardware
+        hardware, scaling = self.hardware, self.scaling
         m.domains.sync = sync = ClockDomain(local=True)
         m.d.comb += [sync.clk.eq(self.aclk), sync.rst.eq(~self.aresetn)]
         m.submodules.registers = registers = RegisterFile(self._reset_values)
@@ -69,20 +81,27 @@ class AxiCore(wiring.Component):
             m.d.comb += inner.eq(outer) if member.flow == Out else outer.eq(inner)
 
         # Everything between the video port and the results is reset whenever it is not `working`.
-        m.submodules.control = control = Control(hardware, self._settings)
+        m.submodules.control = control = Control(hardware, self._settings, scaling)
         work, working = Module(), control.working
-        m.submodules.work = ResetInserter(~working)(work)
+        m.submodules.work = work
+        work.domains.sync = inner_sync = ClockDomain("sync", local=True)
+        work.d.comb += [inner_sync.clk.eq(self.aclk), inner_sync.rst.eq(~self.aresetn | ~working)]
         m.submodules.results = results = Results(hardware)
-        pipeline, gate = Pipeline(hardware, self.parameters), Gate(hardware)
+        pipeline, gate = Pipeline(hardware, self.parameters), Gate(hardware, scaling)
         work.submodules.loader = loader = Loader(hardware)
-        video = beats(hardware.lanes).create()
+        video, pixels = beats(self.lanes).create(), streams.pixels(hardware.lanes)
+        shrinking = {}
+        if scaling:
+            shrinking["scaler"] = StreamScaler(scaling, hardware.lanes)
+            shrinking["rows"] = Queue(pixels, QUEUED_ROWS * scaling.width // hardware.lanes)
         chain(
             work,
             video,
             results.i,
-            video_skid=Skid(beats(hardware.lanes)),
+            video_skid=Skid(beats(self.lanes)),
             gate=gate,
-            pixel_skid=Skid(streams.pixels(hardware.lanes)),
+            **shrinking,
+            pixel_skid=Skid(pixels),
             pipeline=pipeline,
         )
         wiring.connect(m, loader.prototypes, pipeline.prototypes)

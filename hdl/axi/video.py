@@ -5,11 +5,12 @@ from amaranth.lib import stream
 from amaranth.lib.wiring import In, Out
 
 from eded.golden import config as c
+from eded.golden.scaler import Scaling
 from eded.hdl import streams
 from eded.hdl.axi.registers import FAULTS, REGISTERS
 from eded.hdl.core import Core
 from eded.hdl.hardware import Hardware
-from eded.hdl.plumbing import taken
+from eded.hdl.plumbing import Counter, Raster, taken
 
 
 def beats(lanes: int) -> stream.Signature:
@@ -25,6 +26,7 @@ class Gate(Core):
     Parameters
     ----------
     hardware: The build's sizes and speed grade.
+    scaling: If there is one, frames have its sensor's size and a beat has one pixel.
 
     Ports
     -----
@@ -36,11 +38,12 @@ class Gate(Core):
     settings: In. The model's settings and the frame's size.
     """
 
-    def __init__(self, hardware: Hardware) -> None:
+    def __init__(self, hardware: Hardware, scaling: Scaling | None = None) -> None:
+        self.scaling, lanes = scaling, 1 if scaling else hardware.lanes
         super().__init__(
             hardware,
-            beats(hardware.lanes),
-            streams.pixels(hardware.lanes),
+            beats(lanes),
+            streams.pixels(lanes),
             seek=In(1),
             skipped=Out(1),
             length=In(32),
@@ -51,7 +54,11 @@ class Gate(Core):
 
     def elaborate(self, platform: object) -> Module:
         m = Module()
-        at, beat = self.pixel_raster(m), self.i.p
+        if s := self.scaling:
+            at = Raster(m, Counter(m, s.sensor_width - 1), Counter(m, s.sensor_height - 1))
+        else:
+            at = self.pixel_raster(m)
+        beat = self.i.p
         between = at.x.is_first & at.y.is_first
         clips, end_asked, seen_start = ~self.settings.stream, Signal(), Signal()
         counted = clips & self.length.any()

@@ -1,5 +1,6 @@
 """`eded export`"""
 
+import re
 from pathlib import Path
 
 import click
@@ -9,6 +10,14 @@ from eded.host.commands import options
 from eded.host.commands.printing import say
 from eded.host.export import DEFAULT_NAME, export_verilog
 from eded.host.model import Model
+
+
+def _size(_: click.Context, __: click.Parameter, text: str | None) -> tuple[int, int] | None:
+    if text is None:
+        return None
+    if not (sides := re.fullmatch(r"(\d{1,9})[x×](\d{1,9})", text)):
+        raise click.BadParameter(f"{text!r} is not a size such as 640x480")
+    return int(sides[1]), int(sides[2])
 
 
 @click.command()
@@ -31,13 +40,25 @@ from eded.host.model import Model
     type=options.PATH,
     help="Make the test vectors from this.  [default: a generated clip]",
 )
+@click.option(
+    "--camera",
+    metavar="WIDTHxHEIGHT",
+    callback=_size,
+    help="Put a scaler in front, for frames of this size.",
+)
 @click.option("--snug", is_flag=True, help="Leave no room to load a larger model.")
 def export(
-    model_path: Path, output: Path, speed: int, name: str, clip: Path | None, snug: bool
+    model_path: Path,
+    output: Path,
+    speed: int,
+    name: str,
+    clip: Path | None,
+    camera: tuple[int, int] | None,
+    snug: bool,
 ) -> None:
-    """Write MODEL as an AXI core for vendor tools, with a register map and test vectors."""
+    """Write MODEL as an AXI core for vendor tools, with a testbench and a C driver."""
     model = Model.load(model_path)
     config, classes = model.config, len(model.classes)
     hardware = (Hardware.snug if snug else Hardware.holding)(config, classes, speed)
-    for path in export_verilog(model, output, hardware, name, clip):
+    for path in export_verilog(model, output, hardware, name, clip, camera):
         say(path)

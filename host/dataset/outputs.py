@@ -25,7 +25,10 @@ class Kind(Enum):
     # With the score, so that a table of segments that someone marked is not taken for one.
     EVENTS = "a table of detected events", _BOM + rb"\W?video\W+label\W+start\W+end\W+score\W+x\W"
     SUBTITLES = "a WebVTT file", _BOM + rb"WEBVTT"
-    EXPORT = "a file from `eded export`", rb"(// |/\* |# `\w+`\s+)Made by `eded export`"
+    EXPORT = (
+        "a file from `eded export`",
+        rb"(// |/\* |(CAPI=2:\s+)?# (`\w+`\s+)?)Made by `eded export`",
+    )
     WORDS = "a file of hexadecimal words", rb"[0-9a-f\r\n]+\Z"
     BUILD_REPORT = "a report from `eded build`", rb'\{\s*"board": .*"loader": '
     BITSTREAM = "a bitstream", rb"\xff\0|\xff*\x7e\xaa\x99\x7e|(//[^\n]*\n)*[01]{16}"

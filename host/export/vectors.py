@@ -3,10 +3,12 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
+import cv2
 import numpy as np
 
 from eded.golden import Result, detect, recognise
 from eded.golden import config as c
+from eded.golden.scaler import Scaling, scale
 from eded.hdl.streams import NO_LABEL
 from eded.host.model import Model
 from eded.host.video import Clip
@@ -17,18 +19,23 @@ _GENERATED_FRAMES = c.MIN_FRAMES + c.FRAMES_PER_STEP
 
 @dataclass(frozen=True, eq=False)
 class Vectors:
-    frames: np.ndarray  # uint8 [frame, y, x]
+    frames: np.ndarray  # uint8 [frame, y, x], as they enter the core
     result: Result
     hops: list[Result]  # of the same frames as a stream, which the core never ends
 
     @classmethod
-    def of(cls, model: Model, clip: Clip | None) -> "Vectors":
+    def of(cls, model: Model, clip: Clip | None, scaling: Scaling | None) -> "Vectors":
         if clip is None:
             size = model.config.width, model.config.height
             frames = gesture_clip("circle", 0, frames=_GENERATED_FRAMES, size=size)
         else:
             frames = np.array([frame.copy() for frame in model.frames(clip)])
-        given = frames, model.config, model.parameters
+        scaled = frames
+        if scaling:
+            sensor = scaling.sensor_width, scaling.sensor_height
+            frames = np.array([cv2.resize(frame, sensor) for frame in frames])
+            scaled = np.array([scale(frame, scaling) for frame in frames])
+        given = scaled, model.config, model.parameters
         return cls(frames, recognise(*given), list(detect(*given))[:-1])
 
     @property

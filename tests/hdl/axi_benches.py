@@ -1,7 +1,6 @@
 """cocotb benches for an export of BAKED. test_axi.py runs them in the export's folder."""
 
 import random
-from pathlib import Path
 
 import cocotb
 import numpy as np
@@ -35,10 +34,6 @@ bench = cocotb.test(timeout_time=1, timeout_unit="ms")  # 100,000 clocks
 def pauses(chance):
     while True:
         yield random.random() < chance
-
-
-def read_hex(name):
-    return [int(line, 16) for line in Path(f"core_{name}.hex").read_text().split()]
 
 
 class Core:
@@ -125,26 +120,6 @@ class Core:
         assert await self.read("label") == {"index": NO_LABEL}
 
 
-@cocotb.test(timeout_time=3, timeout_unit="ms")  # speed 1 takes up to 36 clocks a pixel
-async def vectors_pass_after_one_write(dut):
-    core = await Core(dut).reset()
-    bits, line = 8 * core.lanes, []
-    for beat in read_hex("video"):
-        line += [(beat >> 8 * lane & 255, beat >> bits + 1) for lane in range(core.lanes)]
-        if beat >> bits & 1:
-            pixels, user = zip(*line, strict=True)
-            core.video.send_nowait(AxiStreamFrame(bytes(pixels), tuser=list(user)))
-            line = []
-    await core.write("length", value=len(CLIP))  # while nearly all the pixels are still to come
-    await core.video.wait()
-    while not await core.read("events"):
-        await ClockCycles(dut.aclk, 200)
-    label, *rest = np.array(read_hex("expected"), np.uint32).view(np.int32)
-    assert not dut.irq.value
-    await core.expect(golden.Result(np.array(rest[3:]), np.array(rest[:3]), int(label)))
-    assert await core.read("clip_frames") == {"value": len(CLIP)}
-
-
 @bench
 async def registers_follow_the_map(dut):
     core = await Core(dut).reset()
@@ -209,6 +184,7 @@ async def malformed_frames_stop_the_clip(dut):
     await core.drain()
     await core.write("length", value=len(CLIP))  # after the last pixel
     await core.expect(golden.recognise(CLIP, CONFIG, BAKED))
+    assert await core.read("clip_frames") == {"value": len(CLIP)}
 
 
 @bench

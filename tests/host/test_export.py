@@ -48,12 +48,17 @@ def read_hex(path):
     return np.array([int(line, 16) for line in path.read_text().split()], np.uint32)
 
 
-def test_the_verilog_is_one_module_with_conventional_ports_and_no_paths(exported):
-    text = (exported / "Mine.v").read_text()
-    ((name, ports),) = re.findall(r"^module (\w+)\((.*?)\);", text, re.M | re.S)
-    others = {port for port in re.findall(r"\w+", ports) if not re.match("s_axis?_", port)}
-    assert (name, others) == ("Mine", {"aclk", "aresetn", "irq"})
-    assert ".py" not in text
+def test_the_verilog_has_conventional_ports_and_a_module_for_each_stage(exported):
+    text = (exported / "Mine.v").read_text(encoding="ascii")
+    modules = dict(re.findall(r"^module (\w+) \((.*?)\);", text, re.M | re.S))
+    ports = {name: set(re.findall(r"(\w+)(?: = .*)?,?$", modules[name], re.M)) for name in modules}
+    others = {port for port in ports.pop("Mine") if not re.match("s_axis?_", port)}
+    assert others == {"aclk", "aresetn", "irq"}
+    assert all(name.startswith("Mine_") for name in ports)
+    for stage in ("aligner", "motion", "max_filter", "patches", "matcher", "classifier"):
+        assert {"clk", "rst", "i_valid", "i_ready", "o_valid", "o_ready"} < ports[f"Mine_{stage}"]
+    assert "<= ~second_frame;" in text
+    assert not re.search(r"\.py|\\|\b_\d+_\b", text)
 
 
 def test_the_vectors_are_the_clip_at_its_working_size_and_the_golden_result(exported, model):
@@ -67,18 +72,19 @@ def test_the_vectors_are_the_clip_at_its_working_size_and_the_golden_result(expo
     assert read_hex(exported / "Mine_stream.hex").view(np.int32).tolist() == [255, *hop.scores]
 
 
-def test_the_header_compiles_and_keeps_class_names_as_text(exported, tmp_path):
+def test_the_driver_compiles_and_keeps_class_names_as_text(exported, tmp_path):
     (tmp_path / "main.c").write_text(
         """#include <stdio.h>
-        #include "Mine.h"
+        #include "Mine_driver.h"
         int main(void) {
             const char *names[MINE_CLASS_COUNT] = MINE_CLASS_NAMES;
-            printf("%s;%s;%s;%u;%x;%x;%d", names[0], names[1], names[2], MINE_LENGTH,
+            printf("%s;%s;%s;%u;%x;%x;%d", names[0], names[1], Mine_class_name(2), MINE_LENGTH,
                    MINE_SIZE_RESET, MINE_SIZE_HEIGHT_MASK, MINE_MODEL_WORDS);
-            return 0;
+            return Mine_class_name(3) != 0;
         }"""
     )
-    flags = ["-std=c99", "-pedantic", "-Wall", "-Werror", "-I", exported]
+    flags = ["-std=c99", "-pedantic", "-Wall", "-Wextra", "-Wconversion", "-Werror", "-I", exported]
+    flags.append(exported / "Mine_driver.c")
     subprocess.run(["cc", *flags, "main.c", "-o", "main"], cwd=tmp_path, check=True)
     words = len(read_hex(exported / "Mine_model.hex"))
     wanted = [*CLASSES, str(REGISTERS["length"].offset), "200030", "ffff0000", str(words)]
@@ -133,3 +139,33 @@ def test_one_unwritable_file_leaves_the_old_export_as_it_was(model, tmp_path, qu
 def test_a_build_that_is_too_small_is_refused(tmp_path):
     with pytest.raises(EdedError, match="its width is 48 but the build holds 32"):
         export_verilog(MODEL, tmp_path, Hardware(32, 32))
+
+
+@pytest.mark.parametrize("size", ["31x32", "769x512", "768x513", "0x0"])
+def test_a_camera_that_the_scaler_cannot_take_is_refused(model, tmp_path, size):
+    result = run("export", model, "-o", tmp_path / "out", "--camera", size)
+    assert_fails(result, (f"camera {size}", "from 32x32 to 768x512"))
+    assert not list(tmp_path.iterdir())
+
+
+def test_a_camera_sets_the_size_of_the_vectors_and_a_beat_to_one_pixel(model, tmp_path, quick):
+    assert run("export", model, "-o", tmp_path, "--camera", "VGA").exit_code == 2
+    assert run("export", model, "-o", tmp_path, "--camera", "81x70", "--speed", 4).exit_code == 0
+    beats = read_hex(tmp_path / "eded_core_video.hex").reshape(-1, 70, 81)
+    assert (beats[:, :, -1] >> 8 == 1).all()
+    header = (tmp_path / "eded_core.h").read_text()
+    for macro, word in [("CAMERA_RESET", 70 << 16 | 81), ("TEST_SIZE", 32 << 16 | 40)]:
+        assert f"#define EDED_CORE_{macro} {word:#010x}u" in header
+
+
+def test_two_cores_share_a_folders_makefile(tmp_path, quick):
+    for name in ("one", "test"):
+        export_verilog(MODEL, tmp_path, name=name)
+    planned = subprocess.check_output(["make", "-n", "test"], cwd=tmp_path, text=True)
+    assert re.findall(r"vvp -N (\w+)", planned) == ["one_tb", "test_tb"]
+
+
+def test_a_users_makefile_is_left_alone(tmp_path, quick):
+    (mine := tmp_path / "Makefile").write_text("mine:")
+    assert mine not in export_verilog(MODEL, tmp_path)
+    assert mine.read_text() == "mine:"

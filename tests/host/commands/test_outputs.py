@@ -84,6 +84,7 @@ WRITERS = [
     ("inspect model idle.mp4 -o {}", "a.png"),
     ("inspect model idle.mp4 -o {}", "a.webm"),
     *(("export model --name a -o out", f"out/a{end}") for end in (".v", ".h", ".md", "_model.hex")),
+    *(("export model --name a -o out", f"out/a{end}") for end in ("_driver.c", ".core", ".xdc")),
     ("build model --board ulx3s-85f -o out", "out/report.json"),
     ("build model --board ulx3s-85f -o out", "out/eded.bit"),
     ("demo --keep out", "out/gestures.eded"),

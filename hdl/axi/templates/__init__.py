@@ -1,0 +1,1 @@
+"""The files that go with an exported core, as Jinja templates."""
