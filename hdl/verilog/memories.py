@@ -34,16 +34,15 @@ def memory_lines(
         enable, data, address = map(expressions.whole, (port._en, port._data, port._addr))
         clocked.append(f"if ({enable.text}) {data} <= {name}[{address.text}];")
 
-    baked = max((place + 1 for place, word in enumerate(content) if word), default=0)
-    if memory._attrs.get("baked"):
-        baked = depth  # a model may end in zeros
     declaration = [
         *(["(* no_rw_check *)"] if memory._attrs.get("no_rw_check") else []),
         f"reg [{width - 1}:0] {name} [0:{depth - 1}];",
     ]
-    if baked:
-        words = (f"  {name}[{n}] = {literal(word, width)};" for n, word in enumerate(content))
-        return [*declaration, "initial begin", *words, "end"], clocked
+    if any(content) or memory._attrs.get("baked"):
+        words = [f"{name}[{n}] = {literal(word, width)};" for n, word in enumerate(content)]
+        abreast = max(96 // (max(map(len, words)) + 1), 1)
+        rows = ("  " + " ".join(words[n : n + abreast]) for n in range(0, depth, abreast))
+        return [*declaration, "initial begin", *rows, "end"], clocked
     # No core relies on these zeros, but a simulator would spread unknown bits without them.
     return [
         *declaration,
