@@ -6,7 +6,7 @@ import shutil
 import subprocess
 import sysconfig
 
-from amaranth import ClockDomain, Module, ResetInserter, Signal, Value
+from amaranth import Cat, ClockDomain, Module, ResetInserter, Signal, Value
 from amaranth.back import rtlil
 from amaranth.hdl import Assert, Assume, Cover
 
@@ -39,6 +39,13 @@ opt -fast
 [files]
 top.il
 """
+# Memories are left out, so a read may give anything.
+_GATES = """
+read_rtlil top.il; setattr -unset init top.core*/w:*; prep -flatten -top top
+delete t:$check t:$mem* t:$scopeinfo; setundef -undriven -anyseq; opt -fast -keepdc
+techmap; opt -fast -keepdc; dffunmap; aigmap; setundef -anyseq; opt_clean -purge
+write_aiger -zinit top.aig
+"""
 
 
 class Refuted(AssertionError):
@@ -53,13 +60,15 @@ class Proof:
 
     def __init__(self, core, *, reset=True, fragment=None):
         self.m = m = Module()
-        self.i, self.o = core.i, core.o
         m.domains.sync = sync = ClockDomain(reset_less=True)
-        self._ports, self._covers = [sync.clk], 0
+        self._ports, self._assumed, self._claims, self._covers = [sync.clk], [], [], []
         self.on = Signal(init=not reset)
         clocks = Signal(range(RESET_CLOCKS + 1))
         m.d.sync += [clocks.eq(clocks + 1), self.on.eq(self.on | (clocks == RESET_CLOCKS))]
         m.submodules.core = fragment or ResetInserter(~self.on)(core)
+        if not hasattr(core, "i"):
+            return
+        self.i, self.o = core.i, core.o
         self.input = Value.cast(self.i.p)
         m.d.comb += [
             self.i.valid.eq(self.free() & self.on),
@@ -99,14 +108,16 @@ class Proof:
         return ~stalled | port.valid & (payload == self.past(payload))
 
     def assume(self, condition):
+        self._assumed.append(condition)
         self.m.d.comb += Assume(condition, src_loc_at=1)
 
     def claim(self, condition, when=1):
-        self.m.d.comb += Assert(~(self.on & when) | condition, src_loc_at=1)
+        self._claims.append(~(self.on & when) | condition)
+        self.m.d.comb += Assert(self._claims[-1], src_loc_at=1)
 
     def cover(self, condition):
-        self._covers += 1
-        self.m.d.comb += Cover(self.on & condition, src_loc_at=1)
+        self._covers.append(self.on & condition)
+        self.m.d.comb += Cover(self._covers[-1], src_loc_at=1)
 
     def check(self, folder, mode, depth, cover_depth=None):
         """Mode "bmc" checks `depth` clocks; "prove" is k-induction. Then reach every cover."""
@@ -116,6 +127,27 @@ class Proof:
         (folder / "top.il").write_text(rtlil.convert(self.m, ports=self._ports))
         _run(folder, mode, depth)
         _run(folder, "cover", cover_depth or depth)
+
+    def check_for_ever(self, folder):
+        """Prove the claims with ABC's PDR, which finds its own invariants, and reach each cover."""
+        assert self._covers, "a proof with no cover could be vacuous"
+        tools = [shutil.which(tool, path=_PATH) for tool in (_TOOLS["YOSYS"], "berkeley-abc")]
+        assert all(tools), "install eded[test], and Debian's berkeley-abc"
+        strayed, lawful = Signal(), Signal()
+        self.m.d.comb += lawful.eq(~strayed & Cat(map(Value.bool, self._assumed)).all())
+        self.m.d.sync += strayed.eq(~lawful)
+        goals = [~Cat(map(Value.bool, self._claims)).all(), *self._covers]
+        reached = Signal(len(goals))
+        self.m.d.comb += reached.eq(Cat(lawful & goal.bool() for goal in goals))
+        (folder / "top.il").write_text(rtlil.convert(self.m, ports=[*self._ports, reached]))
+        subprocess.run([tools[0], "-q", "-p", _GATES], cwd=folder, check=True, timeout=_PATIENCE)
+        for goal in range(len(goals)):
+            script = f"read top.aig; cone -s -O {goal}; scleanup; dc2; scorr; pdr -T {_PATIENCE}"
+            log = subprocess.check_output([tools[1], "-c", script], cwd=folder, text=True)
+            found, never = "was asserted in frame" in log, "Property proved" in log
+            assert found or never, f"undecided in {folder}\n{log[-3000:]}"
+            if found != bool(goal):
+                raise Refuted(f"{f'cover {goal}' if goal else 'pdr'} in {folder}\n{log[-3000:]}")
 
 
 def _run(folder, mode, depth):

@@ -46,26 +46,30 @@ class Pipe(wiring.Component):
         return m
 
 
-def proof_of(core, width=32, height=32):
+def proof_of(core, width=32, height=32, hop=0):
     proof = Proof(core)
     if isinstance(core, Core):
-        proof.m.d.comb += core.settings.eq(pack_settings(Config(prototypes=4), 2, width, height))
+        config = Config(prototypes=4, stabilise=core.hardware.stabilise)
+        proof.m.d.comb += core.settings.eq(pack_settings(config, 2, width, height, hop))
     return proof
 
 
-def claim_accounts(proof, *, sent, shown, latency, due=1, counts=1):
+def claim_accounts(proof, *, sent, shown, latency, due=1, counts=1, most=10):
     """Each input beat is `due` some output beats, of those that `counts`. No more come, and all
     have come once the output has been ready for `latency` clocks with no input. Nor does input
     wait longer than that. Any one beat's first output has `shown` equal to its `sent`.
+    No more than `most` are ever due, so even with no `latency`, none can go missing.
     """
     i, o = proof.i, proof.o
     given = taken(o) & counts
-    owed = proof.count(Mux(taken(i), due, 0) - given, bits=4)
+    owed = proof.count(Mux(taken(i), due, 0) - given, bits=most.bit_length())
     proof.claim(owed != 0, when=o.valid & counts)
-    proof.claim(owed <= 10)  # so that the count cannot wrap
-    calm = proof.count(1, restart=taken(i) | ~o.ready)
-    proof.claim(owed == 0, when=calm >= latency)
-    proof.claim(proof.count(1, restart=~i.valid | i.ready | ~o.ready) <= latency)
+    proof.claim(owed <= most)  # so that the count cannot wrap
+    if latency:
+        calm = proof.count(1, restart=taken(i) | ~o.ready)
+        proof.claim(owed == 0, when=calm >= latency)
+        proof.claim(proof.count(1, restart=~i.valid | i.ready | ~o.ready) <= latency)
+        proof.cover((calm >= latency) & proof.count(given).any())
 
     tracking, ahead, saved = Signal(), Signal.like(owed), Signal(len(Value.cast(sent)))
     with proof.m.If(taken(i) & (due != 0) & ~tracking & proof.free()):
@@ -75,7 +79,6 @@ def claim_accounts(proof, *, sent, shown, latency, due=1, counts=1):
     leaving = tracking & o.valid & counts & (ahead == 0)
     proof.claim(shown == saved, when=leaving)
     proof.cover(leaving & saved.any() & o.ready & proof.past(o.valid & ~o.ready))
-    proof.cover((calm >= latency) & proof.count(given).any())
 
 
 def check_buffer(core, folder):
@@ -157,13 +160,18 @@ def test_max_filter_gives_a_step_for_every_second_frame(tmp_path):
     proof.check(tmp_path, "bmc", 30)
 
 
-def test_trigger_answers_each_fourth_beat_and_an_event_empties_the_chains(tmp_path):
-    core = CORES["trigger"]()
-    proof, hop, answer = proof_of(core), core.i.p, core.o.p
+def claim_trigger(proof, core):
+    hop, answer = core.i.p, core.o.p
     beats = proof.count(taken(core.i), restart=taken(core.o), bits=2)
     proof.claim(taken(core.o) == taken(core.i) & (beats == 3))
     proof.claim(hop.convincing & answer.emptied, when=core.o.valid & answer.event)
     proof.cover(taken(core.o) & hop.convincing & answer.emptied & ~answer.event)  # a pause
+
+
+def test_trigger_answers_each_fourth_beat_and_an_event_empties_the_chains(tmp_path):
+    core = CORES["trigger"]()
+    proof = proof_of(core)
+    claim_trigger(proof, core)
     proof.check(tmp_path, "bmc", 26)
 
 
