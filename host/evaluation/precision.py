@@ -9,24 +9,23 @@ import numpy as np
 from eded.host.dataset.segments import Segment
 from eded.host.detection.events import Event, temporal_iou
 
-Found = Mapping[Path, Sequence[Event]]  # by video
+EventsByVideo = Mapping[Path, Sequence[Event]]  # by video
 
-OVERLAPS = (0.2, 0.5)
+MIN_IOUS = (0.2, 0.5)
 
 
 @dataclass(frozen=True)
 class Curve:
     """One class's precision and recall after each of its events, best first."""
 
-    scores: list[float]
     precision: list[float]
     recall: list[float]
 
     @classmethod
-    def of(cls, scores: list[float], right: Sequence[bool], count: int) -> "Curve":
+    def of(cls, right: Sequence[bool], count: int) -> "Curve":
         """From ranked answers, of which `count` could have been right."""
         hits = np.cumsum(right)
-        return cls(scores, (hits / np.arange(1, len(hits) + 1)).tolist(), (hits / count).tolist())
+        return cls((hits / np.arange(1, len(hits) + 1)).tolist(), (hits / count).tolist())
 
     @property
     def envelope(self) -> np.ndarray:
@@ -40,7 +39,7 @@ class Curve:
 
 
 def match_events(
-    found: Found, segments: Sequence[Segment], least_overlap: float
+    found: EventsByVideo, segments: Sequence[Segment], min_iou: float
 ) -> list[tuple[Event, Segment | None]]:
     """Every event, best first, with the segment that it found. Each is found at most once."""
     waiting: dict[tuple[Path, object], list[Segment]] = {}
@@ -51,22 +50,16 @@ def match_events(
     for video, event in sorted(events, key=lambda pair: -pair[1].score):
         candidates = waiting.get((video, event.label), [])
         overlaps = [temporal_iou(event, segment) for segment in candidates]
-        hit = bool(candidates) and max(overlaps) >= least_overlap
+        hit = bool(candidates) and max(overlaps) >= min_iou
         matched.append((event, candidates.pop(int(np.argmax(overlaps))) if hit else None))
     return matched
 
 
-def curves(found: Found, segments: Sequence[Segment], least_overlap: float) -> dict[str, Curve]:
+def curves(found: EventsByVideo, segments: Sequence[Segment], min_iou: float) -> dict[str, Curve]:
     """A curve for each class that has a segment."""
-    matched, result = match_events(found, segments, least_overlap), {}
+    matched, result = match_events(found, segments, min_iou), {}
     for label in sorted({segment.label for segment in segments}):
-        ranked = [(event.score, hit is not None) for event, hit in matched if event.label == label]
+        ranked = [hit is not None for event, hit in matched if event.label == label]
         count = sum(segment.label == label for segment in segments)
-        result[label] = Curve.of([score for score, _ in ranked], [hit for _, hit in ranked], count)
+        result[label] = Curve.of(ranked, count)
     return result
-
-
-def false_alarms_a_minute(found: Found, segments: Sequence[Segment], seconds: float) -> float:
-    """The events that find no segment even at the lesser overlap, in `seconds` of video."""
-    matched = match_events(found, segments, min(OVERLAPS))
-    return 60 * sum(hit is None for _, hit in matched) / seconds

@@ -25,14 +25,13 @@ from eded.host.runtime.cache import feature_folder
 from eded.host.runtime.cluster import current_cluster
 from eded.host.runtime.files import path_of
 from eded.host.video import Clip, ClipInfo, Still, enough_frames, probe
-from eded.host.video.clips import anywhere, exceeds
-from eded.host.video.frames import MIN_RATE, parse_rate
+from eded.host.video.clips import exceeds, with_absolute_path
+from eded.host.video.frames import MIN_RATE, UNTIMED_RATE, parse_rate
 
 T = TypeVar("T")
 
 MAX_FRAMES = 100_000  # in a clip to learn from
 
-_ARRAY_RATE = Fraction(25)
 _HIGHEST_RATE = 32  # leaves room for a camera that runs a little over 30
 _RUN_STEPS = 64
 
@@ -44,12 +43,13 @@ class PreparedClip:
     source: Clip
     info: ClipInfo
     cache: Path | None = None  # the folder that keeps its features
-    cohort: tuple[frozenset, ...] = field(default=(), repr=False)  # marks of those prepared with it
+    # The identities of the clips that were prepared with it, so a fit can tell the held-out ones.
+    cohort: tuple[frozenset, ...] = field(default=(), repr=False)
     _made: dict[Hashable, Any] = field(default_factory=dict, repr=False)
 
     def __reduce__(self) -> tuple:
         """Another process finds the features in the cache."""
-        return PreparedClip, (anywhere(self.source), self.info, self.cache, self.cohort)
+        return PreparedClip, (with_absolute_path(self.source), self.info, self.cache, self.cohort)
 
     @property
     def path(self) -> Path | None:
@@ -127,7 +127,7 @@ def in_runs(steps: np.ndarray) -> Iterator[np.ndarray]:
 
 def usual_rate(infos: Sequence[ClipInfo], lowest: float = 0) -> Fraction:
     """The median rate, halved until it is at most about 30, or doubled if it is below `lowest`."""
-    rate = median_low([info.rate for info in infos if info.rate] or [_ARRAY_RATE])
+    rate = median_low([info.rate for info in infos if info.rate] or [UNTIMED_RATE])
     while rate > _HIGHEST_RATE:
         rate /= 2
     if rate < lowest:

@@ -46,20 +46,17 @@ class FramePair:
         x, y = _grid(self.flow.shape[:2], _CAMERA_POINTS).reshape(-1, 2).astype(int).T
         points = np.column_stack([x, y])[self.textured[y, x]]
         ends = points + self.smooth_flow[points[:, 1], points[:, 0]]
-        found = fit_homography(
-            points.astype(np.float32), ends.astype(np.float32), _CAMERA_TOLERANCE
-        )
-        return found[0] if found else None
+        return fit_homography(points.astype(np.float32), ends.astype(np.float32), _CAMERA_TOLERANCE)
 
     @cached_property
     def sums(self) -> np.ndarray:
-        return running_sums(self.before, self._own_flow())
+        return running_sums(self.before, self._residual_flow())
 
-    def own_motion(self, points: np.ndarray, ends: np.ndarray) -> np.ndarray:
+    def residual_motion(self, points: np.ndarray, ends: np.ndarray) -> np.ndarray:
         """The moves of points, in working pixels, less what the camera explains."""
         return ends - (points if self.camera is None else 2 * moved(points / 2, self.camera))
 
-    def _own_flow(self) -> np.ndarray:
+    def _residual_flow(self) -> np.ndarray:
         if self.camera is None:
             return self.flow
         height, width = self.flow.shape[:2]

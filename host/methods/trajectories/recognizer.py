@@ -27,9 +27,9 @@ class TrajectoryRecognizer(Options, ClipClassifier[TrajectoryModel]):
     model_type = TrajectoryModel
 
     def check_parameters(self) -> None:
-        super().check_parameters()
         if self.words is not None and self.encoding == "fisher":
             check_range("words", plain(self.words), 2, _MAX_GAUSSIANS, 2)
+        super().check_parameters()  # whose range of words is that of a bag
         if self.backend != DEFAULT_BACKEND and self.flow != "eded":
             raise ValueError("a backend makes only the flow eded; choose that flow too")
 
@@ -50,12 +50,12 @@ class TrajectoryRecognizer(Options, ClipClassifier[TrajectoryModel]):
     ) -> tuple[TrajectoryModel, list[np.ndarray]]:
         extractor, rate = self._fed(self._extractor()), training.rate
         # A still clip is `none` without the SVM, whose margins its empty vector would spoil.
-        taught = np.array([_is_followed(clip, extractor, rate) for clip in training.clips])
-        clips = [partial(clip.runs, extractor, rate) for clip in training[taught].clips]
+        usable = np.array([_is_followed(clip, extractor, rate) for clip in training.clips])
+        clips = [partial(clip.runs, extractor, rate) for clip in training[usable].clips]
         names = [name for name in CHANNELS if name.startswith(tuple(self.descriptors))]
         encoder = learn_encoder(clips, self.workers, names, self.encoding, self.words, self.seed)
         vectors = np.empty((len(clips), encoder.size), np.float32)
-        targets = training.targets[taught]
+        targets = training.targets[usable]
 
         def encode(index: int) -> None:
             vectors[index] = encoder.encode(clips[index]())
@@ -65,10 +65,10 @@ class TrajectoryRecognizer(Options, ClipClassifier[TrajectoryModel]):
         fit = partial(Classifier.fit, handed=handed, channels=len(names) * (self.encoding == "bag"))
 
         def score(held: np.ndarray) -> np.ndarray:
-            found, kept = np.zeros((held.sum(), len(handed))), ~held[taught]
+            found, kept = np.zeros((held.sum(), len(handed))), ~held[usable]
             if kept.any() and not kept.all():
                 fold = fit(vectors[kept], targets[kept])
-                found[taught[held]] = fold.probabilities(vectors[~kept])
+                found[usable[held]] = fold.probabilities(vectors[~kept])
             return found
 
         whole = self._extractor(), encoder, fit(vectors, targets)
