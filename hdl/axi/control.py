@@ -4,6 +4,7 @@ from amaranth import Module, Mux, Signal, Value
 from amaranth.lib import data, wiring
 from amaranth.lib.wiring import In, Out
 
+from eded.golden.scaler import Scaling
 from eded.hdl.axi.registers import REGISTERS
 from eded.hdl.hardware import SIZE_SHIFT, Hardware
 from eded.hdl.plumbing import Counter
@@ -21,25 +22,29 @@ class Control(wiring.Component):
     ----------
     hardware: The build's sizes and speed grade.
     baked_settings: The packed settings that hold from reset.
+    scaling: If there is one, no size fits but the one that it gives.
 
     Ports
     -----
     command, and each setting register: In. Their contents.
     faulty, loaded: In. The video had a fault; the model is whole.
-    settings, live: Out. What the pipeline and the gate run with.
+    settings: Out. What the pipeline runs with.
+    seek: Out. The video may be in mid-frame: it is live, or nothing has started it since reset.
     status: Out. The content of STATUS.
     working, settling, refused: Out. The pipeline runs; a change is under way; one did not fit.
     """
 
-    def __init__(self, hardware: Hardware, baked_settings: int) -> None:
-        self.hardware = hardware
+    def __init__(
+        self, hardware: Hardware, baked_settings: int, scaling: Scaling | None = None
+    ) -> None:
+        self.hardware, self.scaling = hardware, scaling
         super().__init__(
             {
                 **{name: In(REGISTERS[name].layout) for name in ("command", *SETTING_REGISTERS)},
                 "faulty": In(1),
                 "loaded": In(1),
                 "settings": Out(SETTINGS, init=SETTINGS.from_bits(baked_settings)),
-                "live": Out(1),
+                "seek": Out(1, init=1),
                 "status": Out(REGISTERS["status"].layout),
                 "working": Out(1),
                 "settling": Out(1),
@@ -54,6 +59,7 @@ class Control(wiring.Component):
         # Reset restores the baked settings but not the baked memories, so this must outlive it.
         overwritten = Signal(reset_less=True)
         running, loading, reloaded, same_shape = Signal(init=1), Signal(), Signal(), Signal()
+        live = Signal()
         m.d.sync += same_shape.eq(
             (wanted.prototypes == self.settings.prototypes)
             & (wanted.classes == self.settings.classes)
@@ -74,7 +80,7 @@ class Control(wiring.Component):
             pause.restart()
             m.d.sync += [self.working.eq(0), running.eq(run), loading.eq(load)]
 
-        apply = [self.settings.eq(wanted), self.live.eq(self.mode.live)]
+        apply = [self.settings.eq(wanted), live.eq(self.mode.live), self.seek.eq(self.mode.live)]
         with m.If(command.stop):
             become()
         with m.Elif(command.load & fits):
@@ -87,7 +93,7 @@ class Control(wiring.Component):
             become()
             m.d.comb += self.refused.eq(1)
         with m.Elif(self.faulty):
-            become(run=self.live)
+            become(run=live)
         with m.Elif(loading & self.working & self.loaded):
             become()
             m.d.sync += reloaded.eq(1)
@@ -106,8 +112,10 @@ class Control(wiring.Component):
             wanted.last_state.eq(self.model.states - 1),
             *(wanted[name].eq(self.tuning[name]) for name in self.tuning.shape().members),
         ]
+        s = self.scaling
         m.d.sync += fits.eq(
             settings_fit(wanted, self.hardware)
+            & ((self.size.width == s.width) & (self.size.height == s.height) if s else 1)
             & self.hop.steps.any()
             & (self.model.states == wanted.last_state + 1)
             & (self.size.width == wanted.columns.shift_left(SIZE_SHIFT))
