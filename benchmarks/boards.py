@@ -63,7 +63,7 @@ def main() -> None:
         )
     print(
         f"| `{options.board}` | {size[1]}×{size[0]}, {model.config.prototypes} "
-        f"| {report['luts']} ({report['estimate']['luts']}) | {report['brams']} "
+        f"| {report['luts']} ({design.estimate.luts}) | {report['brams']} "
         f"| {report['clock_mhz']:g} ({report['fmax_mhz']:.1f}) | {' | '.join(rates)} |"
     )
 

@@ -27,6 +27,7 @@ LOGS = _SYNTHESIS_LOG, _ROUTING_LOG, _PACKING_LOG
 _SEEDS = (1, 2, 3)  # placement is a random search, so a near miss is worth another try
 _NEAR_MISS = 0.9
 _OTHER_CLOCKS = re.compile("pclk|camera|clkout|usb")
+_HOLD = re.compile(r"Hold/min time violation for (?:clock|path) '(.*)'")
 
 
 def build(
@@ -44,12 +45,19 @@ def build(
         run_tool([*chip.place_and_route(platform), *options], folder, _ROUTING_LOG)
         routed = json.loads((folder / "timing.json").read_text())
         name, worst = min(routed["fmax"].items(), key=lambda clock: _margin(clock[1]))
-        if not _NEAR_MISS < _margin(worst) < 1:
+        # The report leaves these out, and --timing-allow-fail makes them mere warnings.
+        too_soon = _HOLD.search((folder / _ROUTING_LOG).read_text(errors="replace"))
+        if _margin(worst) <= _NEAR_MISS or (_margin(worst) >= 1 and not too_soon):
             break
     if _margin(worst) < 1:
         raise EdedError(
             f"{design.board.name}: missed timing: clock {name} reaches {worst['achieved']:.1f} MHz "
             f"of {worst['constraint']:.4g}; lower --clock or --speed"
+        )
+    if too_soon:
+        raise EdedError(
+            f"{design.board.name}: missed timing: a hold time is broken on {too_soon[1]} with each "
+            f"of {len(_SEEDS)} placements; try another --clock or --speed"
         )
     announce("Packing")
     run_tool(chip.pack(), folder, _PACKING_LOG)

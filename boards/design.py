@@ -16,6 +16,10 @@ from eded.hdl.standalone.system import Baked
 
 Mode = Literal["uart", "ft232h", "camera"]
 
+# Bytes that a host may send ahead on a UART. A USB bridge may hold each confirmation for 16 ms, so
+# the first that fits is taken.
+BUFFERS = (2048, 512)
+
 _MOST_LUTS = 0.99  # of the chip; past this, placement fails
 _BITS_A_BYTE = 11  # on the UART, with room for the gap between bytes
 
@@ -34,6 +38,7 @@ class Design:
     mode: Mode = "uart"
     model: Baked | None = None  # for a camera
     baud: int | None = None
+    buffer: int = BUFFERS[-1]  # for a UART
 
     @property
     def clock_mhz(self) -> float:
@@ -54,8 +59,7 @@ class Design:
             )
         if self.mode == "ft232h":
             return FifoTop(self.hardware, self.clock_mhz)
-        buffer = max(depth for width, depth in self.board.chip.block_shapes.items() if width >= 8)
-        return UartTop(self.hardware, self.clock_mhz, self.uart_baud, buffer)
+        return UartTop(self.hardware, self.clock_mhz, self.uart_baud, self.buffer)
 
     @cached_property
     def placements(self) -> list[memories.Placement]:

@@ -3,11 +3,12 @@
 from collections.abc import Iterator
 from dataclasses import replace
 from fractions import Fraction
+from itertools import product
 
 import numpy as np
 
 from eded.boards.board import Board
-from eded.boards.design import Design, Mode
+from eded.boards.design import BUFFERS, Design, Mode
 from eded.errors import EdedError
 from eded.golden import Config, Parameters
 from eded.golden.patches import PATCH_SHAPE
@@ -42,13 +43,11 @@ def design_for(
     try:
         board.check_clock(board.camera_mhz if mode == "camera" else board.clock_mhz)
         *roomy, snug = _candidates(board, config, classes, mode, speed)
-        for hardware in roomy:
-            design = Design(board, hardware, mode, model, baud)
-            if not design.excess() and design.estimate.luts <= _ROOMY_LUTS * board.chip.luts:
+        for hardware, buffer in product([*roomy, snug], BUFFERS[: None if mode == "uart" else 1]):
+            design = Design(board, hardware, mode, model, baud, buffer)
+            has_room = design.estimate.luts <= _ROOMY_LUTS * board.chip.luts
+            if not design.excess() and (has_room or hardware is snug):
                 return design
-        design = Design(board, snug, mode, model, baud)
-        if not design.excess():
-            return design
     except ValueError as error:
         raise EdedError(f"{board.name}: {error}") from error
     if speed and speed > board.speed:

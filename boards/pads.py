@@ -31,6 +31,11 @@ class Padded(Elaboratable):
             drive(platform.request(*led, dir="-"), lit)
         for number, pulse in enumerate(getattr(top, "pulses", ())[: self.board.pulse_pins]):
             drive(platform.request("pulse", number, dir="-"), pulse)
+        for spare in self.board.resources:
+            if spare.name == "held_high":
+                drive(platform.request(spare.name, spare.number, dir="-"), Value.cast(1))
+            elif spare.name == "undriven":  # a pin has its own pull only if the design has the pin
+                m.submodules += io.Buffer("io", platform.request(spare.name, spare.number, dir="-"))
         for name, member in top.signature.members.items():
             if member.is_signature:
                 pins = platform.request(name, dir="-")

@@ -9,7 +9,7 @@ from eded.hdl import streams
 from eded.hdl.hardware import Hardware
 from eded.hdl.link import ft232h, uart
 from eded.hdl.link.device import Device
-from eded.hdl.plumbing import Queue, chain
+from eded.hdl.plumbing import Queue, Skid, chain
 from eded.hdl.standalone.system import Baked, Standalone
 
 TEXT_BAUD = 115_200
@@ -54,8 +54,10 @@ class UartTop(Top):
         clocks_per_bit = self.clock_mhz * 1e6 / self.baud
         m.submodules.receiver = receiver = uart.Receiver(clocks_per_bit)
         m.submodules.transmitter = transmitter = uart.Transmitter(clocks_per_bit)
-        waiting = Queue(streams.BYTES, self.device.buffer)
-        chain(m, receiver.o, transmitter.i, waiting=waiting, device=self.device)
+        cores: dict[str, wiring.Component] = {"waiting": Queue(streams.BYTES, self.device.buffer)}
+        if not self.device.hardware.grade.frugal:  # block RAM answers too late for a fast parser
+            cores["skid"] = Skid(streams.BYTES)
+        chain(m, receiver.o, transmitter.i, **cores, device=self.device)
         m.d.comb += [
             receiver.rx.eq(self.uart.rx),
             self.uart.tx.eq(transmitter.tx),

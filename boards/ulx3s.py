@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from amaranth.build import Attrs
+from amaranth.build import Attrs, Pins, Resource
 from amaranth_boards.ulx3s import ULX3S_25F_Platform, ULX3S_85F_Platform
 
 from eded.boards.board import Board, camera, fifo, pulses
@@ -15,6 +15,12 @@ _CAMERA = dict(data=_DATA, pclk="0+", xclk="0-", href="1+", vsync="1-", scl="2+"
 _FIFO = dict(data=_DATA, clkout="0+", oe="0-", rxf="1+", txe="1-", rd="2+", wr="2-")
 # Pairs 11 to 17 are shared with the ESP32 and the ADC.
 _PULSES = " ".join(f"{pair}+ {pair}-" for pair in (7, 8, 9, 10, 18, 19, 20, 21))
+# The ESP32 loads a bitstream of its own if its GPIO0 stays low. That pin is L2 up to board 3.0,
+# and F1 from 3.1 on. F1 is the ESP32's enable on the older boards, so it is only pulled up.
+_ESP32 = [
+    Resource("held_high", 0, Pins("L2", dir="o"), _IO),
+    Resource("undriven", 0, Pins("F1", dir="io"), Attrs(IO_TYPE="LVCMOS33", PULLMODE="UP")),
+]
 
 ULX3S_25F = Board(
     name="ulx3s-25f",
@@ -29,6 +35,7 @@ ULX3S_25F = Board(
         camera(_CAMERA, _IO, Attrs(PULLMODE="UP"), _J1),
         fifo(_FIFO, _IO, _J1),
         *pulses(_PULSES, _IO, _J1),
+        *_ESP32,
     ],
 )
 ULX3S_85F = replace(

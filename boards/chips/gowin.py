@@ -34,4 +34,13 @@ class LittleBee(Chip):
         ]
 
     def pack(self) -> list[str]:
-        return ["gowin_pack", "-d", self.family, "-o", "top.fs", "top.routed.json"]
+        # Otherwise the pins of the slave SPI port stay with the configuration logic.
+        return [
+            "gowin_pack",
+            "-d",
+            self.family,
+            "--sspi_as_gpio",
+            "-o",
+            "top.fs",
+            "top.routed.json",
+        ]

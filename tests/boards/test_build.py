@@ -114,11 +114,11 @@ def test_a_size_that_was_asked_for_is_never_changed(gestures, tmp_path):
 @pytest.mark.parametrize(
     ("board", "mode", "pins"),
     [
-        # The camera, flash, clock, TX, LEDs and pulses.
+        # The camera, flash, clock, TX, LEDs, pulses and the ESP32's two.
         ("icebreaker", "camera", 8 + 6 + 6 + 1 + 1 + 3 + 2),
         ("tang-nano-9k", "camera", 8 + 6 + 1 + 1 + 3 + 5),
-        ("ulx3s-25f", "camera", 8 + 6 + 1 + 1 + 3 + 5),
-        ("ulx3s-25f", "ft232h", 8 + 6 + 1 + 1),
+        ("ulx3s-25f", "camera", 8 + 6 + 1 + 1 + 3 + 5 + 2),
+        ("ulx3s-25f", "ft232h", 8 + 6 + 1 + 1 + 2),
     ],
 )
 def test_every_port_has_a_pin_of_its_own(board, mode, pins, gestures, tmp_path):
