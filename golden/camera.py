@@ -9,13 +9,11 @@ import numpy as np
 from eded.golden import config as c
 
 
-def camera_shift(now: np.ndarray, before: np.ndarray) -> tuple[int, int]:
+def camera_shift(now: np.ndarray, before: np.ndarray, row_gain: bool = False) -> tuple[int, int]:
     """The (dy, dx) for which the background of `now[y, x]` is at `before[y + dy, x + dx]`."""
-    dy = _best_shift(_profiles(now, 1, c.ROW_SUM_SHIFT), _profiles(before, 1, c.ROW_SUM_SHIFT))
-    dx = _best_shift(
-        _profiles(now, 0, c.COLUMN_SUM_SHIFT), _profiles(before, 0, c.COLUMN_SUM_SHIFT)
-    )
-    return dy, dx
+    rows = [_profiles(frame, 1, c.ROW_SUM_SHIFT) for frame in (now, before)]
+    columns = [_profiles(frame, 0, c.COLUMN_SUM_SHIFT) for frame in (now, before)]
+    return _best_shift(*(map(_curvature, rows) if row_gain else rows)), _best_shift(*columns)
 
 
 def align(now: np.ndarray, before: np.ndarray, shift: tuple[int, int]) -> np.ndarray:
@@ -32,6 +30,11 @@ def _profiles(frame: np.ndarray, axis: int, drop_bits: int) -> np.ndarray:
     width = c.strip_width(frame.shape[1])
     strips = frame[:, :width], frame[:, -width:]
     return np.diff([strip.sum(axis, dtype=np.int64) >> drop_bits for strip in strips])
+
+
+def _curvature(slopes: np.ndarray) -> np.ndarray:
+    """Rolling bands slope like a scene that moves, but they hardly curve."""
+    return slopes - np.pad(slopes, [(0, 0), (c.CURVE_ROWS, 0)])[:, : -c.CURVE_ROWS]
 
 
 def _best_shift(now: np.ndarray, before: np.ndarray) -> int:

@@ -14,6 +14,7 @@ COLUMN_SUM_SHIFT = 4
 ROW_SUM_SHIFT = 3
 PROFILE_BITS = 8
 PROFILE_COST_CAP = 15
+CURVE_ROWS = 2  # apart, for the change in slope
 SHIFT_MARGIN = 8
 SHIFT_MARGIN_SHARE = 3  # a shift must also save 1 / 2**3 of the cost of no shift
 
@@ -94,7 +95,7 @@ class Config:
     states: the phases of an action, which must come in order.
     adapt: lower both thresholds in dim or flat pictures, as far as their noise allows.
     deflicker: remove changes of light that cross a whole row.
-    row_gain: take such a change to multiply the row's pixels, and not to add to them.
+    row_gain: expect light to multiply each row by a gain of its own, as rolling bands do.
     portrait: let an upright picture have the largest frame turned on its side.
     """
 

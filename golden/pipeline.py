@@ -29,7 +29,7 @@ def describe(frames: Iterable[np.ndarray], config: Config) -> Trace:
     steps: deque[np.ndarray] = deque(maxlen=c.PATCH_STEPS)
     contrast = c.FULL_CONTRAST
     for before, now in pairwise(frames):
-        shift = camera_shift(now, before) if config.stabilise else (0, 0)
+        shift = camera_shift(now, before, config.row_gain) if config.stabilise else (0, 0)
         aligned = align(now, before, shift)
         if config.deflicker:
             aligned = deflicker(now, aligned, config.row_gain)

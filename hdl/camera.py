@@ -147,7 +147,14 @@ class ShiftSearch(Core):
 
         free = PipelineRegisters(m)
         entered = free.flags(taken(self.i), 1)
-        slope = free.hold(self.i.p.sum - free.hold(self.i.p.sum, entered[0]), shape=c.PROFILE_BITS)
+        profile, candidate = Counter(m, 3), Counter(m, span - 1)
+        is_right, of_columns = profile.value
+        rise = (self.i.p.sum - free.hold(self.i.p.sum, entered[0]))[: c.PROFILE_BITS]
+        earlier = rise
+        for _ in range(c.CURVE_ROWS):
+            earlier = free.hold(earlier, entered[0])
+        curving = self.settings.row_gain & ~of_columns & (seen > c.CURVE_ROWS)
+        slope = free.hold(rise - Mux(curving, earlier, 0), shape=c.PROFILE_BITS)
         m.d.comb += [
             old_read.addr.eq(address),
             old_write.addr.eq(free.hold(address)),
@@ -171,8 +178,6 @@ class ShiftSearch(Core):
             with m.If(counted):
                 m.d.sync += cost.eq(cost + capped)
 
-        profile, candidate = Counter(m, 3), Counter(m, span - 1)
-        is_right, of_columns = profile.value
         allowance = Signal.like(costs[0])
         ranking = Signal()
         gain = free.hold(allowance - costs[0])

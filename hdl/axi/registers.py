@@ -132,7 +132,7 @@ REGISTERS = {
         stabilise=Field(1, "Remove camera shift."),
         adapt=Field(1, "Lower the thresholds in dim or flat pictures."),
         deflicker=Field(1, "Remove changes of light that cross a row."),
-        row_gain=Field(1, "Take those changes to multiply the row."),
+        row_gain=Field(1, "Expect light to multiply each row by its own gain."),
     ),
     "model_data": _register(0x34, "write", "The next word of the model, during a load."),
     "hop": _register(

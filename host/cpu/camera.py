@@ -18,7 +18,7 @@ _strip_width = inline(c.strip_width)
 
 
 @inline
-def measure_profiles(frame: np.ndarray, profiles: np.ndarray) -> None:
+def measure_profiles(frame: np.ndarray, profiles: np.ndarray, row_gain: bool) -> None:
     height, width = frame.shape
     span = _strip_width(width)
     for strip in range(2):
@@ -36,6 +36,8 @@ def measure_profiles(frame: np.ndarray, profiles: np.ndarray) -> None:
             v.store(columns, x, v.convert(sums >> c.COLUMN_SUM_SHIFT, uint8))
         _differentiate(rows, height)
         _differentiate(columns, span)
+        if row_gain:
+            _curve(rows, height)
 
 
 @inline
@@ -68,6 +70,12 @@ def _first(vector: v.Lanes, count: int) -> v.Lanes:
 def _differentiate(sums: np.ndarray, count: int) -> None:
     for i in range(0, count, _LANES):
         v.store(sums, i, v.load(sums, i + 1, _LANES) - v.load(sums, i, _LANES))
+
+
+@inline
+def _curve(slopes: np.ndarray, count: int) -> None:
+    for i in range(c.CURVE_ROWS + count // _LANES * _LANES, 0, -_LANES):
+        v.store(slopes, i, v.load(slopes, i, _LANES) - v.load(slopes, i - c.CURVE_ROWS, _LANES))
 
 
 @inline

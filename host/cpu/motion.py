@@ -239,7 +239,7 @@ def _fill_codes(
         before, now = held[t % 2], held[1 - t % 2]
         copy_picture(frames[t + 1], now)
         if stabilise:
-            measure_profiles(now, profiles[1 - t % 2])
+            measure_profiles(now, profiles[1 - t % 2], row_gain)
         if t < 0:
             continue
         if stabilise:

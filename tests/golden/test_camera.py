@@ -27,6 +27,17 @@ def test_a_change_of_exposure_hides_no_shift_and_makes_none():
     assert camera_shift(view(0, 0) + 90, view(0, 0)) == (0, 0)
 
 
+def test_rolling_bands_hide_no_shift_and_make_none():
+    def shelves(dy, rolled):
+        y = np.arange(120)[:, None].repeat(160, axis=1)
+        wall = 150 + 30 * ((y + dy) % 60 < 30)
+        return (wall * (1 + 0.15 * np.sin((y + rolled) / 7))).round().astype(np.uint8)
+
+    assert camera_shift(shelves(0, 3), shelves(0, 0), row_gain=False) == (3, 0)
+    for dy in (0, -2):
+        assert camera_shift(shelves(dy, 3), shelves(0, 0), row_gain=True) == (dy, 0)
+
+
 def false_shifts(left, noise):
     """The share of frames given a shift, as an object moves before a plain wall."""
     clip = np.random.default_rng(0).normal(128, noise, (100, 120, 160)).round().astype(np.uint8)

@@ -1,6 +1,7 @@
 from itertools import pairwise
 
 import numpy as np
+import pytest
 
 from eded.golden import Config
 from eded.golden import config as c
@@ -32,7 +33,8 @@ def test_profiles_are_the_sums_of_both_strips(speed, tmp_path):
     )
 
 
-def test_the_search_finds_the_golden_shift(tmp_path):
+@pytest.mark.parametrize("row_gain", [False, True])
+def test_the_search_finds_the_golden_shift(row_gain, tmp_path):
     core = ShiftSearch(small(width=96, height=64))
     shaken = scenes.moving(40, 64, 96, shake=3)
     faint = shaken // 24  # gains near the margin
@@ -43,7 +45,12 @@ def test_the_search_finds_the_golden_shift(tmp_path):
     # The memory starts blank, and the run that is cut short must leave it so.
     blank = np.zeros_like(clip)
     clip = np.concatenate([blank, clip])
-    dy, dx = np.transpose([camera_shift(now, old) for old, now in pairwise([clip[0], *clip])])
+    pairs = pairwise([clip[0], *clip])
+    dy, dx = np.transpose([camera_shift(now, old, row_gain) for old, now in pairs])
     assert set(dy) == set(dx) == set(c.SHIFTS)
-    case = Case(profiles(core.i, clip), beats(core.o, dy=dy, dx=dx), settings(Config(), clip))
+    case = Case(
+        profiles(core.i, clip),
+        beats(core.o, dy=dy, dx=dx),
+        settings(Config(row_gain=row_gain), clip),
+    )
     check(core, [case], tmp_path)

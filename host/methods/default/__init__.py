@@ -34,7 +34,7 @@ class Options(MirroringOptions):
     states: int = option(DEFAULT.states, "Phases of an action, which must come in order.")
     adapt: bool = option(DEFAULT.adapt, "Lower the thresholds in dim or flat pictures.")
     deflicker: bool = option(DEFAULT.deflicker, "Remove flicker and rolling bands.")
-    row_gain: bool = option(DEFAULT.row_gain, "Take flicker to multiply a row.", flag=False)
+    row_gain: bool = option(DEFAULT.row_gain, "Expect each row to have its own gain.", flag=False)
     portrait: bool = option(DEFAULT.portrait, "Turn the size for upright video.", flag=False)
     false_alarms_per_hour: float = option(
         1.0, "How many events may come when nobody makes a gesture.", (0, math.inf)
