@@ -29,8 +29,8 @@ def test_a_change_of_exposure_hides_no_shift_and_makes_none():
 
 def test_rolling_bands_hide_no_shift_and_make_none():
     def shelves(dy, rolled):
-        y = np.arange(120)[:, None].repeat(160, axis=1)
-        wall = 150 + 30 * ((y + dy) % 60 < 30)
+        y, x = np.ogrid[:120, :160]
+        wall = 130 + x / 5 + 30 * ((y + dy) % 40 < 20)
         return (wall * (1 + 0.15 * np.sin((y + rolled) / 7))).round().astype(np.uint8)
 
     assert camera_shift(shelves(0, 3), shelves(0, 0), row_gain=False) == (3, 0)
