@@ -20,6 +20,7 @@ class Trigger:
         self._convincing = 0  # hops for which it has been an action's, and over the threshold
         self._pause = 0  # hops left, in which these two classes are not events:
         self._repeat = self._opposite = 0
+        self._unbroken = False  # by a gap, since the last action was found
 
     def step(self, moving: bool, leader: int, top: int, last: bool) -> tuple[int | None, bool]:
         """This hop's event or None, and whether the chains must now be emptied."""
@@ -38,12 +39,15 @@ class Trigger:
         due = stopped or self._flat >= rule.rest or self._convincing == 2 * rule.gap
         found, event = convincing and due, None
         if found:
-            if not (self._pause and leader in (self._repeat, self._opposite)):
+            follows = self._unbroken if leader == self._repeat else leader == self._opposite
+            if not (self._pause and follows):
                 event, self._opposite = leader, rule.opposite(leader)
-            self._repeat, self._pause = leader, rule.pause
+            self._repeat, self._pause, self._unbroken = leader, rule.pause, True
         if found or stopped:
             self._top, self._convincing = None, 0
         if stopped:
+            self._unbroken = False
+        if last or self._still == rule.gap + rule.turn:
             self._pause = 0
         return event, found or stopped
 

@@ -19,8 +19,9 @@ class Rule:
     label_threshold, event_threshold: the least score of a clip's label, and of an event.
     leak: what a stream's scores lose in each hop with motion.
     rest: an action has ended when its score has not risen for this long.
-    gap: stillness for this long ends an action, and forgets all that came before.
+    gap: stillness for this long ends an action, and lets the same action count again.
     pause: for this long after an action, its repeat and its opposite are not events.
+    turn: this much stillness beyond the gap lets its opposite count too.
     none: the class that stands for no action, if there is one.
     opposites: for each class, the one that its return stroke looks like, or else itself.
     """
@@ -35,6 +36,7 @@ class Rule:
     pause: int = 32
     none: int | None = None
     opposites: tuple[int, ...] = ()
+    turn: int = 0
 
     def __post_init__(self) -> None:
         for name in ("hop", "rest", "gap", "pause"):
@@ -42,6 +44,7 @@ class Rule:
         for name in ("label_threshold", "event_threshold"):
             value = getattr(self, name)
             c.check_range(name, value, LOWEST_SCORE, -LOWEST_SCORE - 1, c.THRESHOLD_STEP)
+        c.check_range("turn", self.turn, 0, c.MAX_HOPS - self.gap)
         c.check_range("leak", self.leak, 0, c.MAX_LEAK)
         if not isinstance(self.whole_clips, bool):
             raise ValueError(f"whole_clips must be True or False, not {self.whole_clips!r}")

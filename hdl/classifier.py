@@ -16,7 +16,7 @@ from eded.hdl.plumbing import Counter, ram, taken
 from eded.hdl.settings import NO_ACTION, weight_count
 from eded.hdl.streams import Item
 
-_TRIGGER_CLOCKS = 7
+_TRIGGER_CLOCKS = 9
 
 
 class Classifier(Core):

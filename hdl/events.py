@@ -1,6 +1,6 @@
 """The event rule: one event an action, and silence otherwise."""
 
-from amaranth import Module, Signal
+from amaranth import Module, Mux, Signal
 from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
@@ -10,7 +10,7 @@ from eded.hdl.plumbing import taken
 
 
 class Trigger(wiring.Component):
-    """Decides whether an action has ended, and whether it is an event. Five clocks a hop.
+    """Decides whether an action has ended, and whether it is an event. Six clocks a hop.
 
     Parameters
     ----------
@@ -18,8 +18,8 @@ class Trigger(wiring.Component):
 
     Ports
     -----
-    i: Three beats a hop, whose `time` is the rule's rest, gap and pause in turn, so that the rule
-        needs no registers. The other fields say what the hop's scores showed, in all three.
+    i: Four beats a hop, whose `time` is each of `rule_times`, so that the rule needs no registers.
+        The other fields say what the hop's scores showed, in all four.
     o: A beat a hop: whether the leader is an `event`, and whether the chains are `emptied`.
     """
 
@@ -42,11 +42,11 @@ class Trigger(wiring.Component):
         # These may wrap: a flag keeps what each has reached, and a second stop changes nothing.
         still, flat, since = (Signal.like(hop.time, name=n) for n in ("still", "flat", "since"))
         convincing = Signal(len(hop.time) + 1)
-        rested, overdue, stopped, paused = Signal(), Signal(), Signal(), Signal()
+        rested, overdue, stopped, turned, paused, unbroken = (Signal() for _ in range(6))
         repeat, opposite = Signal.like(hop.leader), Signal.like(hop.leader)
 
         found = hop.convincing & (stopped | rested | overdue)
-        muted = paused & ((hop.leader == repeat) | (hop.leader == opposite))
+        muted = paused & Mux(hop.leader == repeat, unbroken, hop.leader == opposite)
         m.d.comb += [self.o.p.event.eq(found & ~muted), self.o.p.emptied.eq(found | stopped)]
 
         counting = Signal()
@@ -75,6 +75,10 @@ class Trigger(wiring.Component):
                     stopped.eq(hop.last | (still == hop.time)),
                     overdue.eq(convincing == hop.time << 1),
                 ]
+                m.next = "TURN"
+            with m.State("TURN"), m.If(self.i.valid):
+                m.d.comb += self.i.ready.eq(1)
+                m.d.sync += turned.eq(hop.last | (still == hop.time))
                 m.next = "PAUSE"
             with m.State("PAUSE"), m.If(self.i.valid):
                 m.d.sync += paused.eq(paused & (since != hop.time))
@@ -82,7 +86,10 @@ class Trigger(wiring.Component):
             with m.State("ANSWER"):
                 m.d.comb += [self.o.valid.eq(1), self.i.ready.eq(self.o.ready)]
                 with m.If(self.o.ready):
-                    m.d.sync += paused.eq((paused | found) & ~stopped)
+                    m.d.sync += [
+                        paused.eq((paused | found) & ~turned),
+                        unbroken.eq((unbroken | found) & ~stopped),
+                    ]
                     with m.If(found):
                         m.d.sync += repeat.eq(hop.leader)
                     with m.If(self.o.p.event):

@@ -6,7 +6,7 @@ from amaranth.lib import data
 
 from eded.golden import config as c
 from eded.golden.config import Config
-from eded.golden.parameters import Parameters
+from eded.golden.parameters import Parameters, Rule
 from eded.hdl.hardware import SIZE_SHIFT, Hardware
 
 # Settings may change only in reset, which must then last this many more clocks.
@@ -34,7 +34,7 @@ SETTINGS = data.StructLayout(
 )
 NUMBER_BYTES = c.SCORE_BITS // 8
 STATE_NUMBERS = 3  # after a state's weights
-RULE_BYTES = 3 * NUMBER_BYTES + 3  # after the last class
+RULE_BYTES = 3 * NUMBER_BYTES + 4  # after the last class
 NO_ACTION = c.MAX_CLASSES  # in place of a class's opposite
 # No score comes near this, and within it a threshold can be negated and have a leak added.
 _FARTHEST_THRESHOLD = (1 << c.SCORE_BITS - 1) - 1 - c.MAX_LEAK
@@ -108,7 +108,11 @@ def weight_bytes(parameters: Parameters) -> bytes:
         for threshold in (rule.label_threshold, rule.event_threshold)
     )
     parts.append(numbers(-for_label, -for_event, for_event + rule.leak))
-    return b"".join(parts) + bytes([rule.rest, rule.gap, rule.pause])
+    return b"".join(parts) + bytes(rule_times(rule))
+
+
+def rule_times(rule: Rule) -> list[int]:
+    return [rule.rest, rule.gap, rule.gap + rule.turn, rule.pause]
 
 
 def weight_count(prototypes: int, states: int, classes: int) -> int:

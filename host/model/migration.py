@@ -25,7 +25,8 @@ def current(archive: Archive) -> Archive:
         return archive
     if archive.version == 1:
         archive = _with_rule(archive)
-    settings = {**archive.settings, "config": current_config(archive.settings["config"])}
+    old = archive.settings
+    settings = {**old, "config": current_config(old["config"]), "rule": {"turn": 0, **old["rule"]}}
     return Archive(archive.method, settings, archive.arrays)
 
 

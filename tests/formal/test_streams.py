@@ -157,14 +157,14 @@ def test_max_filter_gives_a_step_for_every_second_frame(tmp_path):
     proof.check(tmp_path, "bmc", 30)
 
 
-def test_trigger_answers_each_third_beat_and_an_event_empties_the_chains(tmp_path):
+def test_trigger_answers_each_fourth_beat_and_an_event_empties_the_chains(tmp_path):
     core = CORES["trigger"]()
     proof, hop, answer = proof_of(core), core.i.p, core.o.p
     beats = proof.count(taken(core.i), restart=taken(core.o), bits=2)
-    proof.claim(taken(core.o) == taken(core.i) & (beats == 2))
+    proof.claim(taken(core.o) == taken(core.i) & (beats == 3))
     proof.claim(hop.convincing & answer.emptied, when=core.o.valid & answer.event)
     proof.cover(taken(core.o) & hop.convincing & answer.emptied & ~answer.event)  # a pause
-    proof.check(tmp_path, "bmc", 24)
+    proof.check(tmp_path, "bmc", 26)
 
 
 def test_framer_sends_each_byte_once_and_then_the_check(tmp_path):

@@ -72,6 +72,19 @@ def test_a_gap_ends_the_pause():
     assert events("a~.~a~~", rest=1, gap=2, pause=99) == " A     "
 
 
+@pytest.mark.parametrize(
+    ("script", "wanted"),
+    [
+        ("a~...b~~", " A      "),  # the hand rested, and came back
+        ("a~...a~~", " A    A "),
+        ("a~....b~~", " A     B "),
+        ("a~b~..b~~", " A     B "),  # it has come back already
+    ],
+)
+def test_the_opposite_needs_more_stillness_than_a_repeat(script, wanted):
+    assert events(script, rest=1, gap=2, turn=2, pause=99, opposites=(1, 0, 2)) == wanted
+
+
 def random_stream(seed):
     """A model, and 300 hops in bursts of motion."""
     rng = np.random.default_rng(seed)

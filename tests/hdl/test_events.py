@@ -2,6 +2,7 @@ import numpy as np
 
 from eded.golden import Rule, events
 from eded.hdl.events import Trigger
+from eded.hdl.settings import rule_times
 from eded.sim.bench import Run, run_bench
 from tests.hdl.harness import TRAFFIC, beats
 
@@ -20,8 +21,8 @@ def case(core, rule, hops):
             convincing=live and top >= rule.event_threshold and leader != rule.none,
             last=last,
         )
-        thrice = {name: [value] * 3 for name, value in fields.items()}
-        sent += beats(core.i, time=[rule.rest, rule.gap, rule.pause], **thrice)
+        repeated = {name: [value] * 4 for name, value in fields.items()}
+        sent += beats(core.i, time=rule_times(rule), **repeated)
         event, emptied = golden.step(moving, leader, top, last)
         wanted.append((live, event is not None, live and emptied))
         before = top if live and not emptied else None
@@ -45,8 +46,9 @@ def check(core, cases, folder):
 
 def test_events_are_golden_on_random_hops(tmp_path):
     core, rng, cases = Trigger(4), np.random.default_rng(0), []
-    for rest, gap, pause in [(1, 1, 1), (2, 3, 9), (5, 2, 4), (1, 4, 6)]:
-        rule = Rule(leak=0, rest=rest, gap=gap, pause=pause, none=3, opposites=(1, 0, 2, 3))
+    for rest, gap, pause, turn in [(1, 1, 9, 1), (2, 3, 9, 0), (5, 2, 4, 0), (1, 1, 6, 2)]:
+        times = dict(rest=rest, gap=gap, pause=pause, turn=turn)
+        rule = Rule(leak=0, none=3, opposites=(1, 0, 2, 3), **times)
         hops = [
             (
                 rng.random() < 0.7,
