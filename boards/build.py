@@ -6,7 +6,7 @@ import subprocess
 import sys
 from collections.abc import Callable
 from dataclasses import asdict
-from importlib.metadata import entry_points
+from importlib.metadata import EntryPoint, entry_points
 from pathlib import Path
 from typing import Any
 
@@ -77,7 +77,7 @@ def build(
         "fmax_mhz": round(min(clock["achieved"] for clock in system or [worst]), 2),
         **{kind: sum(used.get(cell, 0) for cell in cells) for kind, cells in chip.cells.items()},
         "estimate": asdict(design.estimate),
-        "hardware": asdict(design.hardware),
+        "hardware": None if design.mode == "picture" else asdict(design.hardware),
     }
 
 
@@ -111,15 +111,20 @@ def synthesise(design: Design, folder: Path) -> None:
     run_tool(["yosys", "-p", script], folder, _SYNTHESIS_LOG)
 
 
-def run_tool(command: list[str], folder: Path, log: str) -> None:
-    """YoWASP's tools see only relative paths reliably, so they work inside `folder`."""
-    name, *arguments = command
+def find_tool(name: str) -> EntryPoint:
     scripts = entry_points(group="console_scripts")
     found = [*scripts.select(name=f"yowasp-{name}"), *scripts.select(name=name)]
     if not found:
         raise missing_extra(name, "fpga")
+    return found[0]
+
+
+def run_tool(command: list[str], folder: Path, log: str) -> None:
+    """YoWASP's tools see only relative paths reliably, so they work inside `folder`."""
+    name, *arguments = command
+    found = find_tool(name)
     # Through this interpreter, so that the environment need not be on PATH.
-    launch = f"import sys, {found[0].module} as tool; sys.exit(tool.{found[0].attr}())"
+    launch = f"import sys, {found.module} as tool; sys.exit(tool.{found.attr}())"
     with (folder / log).open("wb") as output:
         done = subprocess.run(
             [sys.executable, "-c", launch, *arguments], cwd=folder, stdout=output, stderr=output

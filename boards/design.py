@@ -6,7 +6,7 @@ from typing import Literal
 
 from eded.boards import memories
 from eded.boards.board import Board
-from eded.boards.tops import TEXT_BAUD, CameraTop, FifoTop, Top, UartTop
+from eded.boards.tops import TEXT_BAUD, CameraTop, FifoTop, PictureTop, Top, UartTop
 from eded.golden.scaler import Scaling
 from eded.hdl.hardware import MIN_SWEEP, Hardware
 from eded.hdl.link.protocol import BAUD
@@ -14,7 +14,7 @@ from eded.hdl.standalone import budget
 from eded.hdl.standalone.labels import line
 from eded.hdl.standalone.system import Baked
 
-Mode = Literal["uart", "ft232h", "camera"]
+Mode = Literal["uart", "ft232h", "camera", "picture"]
 
 # Bytes that a host may send ahead on a UART. A USB bridge may hold each confirmation for 16 ms, so
 # the first that fits is taken.
@@ -42,7 +42,8 @@ class Design:
 
     @property
     def clock_mhz(self) -> float:
-        return self.board.camera_mhz if self.mode == "camera" else self.board.clock_mhz
+        has_camera = self.mode in ("camera", "picture")
+        return self.board.camera_mhz if has_camera else self.board.clock_mhz
 
     @property
     def from_flash(self) -> bool:
@@ -57,6 +58,8 @@ class Design:
             return CameraTop(
                 self.hardware, self.model, self.clock_mhz, self.uart_baud, self.from_flash
             )
+        if self.mode == "picture":
+            return PictureTop(Scaling.within(self.board.config), self.clock_mhz, self.uart_baud)
         if self.mode == "ft232h":
             return FifoTop(self.hardware, self.clock_mhz)
         return UartTop(self.hardware, self.clock_mhz, self.uart_baud, self.buffer)
@@ -70,6 +73,8 @@ class Design:
         cost = self.board.chip.cost
         logic = cost.pipeline[self.hardware.speed] + cost.stabiliser * self.hardware.stabilise
         logic += cost.camera if self.mode == "camera" else cost.link
+        if self.mode == "picture":
+            logic = cost.picture
         return Estimate(
             luts=logic + sum(placement.luts for placement in self.placements),
             brams=sum(placement.brams for placement in self.placements),

@@ -17,7 +17,7 @@ from eded.hdl.hardware import Hardware
 from eded.hdl.standalone.system import Baked
 
 _PROTOTYPE_STEP = 32
-_ROOMY_LUTS = 0.9  # of the chip; room for other models is not worth a failed route
+_ROOMY_LUTS = 0.94  # of the chip; room for other models is not worth a failed route
 _LIMITS = "width", "height", "prototypes", "states", "stabilise", "portrait"
 _CAMERA_SPEED = 2  # a camera gives under one pixel a clock
 
@@ -61,6 +61,21 @@ def design_for(
     raise EdedError(
         f"{board.name}: the model does not fit: it needs {' and '.join(design.excess())}; {advice}"
     )
+
+
+def picture_design(board: Board, baud: int | None = None) -> Design:
+    """The design that sends the camera's picture, at the size of the board's usual model."""
+    if "camera" not in _fittings(board):
+        raise EdedError(f"{board.name}: the board file gives no pins for a camera")
+    try:
+        board.check_clock(board.camera_mhz)
+        *_, hardware = _candidates(board, board.config, Hardware.classes, "camera", None)
+        design = Design(board, hardware, "picture", baud=baud)
+        if excess := design.excess():
+            raise ValueError(f"a frame does not fit: it needs {' and '.join(excess)}")
+    except ValueError as error:
+        raise EdedError(f"{board.name}: {error}") from error
+    return design
 
 
 def largest_config(board: Board, classes: int, start: Config | None = None) -> Config:

@@ -1,10 +1,13 @@
 """Joins a top level to a board's oscillator and pins."""
 
+from typing import Any
+
 from amaranth import Elaboratable, Module, Value
 from amaranth.build import Platform
 from amaranth.lib import io, wiring
 
 from eded.boards.board import Board
+from eded.boards.chips import Chip
 from eded.boards.tops import Top
 
 
@@ -37,18 +40,17 @@ class Padded(Elaboratable):
             elif spare.name == "undriven":  # a pin has its own pull only if the design has the pin
                 m.submodules += io.Buffer("io", platform.request(spare.name, spare.number, dir="-"))
         for name, member in top.signature.members.items():
-            if member.is_signature:
+            if name == "ft232h":
+                _connect_fifo(m, top.ft232h, platform.request(name, dir="-"), self.board.chip)
+            elif member.is_signature:
                 pins = platform.request(name, dir="-")
                 _connect(m, getattr(top, name), pins)
                 if name == "camera":
                     drive(pins.xclk, clock)
-                if (
-                    name == "spi_flash_1x"
-                ):  # let it be read, whether or not the board pulls these up
-                    for spare in (
-                        getattr(pins, pin) for pin in ("wp", "hold") if hasattr(pins, pin)
-                    ):
-                        drive(spare, Value.cast(0))
+                # Let a flash be read, whether or not the board pulls these up.
+                for guard in ("wp", "hold"):
+                    if name == "spi_flash_1x" and hasattr(pins, guard):
+                        drive(getattr(pins, guard), Value.cast(0))
         return m
 
 
@@ -63,3 +65,29 @@ def _connect(m: Module, ports: wiring.PureInterface, pins: object) -> None:
             m.submodules += buffers[pin]
         inner, outer = getattr(ports, name), getattr(buffers[pin], part or plain)
         m.d.comb += inner.eq(outer) if plain == "i" else outer.eq(inner)
+
+
+def _connect_fifo(m: Module, ports: wiring.PureInterface, pins: Any, chip: Chip) -> None:
+    """No logic lies between a pad and its register, and every strobe is idle until CLKOUT runs."""
+
+    def pad(direction: str, pin: io.PortLike) -> io.Buffer:
+        m.submodules += (buffer := io.Buffer(direction, pin))
+        return buffer
+
+    def registered(bit: Value, *, inward: bool = False) -> Value:
+        return chip.pad_register(m, ports.clkout, bit, inward=inward)
+
+    m.d.comb += ports.clkout.eq(pad("i", pins.clkout).i)
+    # These five are declared active low, so `~` gives the bare pin.
+    for name in ("rxf", "txe"):
+        level = pad("i", ~getattr(pins, name)).i
+        m.d.comb += getattr(ports, name).eq(~registered(level, inward=True))
+    for name in ("rd", "wr", "oe"):
+        m.d.comb += pad("o", ~getattr(pins, name)).o.eq(registered(~getattr(ports, name)))
+    for bit in range(len(pins.data)):
+        buffer = pad("io", pins.data[bit])
+        m.d.comb += [
+            ports.data_i[bit].eq(registered(buffer.i, inward=True)),
+            buffer.o.eq(registered(ports.data_o[bit])),
+            buffer.oe.eq(~registered(~ports.data_oe)),
+        ]

@@ -10,7 +10,7 @@ from eded.boards.board import Board, camera, pulses
 from eded.boards.chips.gowin import LittleBee
 from eded.golden import DEFAULT
 
-# 35 is a clock input. SIOD is read as well as driven, so it avoids the configuration pins, 53 to 57.
+# 35 is a clock input. SIOD is read as well as driven, so it avoids the configuration pins.
 _CAMERA = dict(
     data="25 26 27 28 29 30 33 34", pclk="35", href="40", vsync="41", xclk="42", scl="51", sda="49"
 )

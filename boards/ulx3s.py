@@ -33,7 +33,7 @@ ULX3S_25F = Board(
     leds=[("led", number) for number in range(8)],
     resources=[
         camera(_CAMERA, _IO, Attrs(PULLMODE="UP"), _J1),
-        fifo(_FIFO, _IO, _J1),
+        fifo(_FIFO, Attrs(IO_TYPE="LVCMOS33", SLEWRATE="FAST"), _J1),
         *pulses(_PULSES, _IO, _J1),
         *_ESP32,
     ],

@@ -76,7 +76,9 @@ FAULTS = {
     "standalone/flash.py": ("good.eq(crc.match_detected)", "good.eq(1)", BAD_FLASH),
     "standalone/labels.py": ("== streams.Item.LABEL", "!= streams.Item.MATCH",
                              "hdl/test_labels.py"),
-    "standalone/ov7670.py": ("slot[:5] < len(bits)", "slot[:5] < len(bits) - 1", SCALED),
+    "standalone/ov7670.py": ("slot < 18", "slot < 17", SCALED),
+    "standalone/pictures.py": ("eq(level - 1)", "eq(level)",
+        "boards/test_pins_picture.py::test_frames_are_golden_and_keep_pace_until_one_tears"),
     "standalone/scaler.py": ("(x < s.width", "(x <= s.width", SCALED),
     "standalone/system.py": ("enable.eq(loaded)", "enable.eq(~loading)", BAD_FLASH),
 }  # fmt: skip
@@ -86,6 +88,7 @@ WITHOUT_LOGIC = {
     "axi/registers.py",
     "link/protocol.py",
     "standalone/budget.py",
+    "standalone/state.py",
 }
 
 

@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from typing import ClassVar, NamedTuple
 
-from amaranth import Module, Signal, Value
+from amaranth import ClockDomain, Module, Signal, Value
 from amaranth.build import Platform
 from amaranth.lib import io
 
@@ -19,6 +19,7 @@ class LogicCost(NamedTuple):
     stabiliser: int
     link: int
     camera: int
+    picture: int = 1000  # a whole build, which has no pipeline
 
 
 @dataclass(frozen=True)
@@ -60,6 +61,15 @@ class Chip(ABC):
     def dividers(self, in_mhz: float, out_mhz: float) -> tuple[int, int, int]:
         """The PLL's input, feedback and output dividers."""
         raise ValueError(f"eded runs this chip only at its oscillator's {in_mhz:g} MHz")
+
+    def pad_register(self, m: Module, clock: Value, bit: Value, *, inward: bool) -> Value:
+        """`bit`, a clock later, as near to its pad as the chip allows. It is 1 at power-up."""
+        m.submodules += (inner := Module())
+        inner.domains.pad = pad = ClockDomain(reset_less=True, local=True)
+        later = Signal(init=1)
+        inner.d.comb += pad.clk.eq(clock)
+        inner.d.pad += later.eq(bit)
+        return later
 
     @abstractmethod
     def synthesis(self) -> str:

@@ -4,20 +4,21 @@ from itertools import product
 from math import isclose
 from typing import ClassVar
 
-from amaranth import Instance, Module, Signal
+from amaranth import Instance, Module, Signal, Value
 from amaranth.build import Platform
 from amaranth.lib import io
 
 from eded.boards.chips import Chip, LogicCost, buffered, no_pll_setting
 
 _PHASE_DETECTOR_MHZ, _VCO_MHZ = (10, 400), (400, 800)
+_LONGEST_DELAY = 127  # steps of about 25 ps
 _DIES = {"12F": "--12k", "25F": "--25k", "45F": "--45k", "85F": "--85k"}
 
 
 class Ecp5(Chip):
     block_shapes: ClassVar = {1: 16384, 2: 8192, 4: 4096, 9: 2048, 18: 1024, 36: 512}
     byte = 9
-    cost = LogicCost({1: 3750, 2: 8150, 3: 12200, 4: 22450}, stabiliser=1100, link=900, camera=100)
+    cost = LogicCost({1: 4150, 2: 8600, 3: 12840, 4: 23450}, stabiliser=1100, link=900, camera=100)
     bitstream_suffix = ".bit"
     cells: ClassVar = {"luts": ("TRELLIS_COMB",), "brams": ("DP16KD",), "dsps": ("MULT18X18D",)}
 
@@ -65,6 +66,16 @@ class Ecp5(Chip):
             o_CLKOP=clock,
             o_LOCK=locked,
         )
+
+    def pad_register(self, m: Module, clock: Value, bit: Value, *, inward: bool) -> Value:
+        later = Signal()
+        if inward:  # a clock from a pin comes late, and the sender may hold its bit for no time
+            early, bit = bit, Signal()
+            delay = {"p_DEL_MODE": "USER_DEFINED", "p_DEL_VALUE": _LONGEST_DELAY}
+            m.submodules += Instance("DELAYG", **delay, i_A=early, o_Z=bit)
+        cell = "IFS1P3BX" if inward else "OFS1P3BX"
+        m.submodules += Instance(cell, i_SCLK=clock, i_SP=1, i_PD=0, i_D=bit, o_Q=later)
+        return later
 
     def synthesis(self) -> str:
         return "synth_ecp5 -nowidelut"  # wide LUTs double the size of the bit counts

@@ -21,7 +21,7 @@ class Ice40UltraPlus(Chip):
     byte = 16
     lut_ram = False
     sprams = 4
-    cost = LogicCost({1: 3560}, stabiliser=1300, link=900, camera=680)
+    cost = LogicCost({1: 4000}, stabiliser=1300, link=900, camera=810)
     bitstream_suffix = ".bin"
     cells: ClassVar = {
         "luts": ("ICESTORM_LC",),

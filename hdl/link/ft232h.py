@@ -11,7 +11,8 @@ CLOCK_MHZ = 60
 _DEPTH = 16
 _IN_FLIGHT = 4  # bytes that still arrive after the decision to stop reading
 
-# Active high here; the board's pins invert the three strobes and two flags.
+# Active high here; the board's pins invert the three strobes and two flags. Each but `clkout`
+# passes a register on that clock, which belongs in its pad.
 PINS = {
     "clkout": In(1),
     "rxf": In(1),
@@ -28,13 +29,13 @@ PINS = {
 class Ft232h(wiring.Component):
     """Reads in bursts, and writes a byte at a time.
 
-    The chip leaves under 8 ns of each clock for pin delays, so every pin meets a register first.
+    The chip leaves under 8 ns of each clock for pin delays, so every pad must hold a register.
     Whether a transfer took place is therefore known only a clock later.
 
     Ports
     -----
     i, o: Bytes to and from the host.
-    pins: The chip's synchronous FIFO bus.
+    pins: The chip's synchronous FIFO bus, on the inner side of those registers.
     """
 
     def __init__(self) -> None:
@@ -55,37 +56,40 @@ class Ft232h(wiring.Component):
         wiring.connect(m, inward.r_stream, wiring.flipped(self.o))
         wiring.connect(m, wiring.flipped(self.i), outward.w_stream)
 
-        can_read, can_write, was_reading, has_room = Signal(), Signal(), Signal(), Signal()
+        can_read, can_write = pins.rxf, pins.txe
+        reading, was_reading, has_room = Signal(), Signal(), Signal()
         m.d.usb += [
-            can_read.eq(pins.rxf),
-            can_write.eq(pins.txe),
-            was_reading.eq(pins.rd),
-            inward.w_data.eq(pins.data_i),
+            reading.eq(pins.rd),
+            was_reading.eq(reading),
             has_room.eq(inward.w_level < _DEPTH - _IN_FLIGHT),
         ]
-        m.d.comb += inward.w_en.eq(was_reading & can_read)
+        m.d.comb += [
+            inward.w_data.eq(pins.data_i),
+            inward.w_en.eq(was_reading & can_read),
+            pins.data_o.eq(outward.r_data),
+        ]
         wants_to_write = outward.r_rdy & can_write
 
+        # What a state asks of the pins is on them during the next.
         with m.FSM(domain="usb"):
             with m.State("IDLE"):  # neither end drives the bus
                 with m.If(wants_to_write):
-                    m.d.usb += [pins.data_o.eq(outward.r_data), pins.data_oe.eq(1)]
+                    m.d.comb += pins.data_oe.eq(1)
                     m.next = "DRIVE"
                 with m.Elif(can_read):
-                    m.d.usb += pins.oe.eq(1)
+                    m.d.comb += pins.oe.eq(1)
                     m.next = "READ"
             with m.State("READ"):
-                m.d.usb += pins.rd.eq(has_room)
                 with m.If(wants_to_write | ~can_read):
-                    m.d.usb += [pins.rd.eq(0), pins.oe.eq(0)]
                     m.next = "RELEASE"
+                with m.Else():
+                    m.d.comb += [pins.oe.eq(1), pins.rd.eq(has_room)]
             with m.State("RELEASE"):
                 m.next = "IDLE"
             with m.State("DRIVE"):
-                m.d.usb += pins.wr.eq(1)
+                m.d.comb += [pins.data_oe.eq(1), pins.wr.eq(1)]
                 m.next = "WRITE"
             with m.State("WRITE"):
-                m.d.usb += [pins.wr.eq(0), pins.data_oe.eq(0)]
                 m.next = "CHECK"
             with m.State("CHECK"):
                 m.d.comb += outward.r_en.eq(can_write)

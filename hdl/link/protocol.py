@@ -31,6 +31,7 @@ class Kind(enum.IntEnum, shape=8):  # type: ignore[call-arg]
     PING = 6
     STATUS = 0x81
     RESULT = 0x82
+    PICTURE = 0x83
 
 
 STATUS = data.StructLayout(
@@ -53,6 +54,9 @@ STATUS = data.StructLayout(
         "clocks": 32,  # from the clip's first pixel to its label
     }
 )
+
+# Before a picture's pixels: the state, the width and height ÷ 8, and the frames a second.
+PICTURE = struct.Struct("<BBBB")
 
 
 class Packet(NamedTuple):

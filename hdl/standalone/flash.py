@@ -24,7 +24,8 @@ def flash_image(bitstream: bytes, parameters: Parameters) -> bytes:
 
 
 class ModelLoader(wiring.Component):
-    """Streams the prototypes and then the weights. `good` rises if the CRC after them matches.
+    """Streams the prototypes and then the weights. `good` rises if the CRC after them matches,
+    and `bad` if not.
 
     The streams cannot be stalled. SPI mode 0, at half the clock.
 
@@ -36,7 +37,7 @@ class ModelLoader(wiring.Component):
     -----
     pins: The flash's.
     prototypes, weights: Out. The model's two streams of bytes.
-    good: Out, as above.
+    good, bad: Out, as above.
     """
 
     def __init__(self, parameters: Parameters) -> None:
@@ -47,6 +48,7 @@ class ModelLoader(wiring.Component):
                 "prototypes": Out(streams.BYTES),
                 "weights": Out(streams.BYTES),
                 "good": Out(1),
+                "bad": Out(1),
             }
         )
 
@@ -92,5 +94,5 @@ class ModelLoader(wiring.Component):
                         m.d.comb += port.valid.eq(arrived)
                     until(arrived & (place == end), f"PART {part + 1}" if port else "DONE")
             with m.State("DONE"):
-                m.d.comb += self.good.eq(crc.match_detected)
+                m.d.comb += [self.good.eq(crc.match_detected), self.bad.eq(~self.good)]
         return m

@@ -10,6 +10,7 @@ from amaranth.lib.wiring import In, Out
 
 from eded.hdl import streams
 from eded.hdl.plumbing import lookup, taken
+from eded.hdl.standalone.state import State, answer
 
 MAX_NAME_BYTES = 40
 
@@ -31,7 +32,8 @@ class Labels(wiring.Component):
     Ports
     -----
     i: Results.
-    o: A line of text for each event.
+    o: A line of text for each event, and for each request.
+    request, state: In. A request for a line that gives the state; close ones share it.
     clear: In. It zeroes `number`.
     number: Out. The last event's class counted from 1, or 0 before any.
     pulses: Out. A bit a class, high for `pulse_clocks` from its event.
@@ -44,6 +46,8 @@ class Labels(wiring.Component):
                 "i": In(streams.RESULTS),
                 "o": Out(streams.BYTES),
                 "clear": In(1),
+                "request": In(1),
+                "state": In(State),
                 "number": Out(range(len(names) + 1)),
                 "pulses": Out(len(names)),
             }
@@ -51,13 +55,18 @@ class Labels(wiring.Component):
 
     def elaborate(self, platform: object) -> Module:
         m = Module()
-        text = b"".join(self.lines)
+        lines = [*self.lines, *map(answer, State)]
+        text, starts = b"".join(lines), list(accumulate(map(len, lines[:-1]), initial=0))
         m.submodules.text = memory = Memory(shape=8, depth=len(text), init=text)
         port = memory.read_port()
         m.d.comb += self.o.p.eq(port.data)
         # These bits are all ones only in NO_LABEL.
         label = self.i.p.value[: len(self.number)]
-        start = lookup(m, label, list(accumulate(map(len, self.lines[:-1]), initial=0)))
+        start = lookup(m, label, starts[: len(self.lines)])
+        answer_start = lookup(m, self.state.as_value(), starts[len(self.lines) :])
+        is_event = self.i.valid & (self.i.p.item == streams.Item.LABEL) & ~label.all()
+        requested = Signal()
+        m.d.comb += self.i.ready.eq(~is_event)  # so that answers cannot hold up the pipeline
 
         age = Signal(range(self.pulse_clocks))
         m.d.sync += age.eq(age + 1)
@@ -68,13 +77,16 @@ class Labels(wiring.Component):
         with m.FSM():
             with m.State("WAIT"):
                 m.d.comb += self.i.ready.eq(1)
-                with m.If(self.i.valid & (self.i.p.item == streams.Item.LABEL) & ~label.all()):
+                with m.If(is_event):
                     m.d.sync += [
                         self.number.eq(label + 1),
                         self.pulses.eq(1 << label),
                         age.eq(0),
                         port.addr.eq(start),
                     ]
+                    m.next = "FETCH"
+                with m.Elif(requested):
+                    m.d.sync += [requested.eq(0), port.addr.eq(answer_start)]
                     m.next = "FETCH"
             with m.State("FETCH"):
                 m.next = "SEND"
@@ -85,6 +97,8 @@ class Labels(wiring.Component):
                     m.next = "FETCH"
                     with m.If(port.data == ord("\n")):
                         m.next = "WAIT"
+        with m.If(self.request):
+            m.d.sync += requested.eq(1)
         with m.If(self.clear):
             m.d.sync += self.number.eq(0)
         return m

@@ -6,7 +6,7 @@ from fractions import Fraction
 
 from amaranth import Module, ResetInserter, Value
 from amaranth.lib import wiring
-from amaranth.lib.wiring import Out
+from amaranth.lib.wiring import In, Out
 
 from eded.golden import Config, Parameters
 from eded.golden.scaler import Scaling
@@ -17,6 +17,7 @@ from eded.hdl.settings import pack_settings
 from eded.hdl.standalone import flash
 from eded.hdl.standalone.feed import Feed
 from eded.hdl.standalone.labels import Labels
+from eded.hdl.standalone.state import State
 
 PULSE_SECONDS = 0.02  # events are at least a step apart, which is longer
 
@@ -48,6 +49,7 @@ class Standalone(wiring.Component):
     -----
     camera, flash: Their pins. There is a `flash` only with `from_flash`.
     o, number, pulses: The events, as `Labels` shows them.
+    state, request: The state, and a request to send it on `o`.
     """
 
     def __init__(
@@ -64,6 +66,8 @@ class Standalone(wiring.Component):
             "o": Out(streams.BYTES),
             "number": Out(range(len(model.names) + 1)),
             "pulses": Out(len(model.names)),
+            "state": Out(State),
+            "request": In(1),
         }
         if from_flash:
             members["flash"] = Out(wiring.Signature(flash.PINS))
@@ -74,6 +78,7 @@ class Standalone(wiring.Component):
         model, pipeline, scaling = self.model, self.pipeline, self.feed.scaling
         m.submodules.feed = feed = self.feed
         m.submodules.labels = labels = self.labels
+        m.d.comb += self.state.eq(feed.state)
         loaded, loading = self._load(m)
         m.submodules.pipeline = ResetInserter(~feed.running & ~loading)(pipeline)
 
@@ -83,6 +88,8 @@ class Standalone(wiring.Component):
             pipeline.settings.eq(settings),
             feed.enable.eq(loaded),
             labels.clear.eq(~feed.running),
+            labels.request.eq(self.request),
+            labels.state.eq(self.state),
             self.number.eq(labels.number),
             self.pulses.eq(labels.pulses),
         ]
@@ -100,4 +107,6 @@ class Standalone(wiring.Component):
         wiring.connect(m, loader.pins, wiring.flipped(self.flash))
         wiring.connect(m, loader.prototypes, self.pipeline.prototypes)
         wiring.connect(m, loader.weights, self.pipeline.weights)
+        with m.If(loader.bad):
+            m.d.comb += self.state.eq(State.BAD_MODEL)
         return loader.good, loader.pins.cs

@@ -6,7 +6,6 @@ from contextlib import closing, contextmanager
 
 from eded.errors import EdedError
 from eded.extras import missing_extra
-from eded.hdl.link.protocol import BAUD
 from eded.host.backends.device import Driver
 from eded.host.model import Model
 
@@ -15,19 +14,11 @@ from eded.host.model import Model
 def connect(model: Model, address: str = "") -> Iterator[Driver]:
     """`address` is a serial port, with @BAUD if it is not the default, or an ftdi:// URL."""
     try:
-        from eded.host.backends import ports
+        from eded.boards import ports
     except ModuleNotFoundError as error:
         raise missing_extra(error.name, "fpga") from error
     # Guessing would mean writing to a port that may belong to something else.
     if not (address := address or os.environ.get("EDED_PORT", "")):
         raise EdedError(f"board: name its port with --port or EDED_PORT; {ports.present()}")
-    port, _, baud = address.rpartition("@")
-    transport: ports.FifoPort | ports.SerialPort
-    if address.startswith("ftdi://"):
-        transport = ports.FifoPort(address)
-    elif port and baud.isdecimal() and int(baud):
-        transport = ports.SerialPort(port, int(baud))
-    else:
-        transport = ports.SerialPort(address, BAUD)
-    with closing(transport):
+    with closing(ports.open_port(address)) as transport:
         yield Driver(transport, model.config, model.parameters)

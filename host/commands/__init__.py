@@ -29,6 +29,7 @@ _SUMMARIES = {
     "export": "Write a model as a Verilog core with AXI ports.",
     "build": "Make a bitstream for a board.",
     "flash": "Load a bitstream onto its board.",
+    "doctor": "Check the tools, the board and the camera.",
     "bench": "Time any method, backend or interface beside its peers.",
 }
 _INTERRUPTED = 130  # as shells report Ctrl-C

@@ -17,11 +17,12 @@ _POSITIVE = click.FloatRange(0, 1000, min_open=True)
 
 
 @click.command()
-@options.model
+@click.argument("model_path", metavar="[MODEL]", type=options.PATH, required=False)
 @click.option("--board", required=True, help=f"{', '.join(BOARDS)}, or your own .py file.")
 @click.option("--output", "-o", type=options.PATH, help="The folder to build into.")
 @click.option("--link", type=click.Choice(["uart", "ft232h"]), help="To the host.  [default: uart]")
 @click.option("--camera", is_flag=True, help="Bake the model in, and find events with no host.")
+@click.option("--picture", is_flag=True, help="Send the camera's picture to the host. No MODEL.")
 @click.option(
     "--window",
     type=_POSITIVE,
@@ -37,20 +38,27 @@ _POSITIVE = click.FloatRange(0, 1000, min_open=True)
 @click.option("--estimate", is_flag=True, help="Only say whether it fits.")
 @options.as_json
 def build(
-    model_path: Path,
+    model_path: Path | None,
     output: Path | None,
     link: Any,
     camera: bool,
+    picture: bool,
     estimate: bool,
     as_json: bool,
     **choices: Any,
 ) -> None:
     """Make a bitstream that runs MODEL. The board sets the defaults."""
+    for_models = camera, link, choices["motion_field"], choices["window"], choices["speed"]
+    if picture and (model_path or any(for_models)):
+        raise click.UsageError("--picture builds run no model: drop MODEL and the options for one")
+    if not (picture or model_path):
+        raise click.UsageError("give a MODEL, or use --picture")
     if camera and (link or choices["motion_field"]):
         raise click.UsageError("--camera builds have no host: drop --link and --motion-field")
     if output is None and not estimate:
         raise click.UsageError("give a folder with -o, or use --estimate")
-    design = plan(Model.load(model_path), mode="camera" if camera else link or "uart", **choices)
+    model = Model.load(model_path) if model_path else None
+    design = plan(model, mode="camera" if camera else link or "uart", **choices)
     chip, needed = design.board.chip, design.estimate
     if estimate and as_json:
         say_json(fits=True, **asdict(needed), hardware=asdict(design.hardware))

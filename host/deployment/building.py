@@ -11,7 +11,7 @@ from typing import Any
 from eded.boards import find_board
 from eded.boards.build import LOGS, build
 from eded.boards.design import Design, Mode
-from eded.boards.fitting import design_for, largest_config
+from eded.boards.fitting import design_for, largest_config, picture_design
 from eded.boards.flashing import REPORT
 from eded.errors import EdedError
 from eded.folders import temporary_in
@@ -27,7 +27,7 @@ _WINDOW_NATS = 3  # evidence counts as forgotten once it has lost this much
 
 
 def plan(
-    model: Model,
+    model: Model | None,
     board: str,
     mode: Mode = "uart",
     *,
@@ -40,10 +40,13 @@ def plan(
     """The design for a model on a board. Its `estimate` says how much of the chip it needs.
 
     `window` is the seconds for which a camera build remembers evidence, if not the model's own.
+    With no model, the design sends the camera's picture.
     """
     chosen, baked = find_board(board), None
     if clock_mhz:
         chosen = replace(chosen, clock_mhz=clock_mhz, camera_mhz=clock_mhz)
+    if model is None:
+        return picture_design(chosen, baud)
     if mode == "camera":
         names = [str(label) for label in model.classes]
         parameters = _remembering(model, window) if window else model.parameters

@@ -13,7 +13,7 @@ from typing import Self
 import numpy as np
 
 from eded.errors import EdedError
-from eded.host.live.sources import connect, shown
+from eded.host.live.sources import ask_permission, connect, shown
 
 MAX_LAG = 0.5  # seconds that a frame may wait
 
@@ -74,6 +74,7 @@ class Feed:
 
     def connections(self) -> Iterator[Iterator[tuple[float, np.ndarray]]]:
         """For each connection, its (seconds, frame). Reading starts only now."""
+        ask_permission(self._source, self._notify)
         self._thread.start()
         for lost, items in groupby(iter(self._take, None), key=lambda item: item.frame is None):
             if not lost:

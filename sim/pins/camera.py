@@ -23,7 +23,7 @@ class CameraBench(Bench):
     ) -> None:
         super().__init__(library)
         self.clock_mhz, self.drift, self._random = clock_mhz, drift, random.Random(0)
-        self.sensor = Ov7670()
+        self.sensor = Ov7670(clock_mhz)
         self.shown = [0]  # every pattern that the LEDs have had
         self.pulses: list[tuple[int, int]] = []  # (clock, pattern) at each change of those pins
         wake = round(_FLASH_WAKE_MICROSECONDS * clock_mhz)
@@ -38,11 +38,16 @@ class CameraBench(Bench):
 
     def unplug(self, clocks: int) -> None:
         """The camera is away for this long, and comes back with its registers forgotten."""
+        self.sensor.wired = False
         self._play(np.zeros(clocks, np.uint16), _TOGETHER)
-        self.sensor = Ov7670()
+        self.sensor = Ov7670(self.clock_mhz)
 
     def _play(self, words: np.ndarray, phase: int) -> None:
-        self.call("play", words, len(words), phase)
+        while len(words):
+            words = words[self.call("play", words, len(words), phase, self.sensor.sda) :]
+            self._watch()
+
+    def _watch(self) -> None:
         self.pulses += [divmod(word, 1 << 32) for word in self.drain("pulses", np.uint64).tolist()]
         for change in self.drain("changes", np.uint64).tolist():
             seconds, leds = (change >> 16) / self.clock_mhz / 1e6, (change & 0xFFFF) >> 2

@@ -1,7 +1,8 @@
 // An FT232H top level, wired to the chip's synchronous FIFO. The pins are active high here.
 //
 // A byte is read on a rising edge of CLKOUT with RXF and RD, and written on one with TXE and WR.
-// The chip drives the bus while OE is active, which must be a clock before RD.
+// The chip drives the bus while OE is active, which must be a clock before RD. Each pad of the
+// FPGA holds a register.
 #include <random>
 
 #include "bench.h"
@@ -21,10 +22,13 @@ struct Bench : Board {
     double lead = 0.3;  // of the next system clock over the next CLKOUT, in CLKOUT periods
     unsigned usb_clocks = 0, violations = 0, rxf_pause = 0, txe_pause = 0;
     bool rxf = false, txe = false, was_oe = false, was_driving = false;
+    // The registers in the pads.
+    bool rd = false, wr = false, oe = false, driving = false, rxf_in = false, txe_in = false;
+    uint8_t data_out = 0, data_in = 0;
 
     void chip_edge(double flicker) {
-        bool rd = level(top.p_ft232h____rd), wr = level(top.p_ft232h____wr);
-        bool oe = level(top.p_ft232h____oe), driving = level(top.p_ft232h____data__oe);
+        rxf_in = rxf, txe_in = txe;
+        data_in = rxf && was_oe ? inward.front() : random();
         // Either end takes part of a clock to let go of the bus.
         if ((oe && (driving || was_driving)) || (driving && was_oe))
             violations |= CONTENTION;
@@ -35,8 +39,11 @@ struct Bench : Board {
         if (rd && rxf)
             inward.pop_front();
         if (wr && txe)
-            outward.push_back(level(top.p_ft232h____data__o));
+            outward.push_back(data_out);
         was_oe = oe, was_driving = driving;
+        rd = level(top.p_ft232h____rd), wr = level(top.p_ft232h____wr);
+        oe = level(top.p_ft232h____oe), driving = level(top.p_ft232h____data__oe);
+        data_out = level(top.p_ft232h____data__o);
 
         if (++usb_clocks % PACKET_CLOCKS == 0)
             usb_packet();
@@ -45,9 +52,9 @@ struct Bench : Board {
     }
 
     void drive_pins() {
-        top.p_ft232h____rxf.set(rxf);
-        top.p_ft232h____txe.set(txe);
-        top.p_ft232h____data__i.set<uint8_t>(rxf && was_oe ? inward.front() : random());
+        top.p_ft232h____rxf.set(rxf_in);
+        top.p_ft232h____txe.set(txe_in);
+        top.p_ft232h____data__i.set<uint8_t>(data_in);
     }
 
 private:

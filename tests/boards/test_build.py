@@ -53,10 +53,19 @@ def test_a_real_bitstream_meets_its_timing_and_its_estimate(small_model, tmp_pat
     check_outputs((path, kinds[path.suffix]) for path in folder.iterdir())  # as the next build will
 
 
-def test_a_build_that_misses_timing_fails_and_spares_the_last(small_model, tmp_path, monkeypatch):
+@pytest.mark.parametrize(
+    ("mhz", "said", "cause"),
+    [
+        (23.9, "log", "23.9"),
+        (30, "Warning: Hold/min time violation for clock 'posedge c':", "hold time"),
+    ],
+)
+def test_a_build_that_misses_timing_fails_and_spares_the_last(
+    mhz, said, cause, small_model, tmp_path, monkeypatch
+):
     def tool(command, folder, log):
-        (folder / log).write_text("log")
-        clocks = {"clock": {"achieved": 23.9, "constraint": 24}}
+        (folder / log).write_text(said)
+        clocks = {"clock": {"achieved": mhz, "constraint": 24}}
         (folder / "timing.json").write_text(json.dumps({"fmax": clocks, "utilization": {}}))
 
     monkeypatch.setattr("eded.boards.build.run_tool", tool)
@@ -64,7 +73,7 @@ def test_a_build_that_misses_timing_fails_and_spares_the_last(small_model, tmp_p
     for name, content in earlier.items():
         (tmp_path / name).write_bytes(content)
     result = run("build", small_model, "--board", "icebreaker", "-o", tmp_path)
-    one_line(result, "missed timing", "23.9")
+    one_line(result, "missed timing", cause)
     assert {name: (tmp_path / name).read_bytes() for name in earlier} == earlier
     assert (tmp_path / "failed-place-and-route.log").exists()
 
@@ -114,10 +123,10 @@ def test_a_size_that_was_asked_for_is_never_changed(gestures, tmp_path):
 @pytest.mark.parametrize(
     ("board", "mode", "pins"),
     [
-        # The camera, flash, clock, TX, LEDs, pulses and the ESP32's two.
-        ("icebreaker", "camera", 8 + 6 + 6 + 1 + 1 + 3 + 2),
-        ("tang-nano-9k", "camera", 8 + 6 + 1 + 1 + 3 + 5),
-        ("ulx3s-25f", "camera", 8 + 6 + 1 + 1 + 3 + 5 + 2),
+        # The camera, flash, clock, UART, LEDs, pulses and the ESP32's two.
+        ("icebreaker", "camera", 8 + 6 + 6 + 1 + 2 + 3 + 2),
+        ("tang-nano-9k", "camera", 8 + 6 + 1 + 2 + 3 + 5),
+        ("ulx3s-25f", "camera", 8 + 6 + 1 + 2 + 3 + 5 + 2),
         ("ulx3s-25f", "ft232h", 8 + 6 + 1 + 1 + 2),
     ],
 )
@@ -173,6 +182,26 @@ def test_an_impossible_build_gets_one_line_before_any_tool_runs(options, words, 
     one_line(run("build", small_model, "--estimate", *options), *words)
 
 
+@pytest.mark.parametrize("board", BOARDS)
+def test_a_picture_build_needs_no_model(board):
+    assert "It fits" in run("build", "--board", board, "--picture", "--estimate").stdout
+
+
+def test_a_picture_build_refuses_a_model_and_a_slow_line(small_model):
+    options = "build", "--board", "icebreaker", "--estimate"
+    assert "drop MODEL" in run(*options, "--picture", small_model).stderr
+    assert "give a MODEL" in run(*options).stderr
+    one_line(run(*options, "--picture", "--baud", 115200), "less than a frame", "--baud")
+
+
+@pytest.mark.parametrize(
+    ("config", "window"),
+    [(find_board("icebreaker").config, 2048), (Config(128, 96, 512, stabilise=False), 512)],
+)
+def test_the_uart_has_the_largest_window_that_fits(config, window):
+    assert design_for(find_board("icebreaker"), config, 16).top().device.buffer == window
+
+
 def test_pll_settings_are_those_of_the_chips_own_tools():
     ice40, ecp5 = find_board("icebreaker").chip, find_board("ulx3s-85f").chip
     assert ice40.dividers(12, 24) == (0, 63, 5)  # from icepll -i 12 -o 24
@@ -207,6 +236,22 @@ class TestFlash:
     def test_a_failure_is_passed_on(self, built, monkeypatch):
         self.loader(built, monkeypatch, "sys.exit('unable to open\\nftdi device')")
         one_line(run("flash", built), "unable to open ftdi device")
+
+    @pytest.mark.parametrize(
+        ("said", "status", "words"),
+        [
+            ("Wait for CDONE \x1b[31mFAIL\x1b[0m", 0, ["(Wait for CDONE FAIL)"]),
+            ("Load SRAM DONE\nCRC check : FAIL\nRead: 0x0", 0, ["(CRC check : FAIL)"]),
+            ("Either GOWIN_VLD or POR should be set, aborting: 0", 0, ["GOWIN_VLD"]),
+            ("unable to open ftdi device: -3 (device not found)", 1, ["cable"]),
+            ("unable to open ftdi device: -4 (usb_open() failed)", 1, ["udev rules"]),
+        ],
+    )
+    def test_a_failed_load_is_never_done(self, said, status, words, built, monkeypatch):
+        self.loader(built, monkeypatch, f"print({said!r}); sys.exit({status})")
+        result = run("flash", built)
+        one_line(result, *words)
+        assert not result.stdout
 
     def test_a_missing_loader_names_its_package(self, built, monkeypatch):
         monkeypatch.setenv("PATH", str(built))

@@ -5,8 +5,9 @@ from contextlib import closing
 import numpy as np
 import pytest
 
+from eded.boards import ports
 from eded.errors import EdedError
-from eded.host.backends import open_backend, ports
+from eded.host.backends import open_backend
 from eded.sim.pins.terminal import Terminal
 from tests.boards.benches import CLIP, MODEL, WANTED, uart_board
 from tests.sim.builds import plain

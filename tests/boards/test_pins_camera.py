@@ -20,6 +20,7 @@ from eded.hdl.hardware import Hardware
 from eded.hdl.standalone.budget import most_patches
 from eded.hdl.standalone.flash import MODEL_ADDRESS, flash_image
 from eded.hdl.standalone.ov7670 import frame_clocks
+from eded.hdl.standalone.state import ENQUIRY, State
 from eded.hdl.standalone.system import PULSE_SECONDS, Baked
 from eded.host.dataset import scan
 from eded.host.deployment.building import plan, sized_for
@@ -95,15 +96,18 @@ def test_events_are_golden_and_keep_pace_on_noise_until_a_frame_tears(board):
     assert (len(labels), labels[0]) == (2, 1)
     bench = power_up(design, library, flash_image(b"", design.model.parameters))
     start, frame = bench.clocks, frame_clocks(design.clock_mhz, RATE)
-    for picture in [*pictures, *pictures[:3]]:
+    for number, picture in enumerate([*pictures, *pictures[:3]]):
+        bench.put({1: b"wave\r\n", 2: bytes([ENQUIRY])}.get(number, b""))  # an echo asks nothing
         bench.film(picture)
     # This frame would complete the next event, but has a line too many.
     lines = bench.sensor.frame()
     bench.film(pictures[3], lines[:200] + lines[199:])
-    assert bench.leds == 0
+    assert bench.leds == 0  # between two blinks
+    bench.put(bytes([ENQUIRY]))
     bench.film(pictures[4], lines[:250])
-    assert bench.get() == text(NAMES, labels)
-    assert bench.shown == [0, *(label + 1 for label, _ in groupby(labels)), 0]
+    assert bench.get() == b"# running\r\n" + text(NAMES, labels) + b"# no picture\r\n"
+    events_shown = [label + 1 for label, _ in groupby(labels)]
+    assert bench.shown == [0, State.RUNNING.value, 0, *events_shown, 0]
 
     times, patterns = zip(*bench.pulses, strict=True)
     assert patterns == (1 << labels[0], 0, 1 << labels[1], 0)
@@ -187,6 +191,10 @@ def test_only_an_intact_model_starts_the_camera(flipped):
     image[MODEL_ADDRESS + 1000] ^= flipped
     bench = power_up(design, library, bytes(image))
     assert (bench.sensor.registers[0x3A] == 0x04) == (not flipped)
+    bench.put(bytes([ENQUIRY]))
+    bench.unplug(100_000)
+    wanted = (b"# bad model\r\n", State.BAD_MODEL.value) if flipped else (b"# starting\r\n", 0)
+    assert (bench.get(), bench.leds) == wanted
 
 
 @pytest.mark.parametrize(

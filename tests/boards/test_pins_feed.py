@@ -8,11 +8,12 @@ import numpy as np
 import pytest
 from amaranth import Cat, Signal
 from amaranth.lib import wiring
-from amaranth.lib.wiring import Out
+from amaranth.lib.wiring import In, Out
 
 from eded.boards.tops import Top
 from eded.golden.scaler import Scaling, scale
 from eded.hdl.standalone.feed import Feed
+from eded.hdl.standalone.state import State
 from eded.sim.pins.camera import CameraBench
 from eded.sim.pins.ov7670 import Line
 
@@ -25,12 +26,15 @@ PICTURES[:, :60], PICTURES[:, 60:120] = 255, 0
 
 
 class FeedTop(Top):
-    """The LEDs show `running`, a bit that flips with each pixel, and the pixel."""
+    """The LEDs show `running`, a bit that flips with each pixel, and the pixel.
+
+    The pulse pins show the state.
+    """
 
     def __init__(self, stalls):
         self.feed, self.stalls = Feed(SCALING, CLOCK_MHZ, RATE), stalls
-        camera, uart = self.feed.signature.members["camera"], {"tx": Out(1, init=1)}
-        outputs = {"uart": Out(wiring.Signature(uart)), "leds": Out(10), "pulses": Out(1)}
+        camera, uart = self.feed.signature.members["camera"], {"rx": In(1), "tx": Out(1, init=1)}
+        outputs = {"uart": Out(wiring.Signature(uart)), "leds": Out(10), "pulses": Out(3)}
         super().__init__(CLOCK_MHZ, camera=camera, **outputs)
 
     def elaborate(self, platform):
@@ -45,6 +49,7 @@ class FeedTop(Top):
             feed.enable.eq(1),
             feed.o.ready.eq((time[:3] == 0) & (time[16:] != self.stalls)),
             self.leds.eq(Cat(feed.running, flips, pixel)),
+            self.pulses.eq(feed.state),
         ]
         return m
 
@@ -64,6 +69,10 @@ class Studio(CameraBench):
     def frames(self, count, edit=lambda lines: lines):
         for _ in range(count):
             self.film(next(self.pictures), edit(self.sensor.frame()))
+
+    @property
+    def states(self):
+        return [State(pattern) for _, pattern in self.pulses]
 
     def runs(self):
         """For each time that the feed ran, the pictures that came out whole; None for others."""
@@ -95,13 +104,40 @@ TEARS = {
 }
 
 
-def test_the_camera_is_set_up_and_its_frames_are_scaled():
+@pytest.mark.parametrize("mains_hz", [50, 60])
+def test_the_camera_is_set_up_and_its_frames_are_scaled(mains_hz):
     studio = Studio()
+    studio.sensor.mains_hz = mains_hz
     studio.frames(5)
     assert studio.runs() == [[2, 3, 4]]
+    assert studio.states == [State.RUNNING]
     before = studio.clocks
     studio.frames(1)
     assert studio.clocks - before == pytest.approx(FRAME_CLOCKS, rel=0.002)
+
+
+@pytest.mark.parametrize(
+    ("spoil", "state"),
+    [
+        (lambda sensor: setattr(sensor, "wired", False), State.NO_CAMERA),
+        (lambda sensor: sensor.stuck.add(0x3A), State.WRONG_BYTE_ORDER),
+    ],
+    ids=["no control bus", "chroma first"],
+)
+def test_a_camera_that_does_not_read_back_is_named_and_not_believed_until_it_does(spoil, state):
+    studio = Studio()
+    spoil(studio.sensor)
+    studio.frames(2)
+    assert studio.states == [state]
+    studio.sensor.wired, studio.sensor.stuck = True, set()
+    studio.frames(3)
+    assert studio.runs() == [[4]]
+
+
+def test_frames_that_always_tear_never_count_as_running():
+    studio = Studio()
+    studio.frames(7, TEARS["short line"])
+    assert studio.states == [State.NO_PICTURE]
 
 
 def test_it_may_start_in_mid_frame():
@@ -121,14 +157,15 @@ def test_a_torn_frame_ends_the_run_and_is_never_completed(tear):
     assert studio.runs() == [[] if tear == "no picture" else [2], [6]]
 
 
-@pytest.mark.parametrize(("lines", "frames"), [(250, 0.01), (505, 1.1), (250, 6)])
+@pytest.mark.parametrize(("lines", "frames"), [(250, 0.01), (505, 1.1), (250, 6), (250, 6.5)])
 def test_a_camera_that_comes_back_is_set_up_before_it_is_believed(lines, frames):
     studio = Studio()
     studio.frames(3)
     studio.frames(1, lambda whole: whole[:lines])
     studio.unplug(int(frames * FRAME_CLOCKS))
     studio.frames(4)
-    assert studio.runs() == [[2], [6, 7]]
+    # After six frames it is back in the middle of a blind set-up, which must end first.
+    assert studio.runs() == [[2], [7] if frames == 6 else [6, 7]]
 
 
 def test_a_camera_left_in_a_mode_with_no_frames_is_set_up_blind():

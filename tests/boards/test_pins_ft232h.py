@@ -9,8 +9,9 @@ from pyftdi.ftdi import Ftdi, FtdiError
 from usb.core import USBError
 
 from eded import golden
+from eded.boards import ports
 from eded.errors import EdedError
-from eded.host.backends import open_backend, ports
+from eded.host.backends import open_backend
 from eded.host.deployment.building import plan
 from eded.sim.pins.links import FifoBench
 from tests import scenes

@@ -6,11 +6,11 @@ from itertools import chain, count
 
 import pytest
 
-from eded.boards import BOARDS, find_board
+from eded.boards import BOARDS, find_board, ports
 from eded.errors import EdedError
 from eded.hdl.link.protocol import DELIMITER, Kind
 from eded.hdl.link.uart import MIN_CLOCKS_PER_BIT
-from eded.host.backends import open_backend, ports
+from eded.host.backends import open_backend
 from eded.host.backends.device import Driver
 from eded.host.backends.link import Link
 from eded.host.video.writing import write_video

@@ -13,7 +13,11 @@ def test_each_event_becomes_a_safe_line_and_all_else_nothing(tmp_path):
     items = [Item.MATCH.value, Item.SCORE.value, Item.LABEL.value] * len(labels)
     sent = beats(core.i, value=[[1, -2, label] for label in labels], item=items)
     wanted = "".join(f"{TEXT[label]}\r\n" for label in labels if label != NO_LABEL)
-    check(core, [Case(sent, list(wanted.encode()), {"clear": 0})] * 4, tmp_path)
+    check(
+        core,
+        [Case(sent, list(wanted.encode()), {"clear": 0, "request": 0, "state": 0})] * 4,
+        tmp_path,
+    )
 
 
 def test_an_event_pulses_its_own_pin_and_stays_on_the_leds():

@@ -1,8 +1,9 @@
 """The byte transports to a real board."""
 
+import errno
 import queue
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 
 import serial
@@ -11,11 +12,13 @@ from pyftdi.usbtools import UsbToolsError
 from serial.tools import list_ports
 
 from eded.errors import EdedError
+from eded.hdl.link.protocol import BAUD
 
 # The slowest build takes under a second over a frame that moves everywhere.
 TIMEOUT_SECONDS = 3.0
 _BITS_IN_FLIGHT = 10 * 2048  # the largest buffer of any board, which a slow line must first fill
 _USB_CHUNK = 1 << 16  # pyftdi waits for each transfer, so small ones leave the bus idle
+SERIAL_PERMISSION = "join the port's group (Debian: sudo adduser $USER dialout) and log in again"
 
 
 def present() -> str:
@@ -23,19 +26,42 @@ def present() -> str:
     return f"found {', '.join(found)}" if found else "no USB serial port was found"
 
 
+def open_port(address: str, baud: int = BAUD) -> "Port":
+    """`address` is a serial port, with @BAUD if it is not `baud`, or an ftdi:// URL."""
+    if address.startswith("ftdi://"):
+        return FifoPort(address)
+    port, _, given = address.rpartition("@")
+    if port and given.isdecimal() and int(given):
+        return SerialPort(port, int(given))
+    return SerialPort(address, baud)
+
+
+def _serial_advice(error: Exception) -> str:
+    number = getattr(error, "errno", None)
+    # On Windows, pyserial keeps only the text of the error, and a port in use is "denied".
+    if number in (errno.EBUSY, errno.EAGAIN) or "PermissionError" in str(error):
+        return "another program is using it, so close that"
+    if number == errno.EACCES:
+        return SERIAL_PERMISSION
+    return f"check its name, and that the cable carries data; {present()}"
+
+
 @contextmanager
-def _worded(name: str, failure: str) -> Iterator[None]:
+def _worded(
+    name: str, failure: str, advise: Callable[[Exception], str] | None = None
+) -> Iterator[None]:
     try:
         yield
     except (OSError, OverflowError, ValueError, UsbToolsError) as error:
-        raise EdedError(f"{name}: {failure} ({' '.join(str(error).split())})") from error
+        cause, advice = " ".join(str(error).split()), f"; {advise(error)}" if advise else ""
+        raise EdedError(f"{name}: {failure} ({cause}){advice}") from error
 
 
 class SerialPort:
     def __init__(self, name: str, baud: int) -> None:
         self.name = name
         timeout = TIMEOUT_SECONDS + _BITS_IN_FLIGHT / baud
-        with _worded(name, "cannot open the port"):
+        with _worded(name, "cannot open the port", _serial_advice):
             self._port = serial.Serial(
                 name, baud, timeout=timeout, write_timeout=timeout, exclusive=True
             )
@@ -60,7 +86,8 @@ class FifoPort:
 
     def __init__(self, url: str) -> None:
         self.name, self._chip = url, Ftdi()
-        with _worded(url, "cannot open the FT232H"), ExitStack() as on_failure:
+        opening = _worded(url, "cannot open the FT232H", lambda _: "`eded doctor` may say why")
+        with opening, ExitStack() as on_failure:
             on_failure.callback(self._release)
             self._chip.open_from_url(url)
             self._chip.set_bitmode(0xFF, Ftdi.BitMode.RESET)
@@ -106,3 +133,6 @@ class FifoPort:
                         self._replies.put(bytes(data))
         except EdedError as error:
             self._replies.put(error)
+
+
+Port = SerialPort | FifoPort
