@@ -106,7 +106,7 @@ class CameraTop(Top):
             clock_mhz,
             camera=members["camera"],
             uart=Out(_UART),
-            leds=Out(max(len(self.system.number), len(self.system.state.as_value()))),
+            leds=Out(max(len(self.system.number), len(self.system.state))),
             pulses=members["pulses"],
             **({"spi_flash_1x": members["flash"]} if from_flash else {}),
         )
@@ -143,7 +143,7 @@ class PictureTop(Top):
         self.feed = Feed(scaling, clock_mhz, Fraction(self.rate))
         self.pictures = Pictures(scaling, self.rate)
         camera = self.feed.signature.members["camera"]
-        super().__init__(clock_mhz, camera=camera, uart=Out(_UART), leds=Out(State.as_shape()))
+        super().__init__(clock_mhz, camera=camera, uart=Out(_UART), leds=Out(State))
 
     def elaborate(self, platform: object) -> Module:
         m = self.start()

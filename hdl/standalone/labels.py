@@ -63,7 +63,7 @@ class Labels(wiring.Component):
         # These bits are all ones only in NO_LABEL.
         label = self.i.p.value[: len(self.number)]
         start = lookup(m, label, starts[: len(self.lines)])
-        answer_start = lookup(m, self.state.as_value(), starts[len(self.lines) :])
+        answer_start = lookup(m, self.state, starts[len(self.lines) :])
         is_event = self.i.valid & (self.i.p.item == streams.Item.LABEL) & ~label.all()
         requested = Signal()
         m.d.comb += self.i.ready.eq(~is_event)  # so that answers cannot hold up the pipeline

@@ -1,10 +1,11 @@
 """The OV7670's registers, and the SCCB master that sets them and reads them back."""
 
+from enum import IntEnum
 from fractions import Fraction
 from math import ceil
 
 from amaranth import Cat, Const, Module, Mux, Signal
-from amaranth.lib import enum, wiring
+from amaranth.lib import wiring
 from amaranth.lib.cdc import FFSynchronizer
 from amaranth.lib.wiring import In, Out
 
@@ -84,7 +85,7 @@ def _banding_filter(xclk_mhz: float) -> list[tuple[int, int]]:
     ]
 
 
-class _Transfer(enum.Enum, shape=2):  # type: ignore[call-arg]
+class _Transfer(IntEnum):
     PAUSE = 0
     WRITE = 1  # a register and its value
     SELECT = 2  # the register that is read next
@@ -129,9 +130,8 @@ class Setup(wiring.Component):
         # A slot is one bit's time, in four quarters. SCL is high for the third.
         timer = Counter(m, round(self.clock_mhz * 1e6 / _SCCB_HZ / 4) - 1)
         quarter, slot, step = Signal(2), Signal(range(_SLOTS)), Counter(m, len(self.steps) - 1)
-        table = [(kind.value, first, second) for kind, first, second in self.steps]
-        code, first, second = (lookup(m, step.value, column) for column in zip(*table, strict=True))
-        kind = _Transfer(code[:2])
+        columns = zip(*self.steps, strict=True)
+        kind, first, second = (lookup(m, step.value, column) for column in columns)
         reading = kind == _Transfer.READ
         # The start bit, three bytes from the top bit down with a free bit after each, and the stop.
         # A transfer of two bytes has its stop where the third, which is 0, would begin.

@@ -1,11 +1,11 @@
 """What a build with a camera says of itself."""
 
-from amaranth.lib import enum
+from enum import IntEnum
 
 ENQUIRY = 0x05  # ASCII's own, which is Ctrl-E. No line holds it, so an echo cannot ask.
 
 
-class State(enum.Enum, shape=3):  # type: ignore[call-arg]
+class State(IntEnum):
     """The LEDs blink these numbers."""
 
     STARTING = 0

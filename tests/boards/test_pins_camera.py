@@ -114,7 +114,8 @@ def test_events_are_golden_and_keep_pace_on_noise_until_a_frame_tears(board):
     assert times[1] - times[0] == times[3] - times[2] == PULSE_SECONDS * design.clock_mhz * 1e6
     # The ninth frame raises the first event. A growing backlog would delay the second by more.
     assert 0 < times[0] - start - 9 * frame < 2.2 * frame
-    assert times[2] - times[0] == pytest.approx(4 * frame, abs=500)
+    # The scene moves an event by hundreds of clocks, and a prototype too many by thousands.
+    assert times[2] - times[0] == pytest.approx(4 * frame, abs=1000)
 
 
 def test_a_real_clip_gives_the_golden_events_of_a_trained_model(real_data):
