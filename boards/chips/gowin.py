@@ -14,7 +14,7 @@ class LittleBee(Chip):
 
     block_shapes: ClassVar = {1: 16384, 2: 8192, 4: 4096, 9: 2048, 18: 1024, 36: 512}
     byte = 9
-    cost = LogicCost({1: 4510}, stabiliser=1000, link=900, camera=600)
+    cost = LogicCost({1: 4510}, stabiliser=1000, link=900, camera=710)
     bitstream_suffix = ".fs"
     cells: ClassVar = {
         "luts": ("LUT4", "ALU"),
