@@ -6,7 +6,7 @@ import subprocess
 import sys
 from collections.abc import Callable
 from dataclasses import asdict
-from importlib.metadata import entry_points
+from importlib.metadata import EntryPoint, entry_points
 from pathlib import Path
 from typing import Any
 
@@ -27,6 +27,7 @@ LOGS = _SYNTHESIS_LOG, _ROUTING_LOG, _PACKING_LOG
 _SEEDS = (1, 2, 3)  # placement is a random search, so a near miss is worth another try
 _NEAR_MISS = 0.9
 _OTHER_CLOCKS = re.compile("pclk|camera|clkout|usb")
+_HOLD = re.compile(r"Hold/min time violation for (?:clock|path) '(.*)'")
 
 
 def build(
@@ -44,12 +45,19 @@ def build(
         run_tool([*chip.place_and_route(platform), *options], folder, _ROUTING_LOG)
         routed = json.loads((folder / "timing.json").read_text())
         name, worst = min(routed["fmax"].items(), key=lambda clock: _margin(clock[1]))
-        if not _NEAR_MISS < _margin(worst) < 1:
+        # The report leaves these out, and --timing-allow-fail makes them mere warnings.
+        too_soon = _HOLD.search((folder / _ROUTING_LOG).read_text(errors="replace"))
+        if _margin(worst) <= _NEAR_MISS or (_margin(worst) >= 1 and not too_soon):
             break
     if _margin(worst) < 1:
         raise EdedError(
             f"{design.board.name}: missed timing: clock {name} reaches {worst['achieved']:.1f} MHz "
             f"of {worst['constraint']:.4g}; lower --clock or --speed"
+        )
+    if too_soon:
+        raise EdedError(
+            f"{design.board.name}: missed timing: a hold time is broken on {too_soon[1]} with each "
+            f"of {len(_SEEDS)} placements; try another --clock or --speed"
         )
     announce("Packing")
     run_tool(chip.pack(), folder, _PACKING_LOG)
@@ -69,7 +77,7 @@ def build(
         "fmax_mhz": round(min(clock["achieved"] for clock in system or [worst]), 2),
         **{kind: sum(used.get(cell, 0) for cell in cells) for kind, cells in chip.cells.items()},
         "estimate": asdict(design.estimate),
-        "hardware": asdict(design.hardware),
+        "hardware": None if design.mode == "picture" else asdict(design.hardware),
     }
 
 
@@ -103,15 +111,20 @@ def synthesise(design: Design, folder: Path) -> None:
     run_tool(["yosys", "-p", script], folder, _SYNTHESIS_LOG)
 
 
-def run_tool(command: list[str], folder: Path, log: str) -> None:
-    """YoWASP's tools see only relative paths reliably, so they work inside `folder`."""
-    name, *arguments = command
+def find_tool(name: str) -> EntryPoint:
     scripts = entry_points(group="console_scripts")
     found = [*scripts.select(name=f"yowasp-{name}"), *scripts.select(name=name)]
     if not found:
         raise missing_extra(name, "fpga")
+    return found[0]
+
+
+def run_tool(command: list[str], folder: Path, log: str) -> None:
+    """YoWASP's tools see only relative paths reliably, so they work inside `folder`."""
+    name, *arguments = command
+    found = find_tool(name)
     # Through this interpreter, so that the environment need not be on PATH.
-    launch = f"import sys, {found[0].module} as tool; sys.exit(tool.{found[0].attr}())"
+    launch = f"import sys, {found.module} as tool; sys.exit(tool.{found.attr}())"
     with (folder / log).open("wb") as output:
         done = subprocess.run(
             [sys.executable, "-c", launch, *arguments], cwd=folder, stdout=output, stderr=output

@@ -3,11 +3,12 @@
 from collections.abc import Iterator
 from dataclasses import replace
 from fractions import Fraction
+from itertools import product
 
 import numpy as np
 
 from eded.boards.board import Board
-from eded.boards.design import Design, Mode
+from eded.boards.design import BUFFERS, Design, Mode
 from eded.errors import EdedError
 from eded.golden import Config, Parameters
 from eded.golden.patches import PATCH_SHAPE
@@ -16,7 +17,7 @@ from eded.hdl.hardware import Hardware
 from eded.hdl.standalone.system import Baked
 
 _PROTOTYPE_STEP = 32
-_ROOMY_LUTS = 0.9  # of the chip; room for other models is not worth a failed route
+_ROOMY_LUTS = 0.94  # of the chip; room for other models is not worth a failed route
 _LIMITS = "width", "height", "prototypes", "states", "stabilise", "portrait"
 _CAMERA_SPEED = 2  # a camera gives under one pixel a clock
 
@@ -42,13 +43,11 @@ def design_for(
     try:
         board.check_clock(board.camera_mhz if mode == "camera" else board.clock_mhz)
         *roomy, snug = _candidates(board, config, classes, mode, speed)
-        for hardware in roomy:
-            design = Design(board, hardware, mode, model, baud)
-            if not design.excess() and design.estimate.luts <= _ROOMY_LUTS * board.chip.luts:
+        for hardware, buffer in product([*roomy, snug], BUFFERS[: None if mode == "uart" else 1]):
+            design = Design(board, hardware, mode, model, baud, buffer)
+            has_room = design.estimate.luts <= _ROOMY_LUTS * board.chip.luts
+            if not design.excess() and (has_room or hardware is snug):
                 return design
-        design = Design(board, snug, mode, model, baud)
-        if not design.excess():
-            return design
     except ValueError as error:
         raise EdedError(f"{board.name}: {error}") from error
     if speed and speed > board.speed:
@@ -62,6 +61,21 @@ def design_for(
     raise EdedError(
         f"{board.name}: the model does not fit: it needs {' and '.join(design.excess())}; {advice}"
     )
+
+
+def picture_design(board: Board, baud: int | None = None) -> Design:
+    """The design that sends the camera's picture, at the size of the board's usual model."""
+    if "camera" not in _fittings(board):
+        raise EdedError(f"{board.name}: the board file gives no pins for a camera")
+    try:
+        board.check_clock(board.camera_mhz)
+        *_, hardware = _candidates(board, board.config, Hardware.classes, "camera", None)
+        design = Design(board, hardware, "picture", baud=baud)
+        if excess := design.excess():
+            raise ValueError(f"a frame does not fit: it needs {' and '.join(excess)}")
+    except ValueError as error:
+        raise EdedError(f"{board.name}: {error}") from error
+    return design
 
 
 def largest_config(board: Board, classes: int, start: Config | None = None) -> Config:

@@ -22,7 +22,7 @@ from eded.host.runtime.blas import one_blas_thread
 from eded.host.runtime.threads import ahead, stop_if_abandoned
 
 _FULL_PATCH = 72  # bits; emptier ones match almost anything
-_BATCHES = (400, 900)  # the fewest and the most
+_BATCHES = (380, 900)  # the fewest and the most
 _FIXED_BATCHES = 300
 _BATCHES_A_CLIP = 2  # and as many for its mirror image
 _WINDOWS_A_BATCH = 8
