@@ -15,6 +15,7 @@ _USUAL = 0.75  # the quantile of the clips that the times allow for
 _PAUSE = 2  # lengths of an action
 _GAPS_A_PAUSE = 3  # an endless action is found again this often, and must stay one event
 _FORGETTING = 4.0  # nats in the length of an action
+_BRIEFEST = 2.0  # seconds; a short action done slowly must not be forgotten halfway
 
 
 def timed_rule(actions: Sequence[Motion], none: np.ndarray, steps_a_second: float) -> Rule:
@@ -23,10 +24,10 @@ def timed_rule(actions: Sequence[Motion], none: np.ndarray, steps_a_second: floa
     held = np.quantile([np.diff(motion.times).max(initial=1) for motion in actions], _USUAL)
     gap = np.clip(held + 1, *np.multiply(_GAP, steps_a_second))
 
-    turn = _TURN * steps_a_second
+    turn, remembered = _TURN * steps_a_second, max(length, _BRIEFEST * steps_a_second)
     return Rule(
         whole_clips=False,
-        leak=min(round(_FORGETTING * c.NAT / length), c.MAX_LEAK),
+        leak=min(round(_FORGETTING * c.NAT / remembered), c.MAX_LEAK),
         rest=_hops(_REST * steps_a_second),
         gap=_hops(gap),
         pause=_hops(max(_PAUSE * length, turn + length, _GAPS_A_PAUSE * gap)),
