@@ -130,5 +130,5 @@ def _stand_in(config: Config, classes: int) -> Baked:
         random.integers(-128, 128, (classes, config.states, count), np.int8),
         np.zeros((classes, config.states), np.int32),
     )
-    names = [f"gesture number {number}" for number in range(classes)]
+    names = [f"gesture no. {number}" for number in range(classes)]
     return Baked(config, parameters, names, Fraction(10))

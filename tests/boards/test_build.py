@@ -99,6 +99,10 @@ def test_many_classes_leave_room_for_fewer_prototypes():
     assert few == DEFAULT.prototypes > many
 
 
+def test_27_classes_keep_all_the_prototypes_on_the_smallest_board():
+    assert sized_for("icebreaker", 27, {})["prototypes"] == DEFAULT.prototypes
+
+
 def test_the_default_model_of_27_classes_fits_the_smaller_ecp5():
     assert Config(**sized_for("ulx3s-25f", 27, {})) == DEFAULT
 
