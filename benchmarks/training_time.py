@@ -24,7 +24,7 @@ def train(data: Path) -> tuple[float, float]:
         _, status, usage = os.wait4(process.pid, 0)
         if status:
             raise SystemExit(f"{data}: training failed")
-        return time.perf_counter() - start, usage.ru_maxrss / 1e6
+        return time.perf_counter() - start, usage.ru_maxrss * 1024 / 1e9
 
 
 def tenfold(data: Path, folder: Path) -> Path:

@@ -34,9 +34,14 @@ def demo(context: click.Context, keep: Path | None) -> None:
     say("1. Generating clips of hand gestures")
     write_gestures(data, _PEOPLE, seed=0)
     unseen = write_gestures(folder / "unseen", 1, seed=1)
-    say("\n2. Training")
+    _heading("2. Training")
     context.invoke(train, data=data, output=model)
-    say("\n3. Labelling clips that training did not see")
+    _heading("3. Labelling clips that training did not see")
     context.invoke(predict, model_path=model, videos=unseen)
-    say("\n4. Comparing simulated hardware with the golden model")
+    _heading("4. Comparing simulated hardware with the golden model")
     check(Model.load(model), unseen, "sim", False)
+
+
+def _heading(title: str) -> None:
+    say("")
+    say(title)

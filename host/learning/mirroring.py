@@ -44,11 +44,11 @@ def add_mirrored(
 
 def find_handed(clips: list[np.ndarray], targets: np.ndarray, actors: np.ndarray) -> np.ndarray:
     """For each class, whether to learn it without mirrored copies, from its clips' steps."""
-    handed, patches = np.zeros(targets.max() + 1, bool), list(map(_patches, clips))
-    used = np.flatnonzero(list(map(len, patches)))
+    handed = np.zeros(targets.max() + 1, bool)
+    used = np.flatnonzero([patch_bits(steps).any() for steps in clips])
     if not len(used):
         return handed
-    targets, matches = targets[used], _matches([patches[n] for n in used], targets[used])
+    targets, matches = targets[used], _matches([clips[n] for n in used], targets[used])
     if _one_way(matches - swap_halves(matches), targets, actors[used]):
         return ~handed
     turns = np.array([[_turning(clips[n])] for n in used], np.float32)
@@ -112,17 +112,18 @@ def _one_way(leanings: np.ndarray, targets: np.ndarray, actors: np.ndarray) -> b
     return agreed > _ONE_WAY * total
 
 
-def _matches(patches: Sequence[np.ndarray], targets: np.ndarray) -> np.ndarray:
+def _matches(clips: Sequence[np.ndarray], targets: np.ndarray) -> np.ndarray:
     """Best matches over each clip and each third of its motion. A mirror swaps a row's halves."""
     random, drawn = np.random.default_rng(0), []
     for target in (classes := np.unique(targets)):
         for clip in random.choice(np.flatnonzero(targets == target), -(-_DRAWN // len(classes))):
-            drawn.append(patches[clip][random.integers(len(patches[clip]))])
+            patches = _patches(clips[clip])
+            drawn.append(patches[random.integers(len(patches))])
     both = with_mirror_images(np.array(drawn))
     matcher = Matcher(both)
-    thirds = np.array(
-        [[matcher.best_matches(part) for part in np.array_split(clip, 3)] for clip in patches], "f4"
-    )
+    thirds = np.empty((len(clips), 3, len(both)), np.float32)
+    for row, steps in zip(thirds, clips, strict=True):  # all clips' patches would fill the memory
+        row[:] = [matcher.best_matches(part) for part in np.array_split(_patches(steps), 3)]
     parts = np.concatenate([thirds.max(axis=1, keepdims=True), thirds], axis=1)
     parts = l2_normalised(parts / bits_set(both).astype("f4"))
     parts[:, 1:] *= _THIRDS / np.sqrt(3)

@@ -43,7 +43,8 @@ class Motion:
         # Multiples of the golden ratio thin a step evenly, and differently from the next.
         kept = np.arange(len(chosen)) * 0.618034 % 1 * np.bincount(step)[step] < _MOST_PATCHES
         times, starts = np.unique(step[kept], return_index=True)
-        return cls(steps, chosen[kept].astype(np.int32), np.append(starts, kept.sum()), times)
+        chosen = chosen[kept].astype(np.min_scalar_type(bits.size))  # these rival the steps in size
+        return cls(steps, chosen, np.append(starts, len(chosen)), times)
 
     def __len__(self) -> int:
         return len(self.times)
@@ -93,7 +94,7 @@ class Batch:
         kept = np.arange(ends[-1])
         if random is not None:
             kept = np.flatnonzero(random.random(len(kept), np.float32) < 0.5)
-        places = np.concatenate(chosen)[kept]
+        places = np.concatenate(chosen, dtype=np.int32)[kept]
         step_of = np.concatenate(steps).repeat(np.concatenate(counts))[kept]
         step_starts = np.append(0, np.bincount(step_of, minlength=starts[-1]).cumsum())
         patches = np.empty((len(kept), c.PATCH_CODES), np.uint16)

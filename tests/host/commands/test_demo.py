@@ -8,3 +8,4 @@ def test_the_demo_labels_unseen_clips_and_verifies_them():
     for name in GESTURES:
         assert f"person1_{name}.mp4: {name}\n" in result.stdout
     assert "5 of 5 clips equal" in result.stdout
+    assert "\n\n2. Training\n" in result.stdout
