@@ -15,7 +15,7 @@ from eded.host.jit.native import native
 
 _LANES = 32
 _RUN = c.PATCH * c.PATCH_STEPS  # codes in one row of a patch
-_SHRINK = c.PATCH - 1 - 2 * c.PATCH_PADDING  # how many fewer patches than positions a side has
+SHRINK = c.PATCH - 1 - 2 * c.PATCH_PADDING  # how many fewer patches than positions a side has
 
 
 def max_filter(codes: np.ndarray) -> np.ndarray:
@@ -32,7 +32,7 @@ def max_filter(codes: np.ndarray) -> np.ndarray:
 def patch_bits(steps: np.ndarray) -> np.ndarray:
     """The number of bits set in the patch at each place."""
     count, down, across = steps.shape
-    shape = max(0, count - c.PATCH_STEPS + 1), down - _SHRINK, across - _SHRINK
+    shape = max(0, count - c.PATCH_STEPS + 1), down - SHRINK, across - SHRINK
     bits = np.empty(shape, np.uint16)
     padded = (down + 2 * c.PATCH_PADDING) * (across + 2 * c.PATCH_PADDING)
     field, sums = np.zeros((2, padded + _LANES), np.uint16)
@@ -44,7 +44,7 @@ def cut_patches(steps: np.ndarray, chosen: np.ndarray) -> np.ndarray:
     """The patches [n, y, x, step] whose places are `chosen`, as flat indices into `patch_bits`."""
     count, down, across = steps.shape
     chosen = np.ascontiguousarray(chosen, np.intp)
-    places = (count - c.PATCH_STEPS + 1) * (down - _SHRINK) * (across - _SHRINK)
+    places = (count - c.PATCH_STEPS + 1) * (down - SHRINK) * (across - SHRINK)
     if len(chosen) and int(chosen.view(np.uintp).max()) >= places:  # so are negative ones
         raise IndexError("there is no such patch")
     patches = np.empty((len(chosen), *PATCH_SHAPE), np.uint16)
@@ -107,14 +107,14 @@ def _cut_patches(
     pad = c.PATCH_PADDING
     stride, filled = field.shape[1] * c.PATCH_STEPS, -1
     for n in range(len(chosen)):
-        step, rest = divmod(chosen[n], (down - _SHRINK) * (across - _SHRINK))
+        step, rest = divmod(chosen[n], (down - SHRINK) * (across - SHRINK))
         if step != filled:
             filled = step
             for y in range(down):
                 for x in range(across):
                     for later in range(c.PATCH_STEPS):
                         field[y + pad, x + pad, later] = steps[step + later, y, x]
-        top, left = divmod(rest, across - _SHRINK)
+        top, left = divmod(rest, across - SHRINK)
         for y in range(c.PATCH):
             row = v.load(field, (top + y) * stride + left * c.PATCH_STEPS, _RUN)
             v.store(patches, n * c.PATCH_CODES + y * _RUN, row)

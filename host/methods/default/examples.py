@@ -12,12 +12,11 @@ from numpy import int32, intp, uint16, uintp
 from eded.golden import config as c
 from eded.golden.motion import mirror_codes, reverse_codes
 from eded.golden.patches import PATCH_SHAPE
-from eded.host.cpu.patches import patch_bits
+from eded.host.cpu.patches import SHRINK, patch_bits
 from eded.host.jit import reads, writes
 from eded.host.jit.native import native
 
 _MOST_PATCHES = 64  # of a step are kept for learning; a noisy picture has hundreds
-_SHRINK = c.PATCH - 1 - 2 * c.PATCH_PADDING  # how many fewer patches than positions a side has
 
 
 @dataclass(frozen=True, eq=False)
@@ -147,8 +146,8 @@ def _cut(
     """Cut the patches from `first` to `end` out of `steps`, each into its step's next row."""
     _, down, across = steps.shape
     for n in range(first, end):
-        step, rest = divmod(places[n], (down - _SHRINK) * (across - _SHRINK))
-        top, left = divmod(rest, across - _SHRINK)
+        step, rest = divmod(places[n], (down - SHRINK) * (across - SHRINK))
+        top, left = divmod(rest, across - SHRINK)
         patch = patches[next_rows[step_of[n]]]
         next_rows[step_of[n]] += 1
         for y in range(c.PATCH):

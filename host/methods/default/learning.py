@@ -10,6 +10,7 @@ import numpy as np
 from eded.golden import Config, Parameters
 from eded.golden.config import FRAMES_PER_STEP
 from eded.golden.patches import bits_set
+from eded.host.learning.mirroring import FULL_PATCH
 from eded.host.methods.default.alarms import Calibration, calibrate, hold_out
 from eded.host.methods.default.examples import Batch, Motion
 from eded.host.methods.default.loss import Targets
@@ -21,7 +22,6 @@ from eded.host.runtime.batch import track
 from eded.host.runtime.blas import one_blas_thread
 from eded.host.runtime.threads import ahead, stop_if_abandoned
 
-_FULL_PATCH = 72  # bits; emptier ones match almost anything
 _BATCHES = (380, 900)  # the fewest and the most
 _FIXED_BATCHES = 300
 _BATCHES_A_CLIP = 2  # and as many for its mirror image
@@ -125,4 +125,4 @@ def _full_patch(motion: Motion, random: np.random.Generator) -> np.ndarray:
     middle = random.integers(len(motion))
     patches = Batch.of([motion[max(0, middle - 4) : middle + 4]]).patches
     bits = bits_set(patches)
-    return patches[random.choice(np.flatnonzero(bits >= min(_FULL_PATCH, bits.max())))]
+    return patches[random.choice(np.flatnonzero(bits >= min(FULL_PATCH, bits.max())))]
