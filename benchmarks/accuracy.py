@@ -10,15 +10,13 @@ from typing import Any
 import numpy as np
 
 from benchmarks import scenes
-from benchmarks.data import board_settings, data_folder
+from benchmarks.data import FOLDS, GESTURE_SETS, board_settings, data_folder
 from eded import Recognizer
 from eded.host.dataset import scan
 from eded.host.evaluation import evaluate
 
 SEEDS = (0, 1, 2)
-GESTURE_SETS = ("utd-depth", "finger-gestures", "webcam-gestures", "signs")
 SETS = (*GESTURE_SETS, "ut-interaction", "jhmdb")
-FOLDS = {"signs": 4, "jhmdb": 5}  # the others leave out one group at a time
 
 
 def report(title: str, accuracies: list[float]) -> None:

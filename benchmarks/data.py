@@ -5,6 +5,10 @@ import os
 from pathlib import Path
 from typing import Any
 
+GESTURE_SETS = ("utd-depth", "finger-gestures", "webcam-gestures", "signs")
+SETS = (*GESTURE_SETS, "weizmann", "ut-interaction", "jhmdb")
+FOLDS = {"signs": 4, "jhmdb": 5}  # the others leave out one group at a time
+
 
 def data_folder(about: str | argparse.ArgumentParser | None) -> Path:
     """`about` is the script's description, or its parser if it has options of its own."""

@@ -7,8 +7,7 @@ from contextlib import nullcontext
 
 import numpy as np
 
-from benchmarks.data import data_folder
-from benchmarks.trajectories import SETS
+from benchmarks.data import FOLDS, SETS, data_folder
 from eded.errors import EdedWarning
 from eded.host.dataset import scan
 from eded.host.evaluation import evaluate
@@ -35,7 +34,8 @@ def main() -> None:
             with scratch_cache() if options.cold else nullcontext():
                 for seed in range(options.seeds):
                     made.set_params(seed=seed)
-                    found.append(evaluate(made, data, by_group=True, folds=SETS[name]).accuracy)
+                    result = evaluate(made, data, by_group=True, folds=FOLDS.get(name))
+                    found.append(result.accuracy)
             each = ", ".join(f"{100 * accuracy:.1f}" for accuracy in found)
             took = time.process_time() - start
             print(

@@ -8,7 +8,7 @@ import numpy as np
 from cattrs import Converter
 
 from eded.golden.config import check_range
-from eded.host.archive import Archive
+from eded.host.archive import FORMAT, Archive
 from eded.host.dataset.labels import Label
 from eded.host.model.envelope import Envelope
 
@@ -60,6 +60,8 @@ class PackedModel(Envelope):
             converter.register_structure_hook(plain, _exactly)
         window, options, packed = (archive.settings[k] for k in ("window", "parameters", "learned"))
         check_range("window", window, 1, MAX_WINDOW)
+        if archive.version < FORMAT:
+            packed = cls._migrated(dict(packed))
         if set(packed) != set(cls._learned()):
             raise ValueError("settings are missing or unknown")
         try:
@@ -72,6 +74,11 @@ class PackedModel(Envelope):
             raise
         except Exception as error:  # whatever a constructor makes of values of the wrong shape
             raise ValueError(error) from error
+
+    @classmethod
+    def _migrated(cls, learned: dict[str, Any]) -> dict[str, Any]:
+        """What an older file learned, with later settings at the values that change nothing."""
+        return learned
 
     @classmethod
     def _learned(cls) -> dict[str, Any]:
