@@ -1,4 +1,7 @@
-"""The specification: the recogniser in plain integer NumPy. docs/algorithm.md says it in words."""
+"""The specification: the recogniser in plain integer NumPy. docs/algorithm.md gives the idea.
+
+Frames are uint8 [y, x], with x running right and y down. Every shift and division rounds down.
+"""
 
 from eded.golden.classifier import Result, classify
 from eded.golden.config import DEFAULT, Config

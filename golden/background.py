@@ -17,7 +17,7 @@ def changed(now: np.ndarray, before: np.ndarray, threshold: int) -> np.ndarray:
 
 
 def eded(edges_now: np.ndarray, pixel_changed: np.ndarray) -> np.ndarray:
-    """Keep the edges whose pixel changed."""
+    """Keep the edges whose pixel changed. `ded` also keeps a still edge that flickers."""
     return edges_now * pixel_changed
 
 

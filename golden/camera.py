@@ -1,7 +1,12 @@
 """Camera-shift removal.
 
 The strips at the left and right of the frame must both ask for a shift. One moving object cannot
-be in both, so it is not mistaken for the camera even against a blank wall.
+be in both, so it is not mistaken for the camera even against a blank wall. A shift must also win
+by a margin that grows with the cost, since noise raises every shift's cost. Strips that hold
+nothing but noise can still agree by chance.
+
+Only whole pixels are removed, and no zoom or roll. Below a width of 48 the strips are too narrow
+to compare, so dx is 0.
 """
 
 import numpy as np

@@ -18,7 +18,10 @@ KERNELS = np.array([_HORIZONTAL, _HORIZONTAL.T, _RISING, _RISING[:, ::-1]])
 
 
 def edges(frame: np.ndarray, threshold: int) -> np.ndarray:
-    """An edge code for each 5×5 window of the frame, so the result is 4 smaller each way."""
+    """An edge code for each 5×5 window of the frame, so the result is 4 smaller each way.
+
+    The orientations are horizontal, vertical, rising and falling. The code of no edge is 0.
+    """
     height, width = (side - c.KERNEL + 1 for side in frame.shape)
     responses = np.zeros((c.ORIENTATIONS, height, width), np.int16)
     for k, y, x in np.argwhere(KERNELS):

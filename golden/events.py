@@ -1,4 +1,17 @@
-"""The event rule, for video that does not end: one event an action, and silence otherwise."""
+"""The event rule, for video that does not end: one event an action, and silence otherwise.
+
+The names are those of `Rule`.
+
+1. The top score rises in a hop that leaves it above its last value less the `leak`.
+2. It is convincing if it reaches `event_threshold` and is not that of the class `none`.
+3. A convincing action is found when its score has not risen for `rest` hops, when nothing has moved
+   for `gap` hops, when it has been convincing for twice `gap`, or when the stream ends. The chains
+   are then emptied.
+4. What is found is an event, unless it comes within `pause` hops of the last find and is that class
+   again, or the opposite of the last event.
+5. `gap` hops without motion empty the chains, and the last class counts again. A hand often rests
+   before it comes back, so the opposite counts only after `turn` more.
+"""
 
 from collections.abc import Iterable, Iterator
 

@@ -9,7 +9,11 @@ DIRECTION_BITS = 0o7777  # of a code; the rest are its orientations
 
 
 def motion_field(kept: np.ndarray, edges_before: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """(dy, dx) for each cell: how far its kept edges moved. Zero if it has too few."""
+    """(dy, dx) for each cell: how far its kept edges moved. Zero if it has too few.
+
+    Each kept edge in the 3×3 cells around it votes for every move that brings an equal edge from
+    the frame before. Longer moves pay a little. Ties go to the greatest dy, then the greatest dx.
+    """
     # earlier[j, i, y, x] = edges_before[y + j - SEARCH, x + i - SEARCH], with none outside
     earlier = sliding_window_view(np.pad(edges_before, c.SEARCH), kept.shape)
     own = _cell_sums((earlier == kept) & (kept != 0))
@@ -28,7 +32,8 @@ def motion_field(kept: np.ndarray, edges_before: np.ndarray) -> tuple[np.ndarray
 def cell_codes(kept: np.ndarray, edges_before: np.ndarray) -> np.ndarray:
     """16 bits a cell: right, left, down and up at three speeds, then four edge orientations.
 
-    A cell that did not move is 0.
+    A cell that did not move is 0, which hides most of what a shaking camera leaves. A bit means
+    "at least this fast", so that a maximum is an OR, and a similarity an AND and a count.
     """
     dy, dx = motion_field(kept, edges_before)
     bits = [move >= speed for move in (dx, -dx, dy, -dy) for speed in c.SPEEDS]

@@ -24,7 +24,11 @@ Trace = Iterator[tuple[str, np.ndarray]]
 
 
 def describe(frames: Iterable[np.ndarray], config: Config) -> Trace:
-    """Yield (stage, output) as each stage produces it, from frames up to patches."""
+    """Yield (stage, output) as each stage produces it, from frames up to patches.
+
+    Each frame from number 1 gives `aligned`, `edges`, `kept` and `codes`. Frames 2, 4, ... end a
+    step and give `pooled`, and from frame 6 on also `patches`. A frame left over is in no step.
+    """
     recent_codes: list[np.ndarray] = []
     steps: deque[np.ndarray] = deque(maxlen=c.PATCH_STEPS)
     contrast = c.FULL_CONTRAST

@@ -1,4 +1,8 @@
-"""CSV files of videos and times, as spreadsheets save them."""
+"""CSV files of videos and times, as spreadsheets save them.
+
+A table is UTF-8, with or without a byte order mark, and its fields are split by commas, semicolons,
+tabs or bars. Its header may lie below a title, with the columns in any order and letter case.
+"""
 
 import csv
 import io

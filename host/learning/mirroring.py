@@ -2,6 +2,10 @@
 
 Every method asks `find_handed`, which looks only at motion. Features that also describe looks would
 mislead: a hand that swipes left is no mirror image of the same hand swiping right.
+
+The rule knows only the clips that it is given. With two or three a class, a jump to the left and a
+skip to the right can pass for a mirrored pair. A true pair can be missed if its clips are noisy and
+most other classes go both ways, or if each class has one clip and a third is much like the two.
 """
 
 from collections.abc import Sequence

@@ -35,7 +35,11 @@ def current_config(config: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def _with_rule(archive: Archive) -> Archive:
-    """Format 1 has one state, with a whole clip as its only hop."""
+    """Format 1 has one state, with a whole clip as its only hop.
+
+    Its events come from the integer rule, with its old least score. Its floating-point
+    `window_weights` and `window_bias` go unused.
+    """
     old, arrays = dict(archive.settings), archive.arrays
     detection = old.pop("detection", None)
     none = next((place for place, label in enumerate(old["classes"]) if is_none(label)), None)

@@ -72,7 +72,7 @@ class Content:
 
 
 def varied(mistakes: Sequence[Mistake]) -> list[Mistake]:
-    """The worst few, where a third of one confusion gives way to any other."""
+    """The worst few. After two mistakes of one kind, every other kind goes before a third."""
     is_repeat = [count >= 2 for count in occurrences((m.truth, m.said) for m in mistakes)]
     kept = sorted(range(len(mistakes)), key=is_repeat.__getitem__)[:MAX_MISTAKES]
     return [mistakes[index] for index in sorted(kept)]

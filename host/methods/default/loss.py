@@ -1,4 +1,4 @@
-"""What the scores of a batch should be."""
+"""What the scores of a batch should be. Silence is a rival class whose score is always 0."""
 
 from typing import NamedTuple
 

@@ -1,4 +1,8 @@
-"""The model in real numbers, which gradient descent can nudge."""
+"""The model in real numbers, which gradient descent can nudge.
+
+The matcher that runs a model also trains it, so only the patch that matched best in a step gives a
+prototype a gradient.
+"""
 
 from collections.abc import Sequence
 
