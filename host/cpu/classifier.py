@@ -21,6 +21,8 @@ class _Hops:
         self.rest = np.zeros(prototypes, np.int32)
 
     def completed_by(self, matches: np.ndarray) -> np.ndarray | None:
+        if self._length == 1:
+            return matches
         self.rest, self._steps = np.maximum(self.rest, matches), self._steps + 1
         if self._steps != self._length:
             return None
@@ -36,85 +38,99 @@ class _Hops:
 
 
 class _Chains:
-    def __init__(self, parameters: Parameters, leak: int) -> None:
-        self._states = np.zeros(parameters.bias.shape, np.int32)
-        self._begun = np.zeros(1, np.intp)
-        weights, bias = map(np.ascontiguousarray, (parameters.weights, parameters.bias))
-        self._advance = _advance.given(weights, bias, leak, self._states, self._begun)
+    """`advance` is a kernel that takes hops [hop, prototype]. Still ones count only if `always`."""
 
-    def advance(self, hops: np.ndarray) -> None:
-        self._advance(np.ascontiguousarray(hops), brief=True)
+    def __init__(self, parameters: Parameters, leak: int, always: bool = False) -> None:
+        self._states = np.zeros(parameters.bias.shape, np.int32)
+        self.scores = self._states[:, -1]
+        self.best = np.zeros(len(parameters.prototypes), np.int32)  # of all the hops' matches
+        self.report = np.zeros(4, np.intp)
+        weights, bias = map(np.ascontiguousarray, (parameters.weights, parameters.bias))
+        held = self._states, self.best, self.report
+        self.advance = _advance.given(weights, bias, leak, always, *held)
 
     def empty(self) -> None:
-        self._states[:], self._begun[:] = 0, 0
-
-    def scores(self) -> np.ndarray:
-        return self._states[:, -1].copy()
+        self._states[:], self.report[:] = 0, 0
 
 
 def classify(runs: Iterable[np.ndarray], parameters: Parameters) -> Result:
     """Label a clip from runs [step, prototype] of matches."""
-    best, rule = np.zeros(len(parameters.prototypes), np.int32), parameters.rule
-    chains, hops = _Chains(parameters, leak=0), _Hops(rule.clip_hop, len(best))
+    rule = parameters.rule
+    chains, hops = _Chains(parameters, 0, rule.whole_clips), _Hops(rule.clip_hop, len(parameters.prototypes))
     for steps in runs:
-        best = np.maximum(best, steps.max(axis=0, initial=0))
-        if not rule.whole_clips:
-            whole = hops.whole(steps)
-            chains.advance(whole[whole.any(axis=1)])
-    if rule.whole_clips or hops.rest.any():
-        chains.advance((best if rule.whole_clips else hops.rest)[None])
-    return judge(best, chains.scores(), parameters)
+        if rule.whole_clips:
+            hops.rest = np.maximum(hops.rest, steps.max(axis=0, initial=0))
+        else:
+            chains.advance(np.ascontiguousarray(hops.whole(steps)), brief=True)
+    chains.advance(hops.rest[None], brief=True)
+    return judge(chains.best, chains.scores.copy(), parameters)
 
 
 class Follower:
     """As the golden `Follower`, but it takes the matches of steps, not of hops."""
 
     def __init__(self, parameters: Parameters) -> None:
-        rule = parameters.rule
+        rule, count = parameters.rule, len(parameters.prototypes)
         self._chains, self._trigger = _Chains(parameters, rule.leak), Trigger(rule)
-        self._hops = _Hops(rule.hop, len(parameters.prototypes))
+        self._hops, self._hop = _Hops(rule.hop, count), np.zeros(count, np.int32)
+        self._advance = self._chains.advance.ready(self._hop[None], brief=True)
+
+    def step(self, matches: np.ndarray) -> Result | None:
+        """The result of the hop that the step completes, if any."""
+        hop = self._hops.completed_by(matches)
+        return None if hop is None else self._result(hop, False)
 
     def steps(self, matches: np.ndarray) -> list[Result | None]:
-        """For each step, the result of the hop that it completes, if any."""
-        hops = map(self._hops.completed_by, matches)
-        return [None if hop is None else self._result(hop, last=False) for hop in hops]
+        return list(map(self.step, matches))
 
     def end(self) -> Result:
-        return self._result(self._hops.rest, last=True)
+        return self._result(self._hops.rest, True)
 
     def _result(self, matches: np.ndarray, last: bool) -> Result:
-        if moving := bool(np.count_nonzero(matches)):
-            self._chains.advance(matches[None])
-        scores = self._chains.scores()
-        leader = int(scores.argmax())
-        event, emptied = self._trigger.step(moving, leader, int(scores[leader]), last)
+        self._hop[...] = matches
+        self._advance()
+        scores, (_, moving, leader, top) = self._chains.scores.copy(), self._chains.report.tolist()
+        event, emptied = self._trigger.step(moving > 0, leader, top, last)
         if emptied:
             self._chains.empty()
         return Result(matches, scores, event)
 
 
-@native(reads(int8, 3), reads(int32, 2), intp, writes(int32, 2), writes(intp, 1), reads(int32, 2))
+@native(
+    *(reads(int8, 3), reads(int32, 2), intp, bool),
+    *(writes(int32, 2), writes(int32, 1), writes(intp, 1), reads(int32, 2)),
+)
 def _advance(
     weights: np.ndarray,
     bias: np.ndarray,
     leak: int,
+    always: bool,
     chains: np.ndarray,
-    begun: np.ndarray,
+    best: np.ndarray,
+    report: np.ndarray,  # if the chains have begun, if the last hop moved, the leader, its score
     hops: np.ndarray,
 ) -> None:
     classes, states, prototypes = weights.shape
     for hop in range(len(hops)):
-        matches = hops[hop]
+        moved = 0
+        for i in range(prototypes):
+            moved |= hops[hop, i]
+            best[i] = max(best[i], hops[hop, i])
+        report[1] = moved
+        if not (moved or always):
+            continue
         for label in range(classes):
             reached = 0
             for state in range(states):
-                row, evidence = weights[label, state], bias[label, state]
+                evidence = bias[label, state]
                 for i in range(prototypes):
-                    evidence = int32(evidence + row[i] * matches[i])
+                    evidence = int32(evidence + weights[label, state, i] * hops[hop, i])
                 reached += evidence
-                if begun[0]:
+                if report[0]:
                     earlier = chains[label, state] - leak
                     nearness = max(c.SOFT_RANGE - abs(reached - earlier), 0)
                     reached = max(reached, earlier) + (nearness >> c.SOFT_SHIFT)
                 chains[label, state] = reached
-        begun[0] = 1
+            if not label or reached > report[3]:
+                report[2], report[3] = label, reached
+        report[0] = 1

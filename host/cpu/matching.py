@@ -1,31 +1,39 @@
-"""Best matches, as in golden/matching.py."""
+"""Best matches, as in golden/matching.py.
 
-from collections.abc import Iterable
+Counting the bits that a patch shares with each prototype is slow without AVX-512, so the counts are
+looked up. A code is cut into three fields. For each place in a patch and each value of a field, a
+row of the table holds the bits shared with 128 prototypes, in four bits each.
+"""
+
+import math
+from collections.abc import Callable, Iterable
 
 import numpy as np
-from numpy import int32, intp, uint8, uint32
+from numpy import int16, int32, intp, uint16, uint64
 
 from eded.golden import config as c
 from eded.host.jit import inline, reads, writes
 from eded.host.jit import vectors as v
 from eded.host.jit.native import native
 
-_WORDS = c.PATCH_BITS // 32
-_BLOCK = 64  # prototypes whose counts fit the registers of AVX2 and NEON
-_BLOCK_BYTES = 4 * _BLOCK
-_BATCH = 64  # patches that meet one block while it is in the first-level cache
-_INDEX_BITS = 16  # a patch's index rides below its similarity, at no cost
-_INDEX_MASK = (1 << _INDEX_BITS) - 1
-assert _WORDS * 8 < 256  # overlaps are counted in bytes
+_LANES = 32  # of a row: lane i counts for prototypes i, 32 + i, 64 + i and 96 + i of its block
+_BLOCK = 4 * _LANES
+_FIELD_BITS = 6  # sideways motion, then upright motion; the orientations are the four bits left
+_FIELD = 1 << _FIELD_BITS
+_ROWS = 2 * _FIELD + (1 << c.ORIENTATIONS) + 1  # an odd number spreads them over the cache
+_CODES = c.PATCH_CODES
+_CODES_A_BYTE = 255 // 15  # whose counts are sure to fit
+_FULL, _TOP_BIT = 0xFFFF, 0x8000
 
 
 class Matcher:
-    """Prototypes, stored [block, word, prototype] so that one vector holds a word of many."""
-
     def __init__(self, prototypes: np.ndarray) -> None:
         self.count = len(prototypes)
-        words = np.pad(as_words(prototypes), [(0, -self.count % _BLOCK), (0, 0)])
-        self._table = _aligned(words.reshape(-1, _BLOCK, _WORDS).transpose(0, 2, 1))
+        blocks = -(-self.count // _BLOCK)
+        codes = np.zeros((blocks * _BLOCK, _CODES), np.uint16)
+        codes[: self.count] = _as_codes(prototypes)
+        self._table = _aligned((blocks, _CODES, _ROWS, _LANES))
+        _tabulate(codes.reshape(blocks, _BLOCK, _CODES).swapaxes(1, 2).copy(), self._table)
 
     def best_matches(self, patches: np.ndarray) -> np.ndarray:
         return self.best_in_all([patches])
@@ -44,67 +52,101 @@ class Matcher:
         """
         if starts.min() < 0 or starts.max() > len(patches):
             raise IndexError("there is no such patch")
-        best = np.zeros((len(starts) - 1, len(self._table) * _BLOCK), np.int32)
-        words, lists = np.empty(_BATCH * _WORDS * 2, np.uint32), np.empty((2, _BATCH), np.intp)
-        _match(as_words(patches), np.asarray(starts, np.intp), self._table, best, words, lists)
-        return best[:, : self.count] >> _INDEX_BITS, best[:, : self.count] & _INDEX_MASK
+        matches, winners = np.empty((2, len(starts) - 1, self.count), np.int32)
+        self.ready(patches, np.asarray(starts, np.intp), matches, winners)()
+        return matches, winners
+
+    def ready(
+        self, patches: np.ndarray, starts: np.ndarray, matches: np.ndarray, winners: np.ndarray
+    ) -> Callable[[], None]:
+        """`by_step` as a call that fills `matches` and `winners`. Nothing checks `starts`."""
+        room = np.empty((2, _BLOCK), np.uint16)
+        return _match.ready(_as_codes(patches), starts, self._table, room, matches, winners)
 
 
 def as_words(patches: np.ndarray) -> np.ndarray:
-    return np.ascontiguousarray(patches).reshape(len(patches), c.PATCH_CODES).view(np.uint32)
+    return _as_codes(patches).view(np.uint32)
 
 
-def _aligned(array: np.ndarray) -> np.ndarray:
-    """A copy that starts on a cache line: a vector that straddles two costs two loads."""
-    room = np.empty(array.nbytes + 64, np.uint8)
-    copy = np.ndarray(array.shape, array.dtype, room.data, -room.ctypes.data % 64)
-    copy[...] = array
-    return copy
+def _as_codes(patches: np.ndarray) -> np.ndarray:
+    return np.ascontiguousarray(patches).reshape(len(patches), _CODES)
+
+
+def _aligned(shape: tuple[int, ...]) -> np.ndarray:
+    """An array that starts on a cache line: a row that straddles two costs two loads."""
+    room = np.empty(2 * math.prod(shape) + 64, np.uint8)
+    return np.ndarray(shape, np.uint16, room.data, -room.ctypes.data % 64)
+
+
+@native(reads(uint16, 3), writes(uint16, 4))
+def _tabulate(codes: np.ndarray, table: np.ndarray) -> None:
+    """`codes` are [block, place, prototype]. Each bit doubles the rows that its field has so far."""
+    for place in range(len(table) * _CODES):
+        for bit in range(c.CODE_BITS):
+            shared = v.zeros(uint16, _LANES)
+            for part in range(4):
+                some = v.load(codes, place * _BLOCK + part * _LANES, _LANES)
+                shared = shared | (some >> bit & 1) << 4 * part
+            first = (place * _ROWS + bit // _FIELD_BITS * _FIELD) * _LANES
+            known = _LANES << bit % _FIELD_BITS
+            v.store(table, first, v.zeros(uint16, _LANES))
+            for at in range(first, first + known, _LANES):
+                v.store(table, at + known, v.load(table, at, _LANES) + shared)
 
 
 @inline
-def _match_step(
-    patches: np.ndarray, table: np.ndarray, best: np.ndarray, words: np.ndarray, lists: np.ndarray
-) -> None:
-    # Much of a patch is empty, so list each one's other words with their places in a block.
-    counts, costs = lists[0], lists[1]
-    for start in range(0, len(patches), _BATCH):
-        batch = min(_BATCH, len(patches) - start)
-        for n in range(batch):
-            count = 0
-            for place in range(_WORDS):
-                word, at = patches[start + n, place], (n * _WORDS + count) * 2
-                words[uint32(at)], words[uint32(at + 1)] = word, place * _BLOCK
-                count += word != 0
-            counts[n] = count
-            bits = v.total(v.popcount(v.load(patches, (start + n) * _WORDS, _WORDS)))
-            costs[n] = (np.intp(bits) << _INDEX_BITS) - (start + n & _INDEX_MASK)
-        for block in range(len(table)):
-            prototypes, highest = table[block], v.load(best, block * _BLOCK, _BLOCK)
-            for n in range(batch):
-                shared = v.zeros(uint8, _BLOCK_BYTES)
-                for i in range(counts[n]):
-                    at = (n * _WORDS + i) * 2
-                    both = v.load(prototypes, words[uint32(at + 1)], _BLOCK) & words[uint32(at)]
-                    shared = shared + v.popcount(v.reinterpret(both, uint8))
-                quads = v.reinterpret(shared, int32)
-                pairs = (quads & 0x00FF00FF) + (quads >> 8 & 0x00FF00FF)
-                overlap = (pairs & 0xFFFF) + (pairs >> 16)
-                highest = v.maximum(highest, overlap * (c.OVERLAP_WEIGHT << _INDEX_BITS) - costs[n])
-            v.store(best, block * _BLOCK, highest)
+def _overlaps(patches: np.ndarray, first: int, table: np.ndarray, block: int, bits: int) -> v.Lanes:
+    """The bits that each of a block's prototypes shares with the patch whose code is `first`."""
+    waiting = v.lanes_set(v.load(patches, first, _CODES) > 0)
+    overlaps, taken = v.zeros(uint16, _BLOCK), 0
+    while waiting:
+        every = odd = v.zeros(uint16, _LANES)  # sums of the counts, in bytes that overlap
+        room = _CODES if bits < 256 else _CODES_A_BYTE
+        while waiting and room:
+            place = v.lowest_bit(waiting)
+            code = v.total(v.load(patches, first + place, 1)) - taken
+            if code == _FULL:  # a count of 16 would not fit, so its top bit waits for another turn
+                code = taken = _FULL - _TOP_BIT
+            else:
+                waiting, taken = waiting & waiting - 1, 0
+            rows = (block * _CODES + place) * _ROWS
+            counts = (
+                v.load(table, (rows + (code & _FIELD - 1)) * _LANES, _LANES)
+                + v.load(table, (rows + _FIELD + (code >> _FIELD_BITS & _FIELD - 1)) * _LANES, _LANES)
+                + v.load(table, (rows + 2 * _FIELD + (code >> 2 * _FIELD_BITS)) * _LANES, _LANES)
+            )
+            every, odd, room = every + counts, odd + (counts >> 4 & 0x0F0F), room - 1
+        even = every - (odd << 4)
+        overlaps = overlaps + v.joined(v.joined(even & 255, odd & 255), v.joined(even >> 8, odd >> 8))
+    return overlaps
 
 
 @native(
-    *(reads(uint32, 2), reads(intp, 1), reads(uint32, 3)),
-    *(writes(int32, 2), writes(uint32, 1), writes(intp, 2)),
+    *(reads(uint16, 2), reads(intp, 1), reads(uint16, 4)),
+    *(writes(uint16, 2), writes(int32, 2), writes(int32, 2)),
 )
 def _match(
     patches: np.ndarray,
     starts: np.ndarray,
     table: np.ndarray,
-    best: np.ndarray,
-    words: np.ndarray,
-    lists: np.ndarray,
+    room: np.ndarray,  # a block's best matches so far, and their patches
+    matches: np.ndarray,
+    winners: np.ndarray,
 ) -> None:
-    for step in range(len(best)):
-        _match_step(patches[starts[step] : starts[step + 1]], table, best[step], words, lists)
+    steps, prototypes = matches.shape
+    for block in range(len(table)):
+        for step in range(steps):
+            v.store(room, 0, v.zeros(uint16, _BLOCK))
+            v.store(room, _BLOCK, v.zeros(uint16, _BLOCK))
+            for n in range(starts[step + 1] - starts[step]):
+                first = (starts[step] + n) * _CODES
+                bits = v.total(v.popcount(v.reinterpret(v.load(patches, first, _CODES), uint64)))
+                overlaps = _overlaps(patches, first, table, block, bits)
+                similarity = v.reinterpret(overlaps * c.OVERLAP_WEIGHT - bits, int16)
+                best = v.reinterpret(v.load(room, 0, _BLOCK), int16)
+                v.store(room, _BLOCK, v.where(best > similarity, v.load(room, _BLOCK, _BLOCK), n))
+                v.store(room, 0, v.reinterpret(v.maximum(best, similarity), uint16))
+            at = step * prototypes + block * _BLOCK
+            for i in range(min(_BLOCK, prototypes - block * _BLOCK)):
+                v.store(matches, at + i, v.convert(v.load(room, i, 1), int32))
+                v.store(winners, at + i, v.convert(v.load(room, _BLOCK + i, 1), int32))

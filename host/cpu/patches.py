@@ -4,8 +4,11 @@ Steps are uint16 [step, y, x]. A patch's place is (step, y, x): the first of its
 its corner in the padded field.
 """
 
+import math
+from collections.abc import Callable
+
 import numpy as np
-from numpy import intp, uint16
+from numpy import intp, uint16, uint32, uintp
 
 from eded.golden import config as c
 from eded.golden.patches import PATCH_SHAPE
@@ -14,6 +17,7 @@ from eded.host.jit import vectors as v
 from eded.host.jit.native import native
 
 _LANES = 32
+_BRIEF_CODES = 1 << 14  # fewer are done in less time than it takes to wake another thread
 _RUN = c.PATCH * c.PATCH_STEPS  # codes in one row of a patch
 SHRINK = c.PATCH - 1 - 2 * c.PATCH_PADDING  # how many fewer patches than positions a side has
 
@@ -22,37 +26,63 @@ def max_filter(codes: np.ndarray) -> np.ndarray:
     """The steps of cell codes [frame, y, x]. A last frame without a partner is left out."""
     count, down, across = codes.shape
     shape = count // c.FRAMES_PER_STEP, down // c.POOL_STRIDE, across // c.POOL_STRIDE
-    steps = np.empty(shape, np.uint16)
-    merged, line = (np.zeros(size + _LANES, np.uint16) for size in (down * across, across))
-    frames = np.ascontiguousarray(codes).reshape(count, down * across)
-    _max_filter(frames, across, steps, merged, line)
+    pooling(np.ascontiguousarray(codes), steps := np.empty(shape, np.uint16))()
     return steps
 
 
 def patch_bits(steps: np.ndarray) -> np.ndarray:
     """The number of bits set in the patch at each place."""
-    count, down, across = steps.shape
-    shape = max(0, count - c.PATCH_STEPS + 1), down - SHRINK, across - SHRINK
-    bits = np.empty(shape, np.uint16)
-    padded = (down + 2 * c.PATCH_PADDING) * (across + 2 * c.PATCH_PADDING)
-    field, sums = np.zeros((2, padded + _LANES), np.uint16)
-    _patch_bits(np.ascontiguousarray(steps), bits, field, sums)
+    bits = np.empty(places_in(steps), np.uint16)
+    chosen, starts = np.empty(1, np.intp), np.empty(len(bits) + 1, np.intp)
+    choosing(np.ascontiguousarray(steps), c.PATCH_BITS + 1, bits, chosen, starts)()
     return bits
 
 
 def cut_patches(steps: np.ndarray, chosen: np.ndarray) -> np.ndarray:
     """The patches [n, y, x, step] whose places are `chosen`, as flat indices into `patch_bits`."""
-    count, down, across = steps.shape
-    chosen = np.ascontiguousarray(chosen, np.intp)
-    places = (count - c.PATCH_STEPS + 1) * (down - SHRINK) * (across - SHRINK)
+    chosen, places = np.ascontiguousarray(chosen, np.intp), math.prod(places_in(steps))
     if len(chosen) and int(chosen.view(np.uintp).max()) >= places:  # so are negative ones
         raise IndexError("there is no such patch")
     patches = np.empty((len(chosen), *PATCH_SHAPE), np.uint16)
-    # The field is kept in the patches' own layout, so that each of a patch's rows is one copy.
-    border = 2 * c.PATCH_PADDING
-    field = np.zeros((down + border, across + border, c.PATCH_STEPS), np.uint16)
-    _cut_patches(np.ascontiguousarray(steps), chosen, patches, field)
+    cutting(np.ascontiguousarray(steps), chosen, np.array([len(chosen)], np.intp), patches)()
     return patches
+
+
+def places_in(steps: np.ndarray) -> tuple[int, int, int]:
+    count, down, across = steps.shape
+    return max(0, count - c.PATCH_STEPS + 1), down - SHRINK, across - SHRINK
+
+
+# The same three as calls that can be repeated on arrays which stay in place. Nothing checks sizes.
+
+
+def pooling(codes: np.ndarray, steps: np.ndarray) -> Callable[[], None]:
+    count, down, across = codes.shape
+    merged, line = (np.zeros(size + _LANES, np.uint16) for size in (down * across, across))
+    frames = codes.reshape(count, down * across)
+    return _max_filter.ready(frames, across, steps, merged, line, brief=steps.size < _BRIEF_CODES)
+
+
+def choosing(
+    steps: np.ndarray, min_bits: int, bits: np.ndarray, chosen: np.ndarray, starts: np.ndarray
+) -> Callable[[], None]:
+    """`chosen` needs one more place than will be filled. `starts` are each step's, and the end."""
+    field, sums = np.zeros((2, math.prod(_padded(steps)) + _LANES), np.uint16)
+    brief = steps.size < _BRIEF_CODES
+    return _choose_patches.ready(steps, min_bits, bits, chosen, starts, field, sums, brief=brief)
+
+
+def cutting(
+    steps: np.ndarray, chosen: np.ndarray, count: np.ndarray, patches: np.ndarray
+) -> Callable[[], None]:
+    """Only the first `count[0]` are cut."""
+    # The field is kept in the patches' own layout, so that each of a patch's rows is one copy.
+    field = np.zeros((*_padded(steps), c.PATCH_STEPS), np.uint16)
+    return _cut_patches.ready(steps, chosen, count, patches, field, brief=steps.size < _BRIEF_CODES)
+
+
+def _padded(steps: np.ndarray) -> tuple[int, int]:
+    return steps.shape[1] + 2 * c.PATCH_PADDING, steps.shape[2] + 2 * c.PATCH_PADDING
 
 
 @native(reads(uint16, 2), intp, writes(uint16, 3), writes(uint16, 1), writes(uint16, 1))
@@ -75,46 +105,60 @@ def _max_filter(
                 steps[step, y, x] = line[2 * x] | line[2 * x + 1] | line[2 * x + 2]
 
 
-@native(reads(uint16, 3), writes(uint16, 3), writes(uint16, 1), writes(uint16, 1))
-def _patch_bits(steps: np.ndarray, bits: np.ndarray, field: np.ndarray, sums: np.ndarray) -> None:
+@native(
+    *(reads(uint16, 3), intp, writes(uint16, 3), writes(intp, 1), writes(intp, 1)),
+    *(writes(uint16, 1), writes(uint16, 1)),
+)
+def _choose_patches(
+    steps: np.ndarray,
+    min_bits: int,
+    bits: np.ndarray,
+    chosen: np.ndarray,
+    starts: np.ndarray,
+    field: np.ndarray,
+    sums: np.ndarray,
+) -> None:
     _, down, across = steps.shape
-    stride = across + 2 * c.PATCH_PADDING
+    stride, place, count = across + 2 * c.PATCH_PADDING, 0, 0
+    starts[0] = 0
     for step in range(len(bits)):
         for y in range(down):
-            row = field[(y + c.PATCH_PADDING) * stride + c.PATCH_PADDING :]
+            row = (y + c.PATCH_PADDING) * stride + c.PATCH_PADDING
             for x in range(across):
                 here = 0
                 for later in range(c.PATCH_STEPS):
-                    here += v.total(v.popcount(v.load(steps[step + later, y], x, 1)))
-                row[x] = here
-        for at in range(0, bits.shape[1] * stride - c.PATCH + 1, _LANES):
+                    here = here << c.CODE_BITS | steps[step + later, y, x]
+                field[uintp(row + x)] = v.bits_set(here)
+        for at in range(0, (down - SHRINK) * stride - c.PATCH + 1, _LANES):
             window = v.zeros(uint16, _LANES)
             for y in range(c.PATCH):
                 for x in range(c.PATCH):
                     window = window + v.load(field, at + y * stride + x, _LANES)
             v.store(sums, at, window)
-        for y in range(bits.shape[1]):
-            row = sums[y * stride :]
-            for x in range(bits.shape[2]):
-                bits[step, y, x] = row[x]
+        for y in range(down - SHRINK):
+            for x in range(across - SHRINK):
+                bits[step, y, x] = total = sums[uintp(y * stride + x)]
+                chosen[uintp(count)] = place
+                place, count = place + 1, count + (total >= min_bits)
+        starts[step + 1] = count
 
 
-@native(reads(uint16, 3), reads(intp, 1), writes(uint16, 4), writes(uint16, 3))
+@native(reads(uint16, 3), reads(intp, 1), reads(intp, 1), writes(uint16, 4), writes(uint16, 3))
 def _cut_patches(
-    steps: np.ndarray, chosen: np.ndarray, patches: np.ndarray, field: np.ndarray
+    steps: np.ndarray, chosen: np.ndarray, count: np.ndarray, patches: np.ndarray, field: np.ndarray
 ) -> None:
     _, down, across = steps.shape
-    pad = c.PATCH_PADDING
-    stride, filled = field.shape[1] * c.PATCH_STEPS, -1
-    for n in range(len(chosen)):
-        step, rest = divmod(chosen[n], (down - SHRINK) * (across - SHRINK))
-        if step != filled:
-            filled = step
+    pad, places = c.PATCH_PADDING, (down - SHRINK) * (across - SHRINK)
+    stride, first = field.shape[1] * c.PATCH_STEPS, -places
+    for n in range(count[0]):
+        if not first <= chosen[n] < first + places:
+            step = chosen[n] // places
+            first = step * places
             for y in range(down):
                 for x in range(across):
                     for later in range(c.PATCH_STEPS):
-                        field[y + pad, x + pad, later] = steps[step + later, y, x]
-        top, left = divmod(rest, across - SHRINK)
+                        field[y + pad, x + pad, later] = steps[uintp(step + later), y, x]
+        top, left = divmod(uint32(chosen[n] - first), uint32(across - SHRINK))
         for y in range(c.PATCH):
             row = v.load(field, (top + y) * stride + left * c.PATCH_STEPS, _RUN)
             v.store(patches, n * c.PATCH_CODES + y * _RUN, row)

@@ -13,7 +13,7 @@ from eded.host.cpu.motion import MotionCoder
 from eded.host.cpu.patches import cut_patches, max_filter, patch_bits
 
 RUN_STEPS = 16
-_LONG_RUN_STEPS = 32  # where nothing waits for a run: fewer calls leave more time to other threads
+LONG_RUN_STEPS = 32  # where nothing waits for a run: fewer calls leave more time to other threads
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,7 +59,7 @@ def code_runs(
 
 
 def step_runs(
-    frames: Iterable[np.ndarray], config: Config, run_steps: int = _LONG_RUN_STEPS
+    frames: Iterable[np.ndarray], config: Config, run_steps: int = LONG_RUN_STEPS
 ) -> Iterator[np.ndarray]:
     """The max filter's output [step, y, x]."""
     return map(max_filter, code_runs(frames, config, run_steps))

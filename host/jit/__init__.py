@@ -79,10 +79,9 @@ class _Inline:
 
     @cached_property
     def _compiled(self) -> Any:
-        import numba
+        from eded.host.jit.parts import part
 
-        bare: dict[str, Any] = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True, "_nrt": False}
-        return numba.njit(forceinline=True, error_model="numpy", **bare)(self._function)
+        return part(self._function)
 
     @property
     def _numba_type_(self) -> Any:

@@ -5,53 +5,56 @@ from typing import Any
 
 import llvmlite.binding as llvm
 import numba
+from llvmlite import ir
 from numba import types
 from numba.core import cgutils, codegen
+from numba.core.compiler_lock import global_compiler_lock
 
-from eded.host.jit import inline, numba_type
-from eded.host.jit.intrinsics import operation, view_of
-
-_WORDS = types.CPointer(types.intp)
-
-
-def compile_entry(function: Callable[..., None], kinds: tuple) -> Any:
-    """A C function of one pointer, to a word for each argument: an integer or an array's `id`."""
-    arguments = types.Tuple([numba_type(kind) for kind in kinds])
-    body = inline(function)
-
-    @operation
-    def unpack(_: Any, words: Any) -> Any:
-        def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-            found = []
-            for place, kind in enumerate(arguments):
-                word = builder.load(cgutils.gep(builder, values[0], place))
-                if isinstance(kind, types.Array):
-                    found.append(view_of(context, builder, word, kind))
-                else:
-                    found.append(context.cast(builder, word, types.intp, kind))
-            return context.make_tuple(builder, arguments, found)
-
-        return arguments(words), emit
-
-    def entry(words: Any) -> None:
-        body(*unpack(words))
-
-    options: dict[str, Any] = {"error_model": "numpy", "_nrt": False}
-    return numba.cfunc(types.void(_WORDS), **options)(entry)
+from eded.host.jit import numba_type
+from eded.host.jit.intrinsics import view_of
+from eded.host.jit.linking import ENTRY
+from eded.host.jit.parts import part
 
 
-def machine_code(entry: Any) -> bytes | None:
-    """The entry's name, a zero and its object file. None if it calls into Numba or Python."""
-    whole = llvm.parse_assembly(entry.inspect_llvm())
-    for each in (*whole.functions, *whole.global_variables):
-        if each.name != entry.native_name and not each.is_declaration:
+@global_compiler_lock
+def machine_code(function: Callable[..., None], kinds: tuple) -> tuple[bytes, bool]:
+    """An object file, and whether it runs without Numba and so can be kept.
+
+    Its ENTRY is a C function of one pointer, to a word for each argument: an integer or an
+    array's `id`.
+    """
+    arguments, compiler = tuple(map(numba_type, kinds)), part(function)
+    compiler.compile(arguments)
+    body = compiler.overloads[arguments]
+    module = llvm.parse_assembly(str(_entry(body)))
+    module.link_in(body.library._get_module_for_linking())
+    for each in (*module.functions, *module.global_variables):
+        if each.name != ENTRY and not each.is_declaration:
             each.linkage = "internal"
-    module = llvm.parse_assembly("")
-    module.link_in(whole)  # takes only what the entry uses
+
+    machine = _target_machine()
+    tuning = llvm.create_pipeline_tuning_options(speed_level=3)
+    tuning.loop_vectorization = True
+    passes = llvm.create_pass_builder(machine, tuning)
+    passes.getModulePassManager().run(module, passes)
     needed = [each for each in (*module.functions, *module.global_variables) if each.is_declaration]
-    if not all(each.name.startswith("llvm.") for each in needed):
-        return None
-    return entry.native_name.encode() + b"\0" + _target_machine().emit_object(module)
+    return machine.emit_object(module), all(each.name.startswith("llvm.") for each in needed)
+
+
+def _entry(body: Any) -> ir.Module:
+    context = body.target_context
+    module, word = context.create_module(ENTRY), context.get_value_type(types.intp)
+    entry = ir.Function(module, ir.FunctionType(ir.VoidType(), [word.as_pointer()]), ENTRY)
+    builder, values = ir.IRBuilder(entry.append_basic_block()), []
+    for place, kind in enumerate(body.signature.args):
+        given = builder.load(cgutils.gep(builder, entry.args[0], place))
+        if isinstance(kind, types.Array):
+            values.append(view_of(context, builder, given, kind))
+        else:
+            values.append(builder.trunc(given, context.get_value_type(kind)))
+    context.call_internal_no_propagate(builder, body.fndesc, body.signature, values)
+    builder.ret_void()
+    return module
 
 
 def _target_machine() -> Any:

@@ -7,7 +7,7 @@ from typing import Any
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
-from numba.extending import intrinsic, models, overload, register_model
+from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 
 
 class Vector(types.Type):
@@ -163,6 +163,37 @@ def popcount(_: Any, vector: Any) -> Any:
     )
 
 
+@operation
+def joined(_: Any, first: Any, second: Any) -> Any:
+    """Two vectors of one kind, end to end."""
+    kind = Vector(first.lane, 2 * first.count)
+    order = ir.Constant(ir.VectorType(ir.IntType(32), kind.count), list(range(kind.count)))
+    return kind(first, second), lambda _, builder, __, two: builder.shuffle_vector(*two, order)
+
+
+@operation
+def lanes_set(_: Any, mask: Any) -> Any:
+    """A mask of up to 63 lanes as an integer, whose lowest bit is the first lane."""
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return builder.zext(builder.bitcast(values[0], ir.IntType(mask.count)), ir.IntType(64))
+
+    return types.int64(mask), emit
+
+
+@operation
+def bits_set(_: Any, number: Any) -> Any:
+    return types.int64(types.int64), lambda _, builder, __, one: builder.ctpop(one[0])
+
+
+@operation
+def lowest_bit(_: Any, number: Any) -> Any:
+    """The place of the lowest bit that is set, of which there must be one."""
+    return types.int64(types.int64), lambda _, builder, __, one: builder.cttz(
+        one[0], ir.IntType(1)(1)
+    )
+
+
 def _interleaver(half: int) -> Any:
     @operation
     def interleave(_: Any, one: Any, other: Any) -> Any:
@@ -201,62 +232,69 @@ def any_lane(_: Any, mask: Any) -> Any:
     )
 
 
-def _lanewise(build: Callable[..., Any], *, mask: bool = False) -> Any:
-    @operation
-    def apply(_: Any, left: Any, right: Any) -> Any:
-        kind = left if isinstance(left, Vector) else right
-        if any(isinstance(given, Vector) and given != kind for given in (left, right)):
-            return None
-
-        def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-            pairs = zip(values, signature.args, strict=True)
-            return build(builder, kind, *(_spread(context, builder, *pair, kind) for pair in pairs))
-
-        return (Vector(types.boolean, kind.count) if mask else kind)(left, right), emit
-
-    return apply
+def _paired(left: Any, right: Any) -> Vector | None:
+    """The kind of vector that two operands make, if they go together."""
+    kinds = {given for given in (left, right) if isinstance(given, Vector)}
+    return kinds.pop() if len(kinds) == 1 else None
 
 
-def _instruction(name: str) -> Any:
-    return _lanewise(lambda builder, _, *two: getattr(builder, name)(*two))
+def _lanewise(build: Callable[..., Any]) -> Callable[..., Any]:
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        kind, pairs = _paired(*signature.args), zip(values, signature.args, strict=True)
+        assert kind
+        return build(builder, kind, *(_spread(context, builder, *pair, kind) for pair in pairs))
+
+    return emit
 
 
 def _function(name: str) -> Any:
-    return _lanewise(
+    emit = _lanewise(
         lambda builder, kind, *two: _call(builder, _sign(kind) + name, kind.llvm, *two)
     )
 
+    @operation
+    def apply(_: Any, left: Any, right: Any) -> Any:
+        return (kind(left, right), emit) if (kind := _paired(left, right)) else None
 
-def _comparison(symbol: str) -> Any:
-    def build(builder: Any, kind: Vector, *two: Any) -> Any:
-        return (builder.icmp_signed if kind.lane.signed else builder.icmp_unsigned)(symbol, *two)
-
-    return _lanewise(build, mask=True)
-
-
-def _define_operator(symbol: Callable[..., Any], apply: Any) -> None:
-    # Numba wants these two signatures equal, down to the annotations.
-    @overload(symbol, jit_options={"forceinline": True})
-    def choose(left: Any, right: Any) -> Any:
-        def implement(left: Any, right: Any) -> Any:
-            return apply(left, right)
-
-        return implement if isinstance(left, Vector) or isinstance(right, Vector) else None
+    return apply
 
 
 minimum, maximum = _function("min"), _function("max")
 excess = _function("sub.sat")  # of unsigned lanes: left - right, or 0 if that is negative
 
-for _symbol, _apply in {
-    operator.add: _instruction("add"),
-    operator.sub: _instruction("sub"),
-    operator.mul: _instruction("mul"),
-    operator.and_: _instruction("and_"),
-    operator.or_: _instruction("or_"),
-    operator.lshift: _instruction("shl"),
-    operator.rshift: _instruction("lshr"),
-    operator.eq: _comparison("=="),
-    operator.gt: _comparison(">"),
-    operator.lt: _comparison("<"),
+
+def _define_operator(symbol: Callable[..., Any], instruction: str) -> None:
+    """Not by `overload`, which would compile a function for each pair of types."""
+    compares = not instruction[0].isalpha()
+
+    def result(left: Any, right: Any) -> Vector | None:
+        kind = _paired(left, right)
+        return Vector(types.boolean, kind.count) if kind and compares else kind
+
+    def build(builder: Any, kind: Vector, *two: Any) -> Any:
+        if not compares:
+            return getattr(builder, instruction)(*two)
+        compare = builder.icmp_signed if kind.lane.signed else builder.icmp_unsigned
+        return compare(instruction, *two)
+
+    type_callable(symbol)(lambda _: result)
+    lower_builtin(symbol, Vector, Vector)(_lanewise(build))
+    for scalar in (types.Number, types.Boolean):
+        lower_builtin(symbol, Vector, scalar)(_lanewise(build))
+        lower_builtin(symbol, scalar, Vector)(_lanewise(build))
+
+
+for _symbol, _instruction in {
+    operator.add: "add",
+    operator.sub: "sub",
+    operator.mul: "mul",
+    operator.and_: "and_",
+    operator.or_: "or_",
+    operator.xor: "xor",
+    operator.lshift: "shl",
+    operator.rshift: "lshr",
+    operator.eq: "==",
+    operator.gt: ">",
+    operator.lt: "<",
 }.items():
-    _define_operator(_symbol, _apply)
+    _define_operator(_symbol, _instruction)

@@ -6,27 +6,29 @@ In return they cannot allocate, raise or return anything, and take only arrays a
 import ctypes
 import hashlib
 import inspect
+import math
 import os
 import struct
 import sys
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
 import llvmlite
-import llvmlite.binding as llvm
 import numpy as np
 
 from eded.folders import cache_folder
 from eded.host.jit import SHARED_CODE, Array
+from eded.host.jit.linking import link, processor
 from eded.host.runtime.files import swapping
+
+BRIEF_PIXELS = 1 << 17  # fewer are done in less time than it takes to wake another thread
 
 _DIGEST_BYTES = 32
 _CONTIGUOUS, _WRITEABLE = 0x1, 0x400  # NumPy's flags
 _BYTE = np.dtype(np.uint8)
-_kept: list[object] = []  # machine code lasts only as long as its owner
 
 
 class Native:
@@ -60,6 +62,28 @@ class Native:
         )
         return bound
 
+    def ready(self, *arguments: Any, brief: bool = False) -> Callable[[], None]:
+        """One call, to be made many times. Making it then costs a tenth of a microsecond."""
+        words = self._pack(*self._checked(arguments))
+        call = partial(self._holding if brief else self._releasing, words)
+        vars(call)["arrays"] = self._given, arguments  # keeps them alive
+        return call
+
+    def of_one_picture(self, shape: tuple[int, ...]) -> Callable[[np.ndarray], None]:
+        """As `ready`, for a kernel that lacks only its `handles`, to be given a frame at a time."""
+        handle = np.zeros(1, np.intp)
+        call, slot = self.ready(handle, brief=math.prod(shape) < BRIEF_PIXELS), handle.data
+
+        def run(picture: np.ndarray) -> None:
+            if picture.shape != shape or picture.dtype != _BYTE:
+                raise _misfit(picture, shape)
+            if picture.strides[1] != 1 or type(picture) is not np.ndarray:
+                picture = np.array(picture, order="C")
+            slot[0] = id(picture)
+            call()
+
+        return run
+
     def _checked(self, arguments: tuple) -> list[int]:
         words = self._words.copy()
         for value, wanted in zip(arguments, self._wanted[: len(arguments)], strict=True):
@@ -92,13 +116,16 @@ def handles(pictures: Sequence[np.ndarray], shape: tuple[int, ...]) -> np.ndarra
     """
     for picture in pictures:
         if picture.shape != shape or picture.dtype != _BYTE or not isinstance(picture, np.ndarray):
-            raise ValueError(
-                f"frames must be uint8 and of one size, {shape}, "
-                f"not {picture.dtype} {picture.shape}"
-            )
+            raise _misfit(picture, shape)
         if picture.strides[1] != 1:
             raise ValueError("a frame's rows must be contiguous")
     return np.array(list(map(id, pictures)), np.intp)
+
+
+def _misfit(picture: np.ndarray, shape: tuple[int, ...]) -> ValueError:
+    return ValueError(
+        f"frames must be uint8 and of one size, {shape}, not {picture.dtype} {picture.shape}"
+    )
 
 
 def _address(function: Callable[..., None], kinds: tuple) -> int:
@@ -112,21 +139,18 @@ def _address(function: Callable[..., None], kinds: tuple) -> int:
         with suppress(OSError):
             stored = path.read_bytes()
             if stored == _sealed(made_of, stored[_DIGEST_BYTES:]):
-                return _link(stored[_DIGEST_BYTES:])
+                return link(stored[_DIGEST_BYTES:])
 
-    from eded.host.jit.emitting import compile_entry, machine_code
+    from eded.host.jit.emitting import machine_code
 
-    entry = compile_entry(function, kinds)
-    if (code := machine_code(entry)) is None:
-        _kept.append(entry)
-        return entry.address
-    for path in paths:
+    code, stands_alone = machine_code(function, kinds)
+    for path in paths if stands_alone else ():
         with suppress(OSError):
             path.parent.mkdir(parents=True, exist_ok=True)
             with swapping(path, ".code") as temporary:
                 temporary.write_bytes(_sealed(made_of, code))
             break
-    return _link(code)
+    return link(code)
 
 
 def _folders(source: Path) -> list[Path]:
@@ -141,26 +165,10 @@ def _sealed(made_of: bytes, code: bytes) -> bytes:
 @cache
 def _machine() -> bytes:
     """All that decides which code suits this process. Several machines may share a cache."""
-    processor = [llvm.get_process_triple(), llvm.get_host_cpu_name()]
-    with suppress(RuntimeError):  # not every system tells
-        processor.append(llvm.get_host_cpu_features().flatten())
     settings = sorted(
         (name, value)
         for name, value in os.environ.items()
         if name.startswith(("NUMBA_CPU_", "NUMBA_ENABLE_AVX", "NUMBA_OPT"))
     )
     versions = llvmlite.__version__, np.__version__, sys.version
-    return ascii((processor, settings, versions)).encode()
-
-
-def _link(code: bytes) -> int:
-    """`code` is the name of its entry, a zero and an object file."""
-    symbol, _, objects = code.partition(b"\0")
-    llvm.initialize_native_target()
-    llvm.initialize_native_asmprinter()
-    machine = llvm.Target.from_triple(llvm.get_process_triple()).create_target_machine(jit=True)
-    engine = llvm.create_mcjit_compiler(llvm.parse_assembly(""), machine)
-    engine.add_object_file(llvm.ObjectFileRef.from_data(objects))
-    engine.finalize_object()
-    _kept.append((engine, objects))
-    return engine.get_function_address(symbol.decode())
+    return ascii((processor(), settings, versions)).encode()
