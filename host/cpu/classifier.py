@@ -56,7 +56,10 @@ class _Chains:
 def classify(runs: Iterable[np.ndarray], parameters: Parameters) -> Result:
     """Label a clip from runs [step, prototype] of matches."""
     rule = parameters.rule
-    chains, hops = _Chains(parameters, 0, rule.whole_clips), _Hops(rule.clip_hop, len(parameters.prototypes))
+    chains, hops = (
+        _Chains(parameters, 0, rule.whole_clips),
+        _Hops(rule.clip_hop, len(parameters.prototypes)),
+    )
     for steps in runs:
         if rule.whole_clips:
             hops.rest = np.maximum(hops.rest, steps.max(axis=0, initial=0))

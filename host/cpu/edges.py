@@ -12,10 +12,19 @@ from eded.host.jit import inline
 from eded.host.jit import vectors as v
 
 LANES = 32
+_HALF = LANES // 2  # all the responses of so many windows fit the registers of AVX2
 
 
 @inline
 def edges(frame: np.ndarray, at: int, threshold: int) -> v.Lanes:
+    best = v.joined(_strongest(frame, at), _strongest(frame, at + _HALF))
+    code = best & 7 ^ c.EDGE_PRESENT + 6
+    return v.convert(v.where(best > (threshold << 3 | 7), code, 0), uint8)
+
+
+@inline
+def _strongest(frame: np.ndarray, at: int) -> v.Lanes:
+    """The strongest response of each window: eight times its size, then its preference and sign."""
     width = frame.shape[1]
     _, a1, _, a3, _ = _row(frame, at)
     b0, b1, b2, b3, b4 = _row(frame, at + width)
@@ -25,18 +34,13 @@ def edges(frame: np.ndarray, at: int, threshold: int) -> v.Lanes:
     # Every kernel is a sum of differences between pixels that face each other across the centre.
     down, across, main, anti = b2 - d2, c1 - c3, b1 - d3, b3 - d1
     wide_main, wide_anti, tall_main, tall_anti = b0 - d4, b4 - d0, a1 - e3, a3 - e1
-    best = v.maximum(
-        v.maximum(
-            _rank(down + main + anti + wide_main + wide_anti, 0),
-            _rank(across + main - anti + tall_main - tall_anti, 1),
-        ),
-        v.maximum(
-            _rank(down + across + main + tall_anti - wide_anti, 2),
-            _rank(down - across + anti + tall_main - wide_main, 3),
-        ),
-    )
-    code = (c.EDGE_PRESENT + 6 - (best & 6)) | (best & 1)
-    return v.convert(v.where(best > (threshold << 3 | 7), code, 0), uint8)
+    level = down + main + anti + wide_main + wide_anti << 3
+    upright = across + main - anti + tall_main - tall_anti << 3
+    rising = down + across + main + tall_anti - wide_anti << 3
+    falling = down - across + anti + tall_main - wide_main << 3
+    positive = v.maximum(v.maximum(level + 6, upright + 4), v.maximum(rising + 2, falling))
+    negative = v.minimum(v.minimum(level - 6, upright - 4), v.minimum(rising - 2, falling))
+    return v.maximum(positive, 1 - negative)
 
 
 @inline
@@ -62,15 +66,9 @@ def changed(now: np.ndarray, before: np.ndarray, at: int, threshold: int) -> v.L
 @inline
 def _row(frame: np.ndarray, at: int) -> tuple:
     return (
-        v.convert(v.load(frame, at, LANES), int16),
-        v.convert(v.load(frame, at + 1, LANES), int16),
-        v.convert(v.load(frame, at + 2, LANES), int16),
-        v.convert(v.load(frame, at + 3, LANES), int16),
-        v.convert(v.load(frame, at + 4, LANES), int16),
+        v.convert(v.load(frame, at, _HALF), int16),
+        v.convert(v.load(frame, at + 1, _HALF), int16),
+        v.convert(v.load(frame, at + 2, _HALF), int16),
+        v.convert(v.load(frame, at + 3, _HALF), int16),
+        v.convert(v.load(frame, at + 4, _HALF), int16),
     )
-
-
-@inline
-def _rank(response: v.Lanes, orientation: int) -> v.Lanes:
-    """Magnitude, preference and sign in one number, so that a maximum picks the winner."""
-    return v.maximum(response, 0 - response) << 3 | (6 - 2 * orientation) | response >> 15

@@ -8,9 +8,7 @@ from numpy import intp, uint8, uint16, uint32
 from eded.host.cpu.pictures import LANES
 from eded.host.jit import inline, reads, writes
 from eded.host.jit import vectors as v
-from eded.host.jit.native import native
-
-_BRIEF_PIXELS = 1 << 17  # fewer are copied in less time than it takes to wake another thread
+from eded.host.jit.native import BRIEF_PIXELS, native
 
 
 def from_luma(plane: Any, stride: int, shape: tuple[int, int], stretch: bool) -> np.ndarray:
@@ -18,7 +16,7 @@ def from_luma(plane: Any, stride: int, shape: tuple[int, int], stretch: bool) ->
     levels, out = np.frombuffer(plane, np.uint8), np.empty(shape, np.uint8)
     if not 0 < shape[1] <= stride or len(levels) < stride * (shape[0] - 1) + shape[1]:
         raise ValueError(f"a plane of {len(levels)} bytes cannot hold a picture of shape {shape}")
-    _from_luma(levels, stride, stretch, out, brief=out.size < _BRIEF_PIXELS)
+    _from_luma(levels, stride, stretch, out, brief=out.size < BRIEF_PIXELS)
     return out
 
 

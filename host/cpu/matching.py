@@ -9,7 +9,7 @@ import math
 from collections.abc import Callable, Iterable
 
 import numpy as np
-from numpy import int16, int32, intp, uint16, uint64
+from numpy import int16, int32, int64, intp, uint16, uintp
 
 from eded.golden import config as c
 from eded.host.jit import inline, reads, writes
@@ -21,9 +21,12 @@ _BLOCK = 4 * _LANES
 _FIELD_BITS = 6  # sideways motion, then upright motion; the orientations are the four bits left
 _FIELD = 1 << _FIELD_BITS
 _ROWS = 2 * _FIELD + (1 << c.ORIENTATIONS) + 1  # an odd number spreads them over the cache
+_ROW_WORDS = 8  # rows are addressed in 64-bit words, a scale that a load applies for free
 _CODES = c.PATCH_CODES
-_CODES_A_BYTE = 255 // 15  # whose counts are sure to fit
-_FULL, _TOP_BIT = 0xFFFF, 0x8000
+_SOME = 16  # codes, whose counts are sure to fit a byte
+_FIRST_ROWS = np.arange(_CODES, dtype=np.uint16) * _ROWS
+_TOP_ROW = 2 * _FIELD + (1 << c.ORIENTATIONS - 1)  # that of a code's last bit alone
+_FULL = (1 << c.CODE_BITS) - 1
 
 
 class Matcher:
@@ -60,8 +63,8 @@ class Matcher:
         self, patches: np.ndarray, starts: np.ndarray, matches: np.ndarray, winners: np.ndarray
     ) -> Callable[[], None]:
         """`by_step` as a call that fills `matches` and `winners`. Nothing checks `starts`."""
-        room = np.empty((2, _BLOCK), np.uint16)
-        return _match.ready(_as_codes(patches), starts, self._table, room, matches, winners)
+        room = np.empty(3 * _CODES, np.uint16), np.empty((2, _BLOCK), np.int16)
+        return _match.ready(_as_codes(patches), starts, self._table, *room, matches, winners)
 
 
 def as_words(patches: np.ndarray) -> np.ndarray:
@@ -80,7 +83,7 @@ def _aligned(shape: tuple[int, ...]) -> np.ndarray:
 
 @native(reads(uint16, 3), writes(uint16, 4))
 def _tabulate(codes: np.ndarray, table: np.ndarray) -> None:
-    """`codes` are [block, place, prototype]. Each bit doubles the rows that its field has so far."""
+    """`codes` are [block, place, prototype]. Each bit doubles the rows of its field."""
     for place in range(len(table) * _CODES):
         for bit in range(c.CODE_BITS):
             shared = v.zeros(uint16, _LANES)
@@ -95,40 +98,50 @@ def _tabulate(codes: np.ndarray, table: np.ndarray) -> None:
 
 
 @inline
-def _overlaps(patches: np.ndarray, first: int, table: np.ndarray, block: int, bits: int) -> v.Lanes:
-    """The bits that each of a block's prototypes shares with the patch whose code is `first`."""
-    waiting = v.lanes_set(v.load(patches, first, _CODES) > 0)
-    overlaps, taken = v.zeros(uint16, _BLOCK), 0
+def _list_rows(patch: np.ndarray, rows: np.ndarray) -> tuple[int, int, int]:
+    """Fill in each code's three `rows` [field, place] of the table.
+
+    Give the patch's number of bits, and as masks its places that have a code, and a full one.
+    """
+    bits, present, full = 0, 0, 0
+    for at in range(0, _CODES, _SOME):
+        codes = v.load(patch, at, _SOME)
+        present, full = (
+            present | v.lanes_set(codes > 0) << at,
+            full | v.lanes_set(codes == _FULL) << at,
+        )
+        codes = v.where(codes == _FULL, _FULL >> 1, codes)  # a count of 16 would not fit
+        for field in range(3):
+            row = v.load(_FIRST_ROWS, at, _SOME) + (codes >> field * _FIELD_BITS & _FIELD - 1)
+            v.store(rows, field * _CODES + at, (row + field * _FIELD) * _ROW_WORDS)
+    for at in range(0, _CODES, 4):
+        bits += v.bits_set(v.total(v.reinterpret(v.load(patch, at, 4), int64)))
+    return bits, present, full
+
+
+@inline
+def _overlaps(waiting: int, table: np.ndarray, rows: np.ndarray) -> v.Lanes:
+    """The bits shared with each of a block's prototypes at these places, if under 256."""
+    every = odd = v.zeros(uint16, _LANES)  # sums of all four counts, and of two of them
     while waiting:
-        every = odd = v.zeros(uint16, _LANES)  # sums of the counts, in bytes that overlap
-        room = _CODES if bits < 256 else _CODES_A_BYTE
-        while waiting and room:
-            place = v.lowest_bit(waiting)
-            code = v.total(v.load(patches, first + place, 1)) - taken
-            if code == _FULL:  # a count of 16 would not fit, so its top bit waits for another turn
-                code = taken = _FULL - _TOP_BIT
-            else:
-                waiting, taken = waiting & waiting - 1, 0
-            rows = (block * _CODES + place) * _ROWS
-            counts = (
-                v.load(table, (rows + (code & _FIELD - 1)) * _LANES, _LANES)
-                + v.load(table, (rows + _FIELD + (code >> _FIELD_BITS & _FIELD - 1)) * _LANES, _LANES)
-                + v.load(table, (rows + 2 * _FIELD + (code >> 2 * _FIELD_BITS)) * _LANES, _LANES)
-            )
-            every, odd, room = every + counts, odd + (counts >> 4 & 0x0F0F), room - 1
-        even = every - (odd << 4)
-        overlaps = overlaps + v.joined(v.joined(even & 255, odd & 255), v.joined(even >> 8, odd >> 8))
-    return overlaps
+        place, counts = v.lowest_bit(waiting), v.zeros(uint16, _LANES)
+        for field in range(3):
+            row = v.total(v.load(rows, field * _CODES + place, 1))
+            counts = counts + v.load(table, row * (_LANES // _ROW_WORDS), _LANES)
+        every, odd, waiting = every + counts, odd + (counts >> 4 & 0x0F0F), waiting & waiting - 1
+    even = every - (odd << 4)
+    return v.joined(v.joined(even & 255, odd & 255), v.joined(even >> 8, odd >> 8))
 
 
 @native(
     *(reads(uint16, 2), reads(intp, 1), reads(uint16, 4)),
-    *(writes(uint16, 2), writes(int32, 2), writes(int32, 2)),
+    *(writes(uint16, 1), writes(int16, 2), writes(int32, 2), writes(int32, 2)),
 )
 def _match(
     patches: np.ndarray,
     starts: np.ndarray,
     table: np.ndarray,
+    rows: np.ndarray,
     room: np.ndarray,  # a block's best matches so far, and their patches
     matches: np.ndarray,
     winners: np.ndarray,
@@ -136,16 +149,27 @@ def _match(
     steps, prototypes = matches.shape
     for block in range(len(table)):
         for step in range(steps):
-            v.store(room, 0, v.zeros(uint16, _BLOCK))
-            v.store(room, _BLOCK, v.zeros(uint16, _BLOCK))
+            v.store(room, 0, v.zeros(int16, _BLOCK))
+            v.store(room, _BLOCK, v.zeros(int16, _BLOCK))
             for n in range(starts[step + 1] - starts[step]):
-                first = (starts[step] + n) * _CODES
-                bits = v.total(v.popcount(v.reinterpret(v.load(patches, first, _CODES), uint64)))
-                overlaps = _overlaps(patches, first, table, block, bits)
-                similarity = v.reinterpret(overlaps * c.OVERLAP_WEIGHT - bits, int16)
-                best = v.reinterpret(v.load(room, 0, _BLOCK), int16)
-                v.store(room, _BLOCK, v.where(best > similarity, v.load(room, _BLOCK, _BLOCK), n))
-                v.store(room, 0, v.reinterpret(v.maximum(best, similarity), uint16))
+                bits, waiting, full = _list_rows(patches[uintp(starts[step] + n)], rows)
+                similarity = v.zeros(uint16, _BLOCK) - bits
+                while True:  # once, unless the patch is crowded
+                    some = (
+                        waiting if bits < 256 else waiting & ~(-1 << v.lowest_bit(waiting) + _SOME)
+                    )
+                    similarity = similarity + _overlaps(some, table[block], rows) * c.OVERLAP_WEIGHT
+                    waiting -= some
+                    if not waiting:
+                        if not full:
+                            break
+                        for place in range(_CODES):  # the bit that full codes left out
+                            rows[place] = rows[_CODES + place] = 0
+                            rows[2 * _CODES + place] = (_FIRST_ROWS[place] + _TOP_ROW) * _ROW_WORDS
+                        waiting, full = full, 0
+                found, best = v.reinterpret(similarity, int16), v.load(room, 0, _BLOCK)
+                v.store(room, _BLOCK, v.where(best > found, v.load(room, _BLOCK, _BLOCK), n))
+                v.store(room, 0, v.maximum(best, found))
             at = step * prototypes + block * _BLOCK
             for i in range(min(_BLOCK, prototypes - block * _BLOCK)):
                 v.store(matches, at + i, v.convert(v.load(room, i, 1), int32))

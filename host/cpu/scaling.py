@@ -5,8 +5,8 @@ makes enlarging bilinear. Rows are mixed first and then columns, each with weigh
 rounded to the nearest level.
 """
 
-from collections.abc import Iterable, Iterator, Sequence
-from functools import lru_cache
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import lru_cache, partial
 from itertools import chain, islice
 
 import numpy as np
@@ -14,12 +14,13 @@ from numpy import intp, uint8, uint16
 
 from eded.golden import Config
 from eded.host.cpu.pictures import LANES, with_whole_rows
-from eded.host.cpu.turning import transpose
+from eded.host.cpu.transposing import transpose
 from eded.host.jit import inline, reads, writes
 from eded.host.jit import vectors as v
 from eded.host.jit.native import handles, native
 
 _BITS = 8
+_PREFETCH = 2048  # bytes ahead: a large clip in memory is not in the cache
 _AHEAD_PIXELS, _AHEAD_FRAMES = 1 << 21, 64
 
 
@@ -39,16 +40,28 @@ class Scaler:
         """Several frames in one call, during which other threads can run."""
         if self._source == self._target:
             return frames
-        (height, width), across = self._target, self._source[1]
         frames = with_whole_rows(frames)
         given = handles(frames, self._source)
-        if across < LANES:
-            frames = [np.pad(frame, [(0, 0), (0, LANES - across)]) for frame in frames]
-            given, across = handles(frames, frames[0].shape), LANES
-        out = np.empty((len(frames), height, width), np.uint8)
-        between = (height, across), (across, height), (width, height)
-        self._scale(given, out, *[np.empty(shape, np.uint8) for shape in between])
+        if (lacking := LANES - self._source[1]) > 0:
+            frames = [np.pad(frame, [(0, 0), (0, lacking)]) for frame in frames]
+            given = handles(frames, frames[0].shape)
+        out = np.empty((len(frames), *self._target), np.uint8)
+        self._scale(*self._room(), out, given)
         return out
+
+    def into(self, out: np.ndarray) -> Callable[[np.ndarray], None]:
+        """For one frame at a time, in one thread: a call that fills `out`."""
+        if self._source == self._target:
+            return partial(out.__setitem__, ...)
+        if self._source[1] < LANES:
+            return lambda frame: np.copyto(out, self(frame))
+        assert out.shape == self._target
+        return self._scale.given(*self._room(), out[None]).of_one_picture(self._source)
+
+    def _room(self) -> list[np.ndarray]:
+        (height, width), across = self._target, max(self._source[1], LANES)
+        between = (height, across), (across, height), (width, height)
+        return [np.empty(shape, np.uint8) for shape in between]
 
 
 scaler = lru_cache(maxsize=64)(Scaler)
@@ -87,56 +100,52 @@ def _taps(source: int, target: int) -> tuple[np.ndarray, np.ndarray]:
 
 @inline
 def _mix_rows(source: np.ndarray, first: np.ndarray, weights: np.ndarray, out: np.ndarray) -> None:
-    # A tap count that the compiler knows lets it keep the weights in registers.
-    if weights.shape[1] == 2:
-        _mix(source, first, weights, 2, out)
-    elif weights.shape[1] == 3:
-        _mix(source, first, weights, 3, out)
-    else:
-        _mix(source, first, weights, weights.shape[1], out)
+    width, stride, taps = source.shape[1], source.strides[0], weights.shape[1]
+    for y in range(len(first)):
+        # Three taps are the most that small frames need, so their weights are kept in registers.
+        one, two, three = weights[y, 0], weights[y, min(1, taps - 1)], weights[y, min(2, taps - 1)]
+        top = first[y] * stride
+        for start in range(0, width, LANES):
+            x = min(start, width - LANES)  # the last vector overlaps the one before
+            v.prefetch(source, top + x + taps * stride + _PREFETCH)
+            mixed = _wide(source, top + x) * one + (1 << _BITS - 1)
+            if taps > 1:
+                mixed = mixed + _wide(source, top + stride + x) * two
+            if taps > 2:
+                mixed = mixed + _wide(source, top + 2 * stride + x) * three
+                for tap in range(3, taps):
+                    mixed = mixed + _wide(source, top + tap * stride + x) * weights[y, tap]
+            v.store(out, y * width + x, v.convert(mixed >> _BITS, uint8))
 
 
 @inline
-def _mix(
-    source: np.ndarray,
-    first: np.ndarray,
-    weights: np.ndarray,
-    taps: int,
-    out: np.ndarray,
-) -> None:
-    width, stride = source.shape[1], source.strides[0]
-    for y in range(len(first)):
-        top, row = first[y] * stride, weights[y]
-        for start in range(0, width, LANES):
-            x = min(start, width - LANES)  # the last vector overlaps the one before
-            mixed = v.zeros(uint16, LANES) + (1 << _BITS - 1)
-            for tap in range(taps):
-                pixels = v.load(source, top + tap * stride + x, LANES)
-                mixed = mixed + v.convert(pixels, uint16) * row[tap]
-            v.store(out, y * width + x, v.convert(mixed >> _BITS, uint8))
+def _wide(source: np.ndarray, at: int) -> v.Lanes:
+    return v.convert(v.load(source, at, LANES), uint16)
 
 
 @native(
     *[reads(intp, 1), reads(uint16, 2)] * 2,
-    reads(intp, 1),
-    writes(uint8, 3),
     *[writes(uint8, 2)] * 3,
+    *(writes(uint8, 3), reads(intp, 1)),
 )
 def _scale(
     first_row: np.ndarray,
     row_weights: np.ndarray,
     first_column: np.ndarray,
     column_weights: np.ndarray,
-    frames: np.ndarray,
-    out: np.ndarray,
     short: np.ndarray,
     turned: np.ndarray,
     small: np.ndarray,
+    out: np.ndarray,
+    frames: np.ndarray,
 ) -> None:
     # Vectors mix whole rows cheaply, so columns are mixed as the rows of the transpose.
-    for n in range(len(frames)):
-        frame = v.picture(frames[n])
-        _mix_rows(frame, first_row, row_weights, short)
-        transpose(short, turned)
-        _mix_rows(turned, first_column, column_weights, small)
-        transpose(small, out[n])
+    for n in range(2 * len(frames)):
+        if n & 1:
+            source, first, weights = turned, first_column, column_weights
+            mixed, result = small, out[n >> 1]
+        else:
+            source, first, weights = v.picture(frames[n >> 1]), first_row, row_weights
+            mixed, result = short, turned
+        _mix_rows(source, first, weights, mixed)
+        transpose(mixed, result)

@@ -76,7 +76,10 @@ class VideoMatcher:
     """Matches one video after another. It serves one thread."""
 
     def __init__(self, config: Config, matcher: Matcher, run_steps: int = LONG_RUN_STEPS) -> None:
-        self._settings, self._run_frames = (config, matcher, run_steps), run_steps * c.FRAMES_PER_STEP
+        self._settings, self._run_frames = (
+            (config, matcher, run_steps),
+            run_steps * c.FRAMES_PER_STEP,
+        )
         self._run: RunMatcher | None = None
 
     def runs(self, frames: Iterable[np.ndarray]) -> Iterator[np.ndarray]:

@@ -118,6 +118,22 @@ def store(_: Any, array: Any, offset: Any, vector: Any) -> Any:
 
 
 @operation
+def prefetch(_: Any, array: Any, offset: Any) -> Any:
+    """Start to bring an element into the cache. The offset may lie outside the array."""
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> None:
+        address = _address(context, builder, signature, values, Vector(array.dtype, 1))
+        read_and_keep = [ir.IntType(32)(flag) for flag in (0, 3, 1)]
+        given = [builder.bitcast(address, cgutils.voidptr_t), *read_and_keep]
+        kind = ir.FunctionType(ir.VoidType(), [value.type for value in given])
+        builder.call(
+            cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0"), given
+        )
+
+    return types.void(array, offset), emit
+
+
+@operation
 def zeros(_: Any, lane: Any, count: Any) -> Any:
     if not isinstance(count, types.IntegerLiteral):
         return None
@@ -197,16 +213,33 @@ def lowest_bit(_: Any, number: Any) -> Any:
 def _interleaver(half: int) -> Any:
     @operation
     def interleave(_: Any, one: Any, other: Any) -> Any:
-        count = one.count
-        lanes = [(half * count + i) // 2 + i % 2 * count for i in range(count)]
+        count, group = one.count, 128 // one.lane.bitwidth
+        lanes = [
+            start + (half * group + i) // 2 + i % 2 * count
+            for start in range(0, count, group)
+            for i in range(group)
+        ]
         order = ir.Constant(ir.VectorType(ir.IntType(32), count), lanes)
         return one(one, other), lambda _, builder, __, two: builder.shuffle_vector(*two, order)
 
     return interleave
 
 
-# Alternate lanes from the first halves of two vectors, or from the second halves.
+# In each 128 bits, alternate lanes from the first halves of two vectors, or from the second halves.
 interleave_low, interleave_high = _interleaver(0), _interleaver(1)
+
+
+def _halver(half: int) -> Any:
+    @operation
+    def take(_: Any, vector: Any) -> Any:
+        kind = Vector(vector.lane, vector.count // 2)
+        lanes = [half * kind.count + i for i in range(kind.count)]
+        return kind(vector), lambda _, builder, __, one: _shuffle(builder, one[0], lanes)
+
+    return take
+
+
+first_half, second_half = _halver(0), _halver(1)
 
 
 def _reduction(name: Callable[[Vector], str]) -> Any:

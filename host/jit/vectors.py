@@ -2,7 +2,7 @@
 
 Arithmetic wraps in the lane's own type, and a scalar operand is copied to every lane. A
 comparison gives a mask for `where`. Offsets count elements from an array's first, whatever its
-shape, and nothing checks them.
+shape, and nothing checks them. Numba can lose the type of a value that `:=` names.
 """
 
 from importlib import import_module

@@ -18,10 +18,11 @@ MAX_SIDE = 8192
 DECODER_LIMIT = {"max_pixels": str((MAX_SIDE + 128) ** 2)}
 SIZE_LIMIT = f"the limit of {MAX_SIDE} pixels a side"
 
-# Formats whose first plane is 8-bit luma, and whether they are full range whatever the tag says.
+# Formats whose first plane is luma: its bits, and whether it is full range whatever the tag says.
 _LUMA_FIRST = {
-    **dict.fromkeys(("yuv420p", "yuv422p", "yuv444p", "yuv411p", "yuva420p", "nv12"), False),
-    **dict.fromkeys(("yuvj420p", "yuvj422p", "yuvj444p", "gray"), True),
+    **dict.fromkeys(("yuv420p", "yuv422p", "yuv444p", "yuv411p", "yuva420p", "nv12"), (8, False)),
+    **dict.fromkeys(("yuvj420p", "yuvj422p", "yuvj444p", "gray"), (8, True)),
+    **{f"yuv{kind}p{bits}le": (bits, False) for kind in (420, 422, 444) for bits in (10, 12)},
 }
 _DECODING_BYTES = 32  # for each pixel: a generous guess at what a decoder holds
 _FULL_RANGE = int(ColorRange.JPEG)
@@ -116,15 +117,21 @@ class GreyConverter:
     def convert(self, frame: VideoFrame, orientation: Orientation | None = None) -> np.ndarray:
         orientation = orientation or self._orientation
         width, height = self._stored_size(orientation)
-        full_range = _LUMA_FIRST.get(frame.format.name)
+        bits, full_range = _LUMA_FIRST.get(frame.format.name, (0, False))
         plane = frame.planes[0]
         stride = plane.line_size
-        if full_range is not None and stride > 0 and (frame.width, frame.height) == (width, height):
+        if bits and stride > 0 and (frame.width, frame.height) == (width, height):
             stretch = not full_range and frame.color_range != _FULL_RANGE
-            return orientation.upright(self._from_luma(plane, stride, (height, width), stretch))
+            if bits == 8:
+                return orientation.upright(self._from_luma(plane, stride, (height, width), stretch))
+            from eded.host.cpu.deep_luma import LANES, from_deep_luma
+
+            if width >= LANES:
+                grey = from_deep_luma(plane, stride, (height, width), bits, stretch)
+                return orientation.upright(grey)
         if (table := self._levels(frame)) is not None:
             return table.take(orientation.apply(deep_grey(frame, self._scaler, width, height)))
-        grey = self._scaler.reformat(
+        scaled = self._scaler.reformat(
             frame,
             width,
             height,
@@ -136,7 +143,7 @@ class GreyConverter:
             dst_color_range=ColorRange.JPEG,
             threads=1,
         )
-        return orientation.apply(grey.to_ndarray()).copy()
+        return orientation.apply(scaled.to_ndarray()).copy()
 
     def _stored_size(self, orientation: Orientation) -> tuple[int, int]:
         return (self.height, self.width) if orientation.transposed else (self.width, self.height)

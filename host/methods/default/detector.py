@@ -1,12 +1,11 @@
 """Detection with the default method, on any backend."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from itertools import chain, cycle, tee
 
 import numpy as np
 
 from eded.golden import Config, Result
-from eded.golden import config as c
 from eded.host.backends import DEFAULT_BACKEND, Backend, open_backend
 from eded.host.backends.cpu import CpuBackend
 from eded.host.cpu.classifier import Follower
@@ -15,18 +14,14 @@ from eded.host.detection.events import Event
 from eded.host.methods.default.extents import Extents
 from eded.host.methods.default.steps import StepReader
 from eded.host.model import Model
-from eded.host.runtime.streams import batched
 from eded.host.video import Clip, Timed, timed_frames
 from eded.host.video.frames import checked_frames
-
-_RUN_FRAMES = 64
-_RUN_PIXELS = 1 << 21
 
 
 def detect(model: Model, video: Clip, backend: str = DEFAULT_BACKEND) -> Iterator[Event]:
     """Stream a video's events, each soon after it ends."""
     with open_backend(backend, model) as runner:
-        events = _events(timed_frames(video, model.rate, blank=True), model, runner, _RUN_FRAMES)
+        events = _events(timed_frames(video, model.rate, blank=True), model, runner)
         yield from (event for event in events if not event.ongoing)
 
 
@@ -36,7 +31,7 @@ def watch(
     """As `detect`, for live frames. An event also comes, as `ongoing`, the moment it is found."""
     with open_backend(backend, model) as runner:
         for frames in map(checked_frames, connections):
-            yield from _events(frames, model, runner, 1)
+            yield from _events(frames, model, runner)
 
 
 class Detector:
@@ -52,11 +47,11 @@ class Detector:
         parameters = model.parameters
         self._follower = _Relay(results, parameters.rule.hop) if results else Follower(parameters)
 
-    def see(self, working: Sequence[Timed]) -> Iterator[Event]:
-        steps = self._reader.read(working)
-        results = self._follower.steps(np.array([step.matches for step in steps]))
-        for step, result in zip(steps, results, strict=True):
-            yield from self._extents.step(step, result)
+    def see(self, seconds: float, working: np.ndarray) -> Iterable[Event]:
+        """Take the next frame, at the working size. Read its events before giving another."""
+        if (step := self._reader.read(seconds, working)) is None:
+            return ()
+        return self._extents.step(step, self._follower.step(step.matches))
 
     def end(self) -> Iterator[Event]:
         return self._extents.end(self._follower.end())
@@ -68,32 +63,37 @@ class _Relay:
     def __init__(self, results: Iterator[Result], hop: int) -> None:
         self._results, self._ends_hop = results, cycle([False] * (hop - 1) + [True])
 
-    def steps(self, matches: np.ndarray) -> list[Result | None]:
-        return [next(self._results) if next(self._ends_hop) else None for _ in matches]
+    def step(self, matches: np.ndarray) -> Result | None:
+        return next(self._results) if next(self._ends_hop) else None
 
     def end(self) -> Result:
         (result,) = self._results
         return result
 
 
-def at_working_size(frames: Sequence[Timed], size: tuple[int, int], config: Config) -> list[Timed]:
-    pictures = scaler(size, config.fit_frame(*size)).each([frame for _, frame in frames])
-    return [(seconds, picture) for (seconds, _), picture in zip(frames, pictures, strict=True)]
-
-
-def _events(frames: Iterable[Timed], model: Model, backend: Backend, run: int) -> Iterator[Event]:
+def _events(frames: Iterable[Timed], model: Model, backend: Backend) -> Iterator[Event]:
     frames = iter(frames)
     if (first := next(frames, None)) is None:
         return
     size, results = (first[1].shape[1], first[1].shape[0]), None
-    run = min(run, max(c.FRAMES_PER_STEP, _RUN_PIXELS // first[1].size))
-    runs = batched(chain([first], frames), run)
-    working: Iterator[Timed]
-    working = chain.from_iterable(at_working_size(some, size, model.config) for some in runs)
+    working = _at_working_size(chain([first], frames), size, model.config)
     if not isinstance(backend, CpuBackend):
-        working, copy = tee(working)
+        working, copy = tee((seconds, frame.copy()) for seconds, frame in working)
         results = backend.follow(frame for _, frame in copy)
     detector = Detector(model, size, results)
-    for some in batched(working, run):
-        yield from detector.see(some)
+    for seconds, frame in working:
+        yield from detector.see(seconds, frame)
     yield from detector.end()
+
+
+def _at_working_size(
+    frames: Iterator[Timed], size: tuple[int, int], config: Config
+) -> Iterator[Timed]:
+    """Each frame may be overwritten by the next."""
+    if (target := config.fit_frame(*size)) == size:
+        yield from frames
+        return
+    scale = scaler(size, target).into(working := np.empty(target[::-1], np.uint8))
+    for seconds, frame in frames:
+        scale(frame)
+        yield seconds, working

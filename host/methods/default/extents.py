@@ -5,6 +5,7 @@ from collections import deque
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import islice
+from operator import ge
 
 import numpy as np
 
@@ -26,7 +27,7 @@ class _Action:
     """An event that may still be going on. A step is part of it if some state reaches `levels`."""
 
     label: int
-    levels: np.ndarray
+    levels: list[float]
     top: int
     start: float
     at: float
@@ -43,8 +44,8 @@ class Extents:
         self._model, self._rule, self._frame = model, model.parameters.rule, frame
         # A model that was learned from whole clips weighs one step poorly, so all motion counts.
         self._tolerance = np.inf if self._rule.whole_clips else c.SOFT_RANGE
-        self._weights = model.parameters.weights.astype(np.float32)
-        self._votes = self._weights.max(axis=1)  # each prototype's say in a class's box
+        self._weights = model.parameters.weights.astype(float)
+        self._votes = self._weights.max(axis=1).astype(np.float32)  # each prototype's say in a box
         self._gap = self._rule.gap * self._rule.hop  # steps
         self._recent: deque[Step] = deque(maxlen=_HELD_STEPS)  # that are in no action's track yet
         self._action: _Action | None = None
@@ -97,7 +98,7 @@ class Extents:
         leads = (new - old) * [step.locate is not None for step in steps]
         return len(steps) - int(np.cumsum([0, *leads[::-1]]).argmax())
 
-    def _span(self, steps: list[Step], label: int) -> tuple[int, int, np.ndarray]:
+    def _span(self, steps: list[Step], label: int) -> tuple[int, int, list[float]]:
         """The first and last step of an action that has just been found, and its `levels`."""
         moving = self._latest_motion(steps)
         evidence = np.array([steps[n].matches for n in moving]) @ self._weights[label].T
@@ -109,7 +110,7 @@ class Extents:
         onset = np.append(0, np.flatnonzero(np.diff(moving[: first + 1]) > 1) + 1)[-1]
         if first - onset <= max(int(_SPILL * (last - first)), self._rule.gap):
             first = onset
-        return int(moving[first]), int(moving[last]), levels
+        return int(moving[first]), int(moving[last]), levels.tolist()
 
     def _latest_motion(self, steps: list[Step]) -> np.ndarray:
         """The moving steps since the last gap, up to two pauses' worth, or else the last step."""
@@ -122,7 +123,7 @@ class Extents:
     def _continues(self, action: _Action, step: Step) -> bool:
         if step.locate is None:
             return False
-        return bool(np.count_nonzero(self._weights[action.label] @ step.matches >= action.levels))
+        return any(map(ge, self._weights[action.label].dot(step.matches).tolist(), action.levels))
 
     def _tail(self) -> int:
         """The recent steps that the open action ends with: those claimed, and a little motion."""
@@ -139,7 +140,7 @@ class Extents:
         for _ in range(count):
             step = self._recent.popleft()
             action.end = step.end
-            if step.locate and (box := step.locate(votes * step.matches.astype(np.float32))):
+            if step.locate and (box := step.locate(votes)):
                 action.track.append(((step.start + step.end) / 2, box))
         if len(action.track) > _TRACK_POINTS:  # so that endless motion takes no more memory
             times = np.array([seconds for seconds, _ in action.track])

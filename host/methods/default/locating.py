@@ -3,11 +3,15 @@
 from collections.abc import Callable
 
 import numpy as np
-from numba import float32, int32, intp, uint8, uint16
+from numpy import float32, int16, int32, intp, uint8, uint16, uint32
 
 from eded.golden import config as c
+from eded.host.cpu.patches import SHRINK
+from eded.host.cpu.pictures import LANES, copy_picture
 from eded.host.features.boxes import Box, to_box
-from eded.host.jit import kernel, reads, writes
+from eded.host.jit import inline, reads, writes
+from eded.host.jit import vectors as v
+from eded.host.jit.native import native
 
 Locate = Callable[[np.ndarray], Box | None]  # `Locator.box`, given all but the votes
 
@@ -16,9 +20,11 @@ _PATCH_CELLS = (c.PATCH - 1) * c.POOL_STRIDE + c.POOL
 _CONTRAST = 20  # grey levels between a figure and the scene behind it
 _EDGE = 18  # grey levels across a cell
 _FIGURE_PIXELS = 5  # of a cell's 16
-_FORGETTING = 0.05  # grey levels a step by which the remembered scene follows the picture
+_FORGETTING = 20  # steps in which the remembered scene follows the picture by one grey level
 _LARGEST_FIGURE = 0.3  # of the picture; more means that the light or the camera changed
 _JOINED_CELLS, _FIGURE_GAP = 4, 2  # how far apart the cells of one cluster, and one figure, may be
+_TILE_CELLS = LANES // c.CELL
+_MARGIN = 16  # blank cells between the rows of a map, and the cells that a flood tests at once
 
 
 class Locator:
@@ -26,134 +32,173 @@ class Locator:
 
     def __init__(self, first: np.ndarray, source: tuple[int, int]) -> None:
         height, width = first.shape
-        self._scene = first.astype(np.float32)
-        self._figure = np.zeros((c.cells(height), c.cells(width)), np.uint8)
-        self._zoom = source[0] / width, source[1] / height
+        down, across = c.cells(height), c.cells(width)
+        scene = np.zeros((height, width + LANES), np.int16)
+        scene[:, :width] = first.astype(np.int16) * _FORGETTING
+        self._figure = np.zeros((down, across + _TILE_CELLS), np.uint8)
+        frame = np.empty(first.shape, np.uint8)
+        self._compare = _compare.given(frame, scene, self._figure).of_one_picture(first.shape)
+        self._zoom = (source[0] / width, source[1] / height) * 2
         self._cells = np.zeros(4, np.intp)
+        self._locate = _locate.given(
+            np.empty((c.positions(height) - SHRINK, c.positions(width) - SHRINK), np.float32),
+            np.empty((down, across), np.float32),
+            np.zeros((down + 2 * _JOINED_CELLS + 1, across + _MARGIN), np.uint8),
+            np.empty((2, down * across), np.intp),
+            self._cells,
+        )
 
     def see(self, frame: np.ndarray) -> np.ndarray:
-        """Call once a step. It marks the cells of the figure, in an array that it uses again."""
-        _compare(frame, self._scene, self._figure)
-        return self._figure
+        """Call once a step. It marks the cells of the figure."""
+        self._compare(frame)
+        return self._figure.copy()
 
     def box(
         self,
         codes: np.ndarray,
         figure: np.ndarray,
         places: np.ndarray,
-        winners: np.ndarray,
+        matches: np.ndarray,
         votes: np.ndarray,
     ) -> Box | None:
         """None if nothing moves under the patches in the step that has these cell `codes`.
 
-        `places` are those of the step's patches. For each prototype, `winners` names the patch
-        that matched it best, and `votes` says how much that match counts.
+        For each prototype, `places` says where its best match was, and `votes` how much it counts.
         """
-        if not _locate(codes, figure, places, winners, votes, self._cells):
+        self._locate(codes, figure, places, matches, votes, brief=True)
+        if not (cells := self._cells.tolist())[2]:
             return None
-        cells = zip(self._cells.tolist(), self._zoom * 2, strict=True)
-        return to_box(round((cell * c.CELL + _BORDER) * zoom) for cell, zoom in cells)
+        pairs = zip(cells, self._zoom, strict=True)
+        return to_box([round((cell * c.CELL + _BORDER) * zoom) for cell, zoom in pairs])
 
 
-@kernel(reads(uint8, 2), writes(float32, 2), writes(uint8, 2))
-def _compare(frame: np.ndarray, scene: np.ndarray, figure: np.ndarray) -> None:
+@inline
+def _grey_range(frame: np.ndarray, corner: int) -> v.Lanes:
+    """The range of grey in each cell of a tile, with one more column on either side."""
+    low, high = v.zeros(uint8, LANES) + 255, v.zeros(uint8, LANES)
+    for row in range(c.CELL):
+        for column in range(-1, c.CELL + 1):
+            pixels = v.load(frame, corner + row * frame.shape[1] + column, LANES)
+            low, high = v.minimum(low, pixels), v.maximum(high, pixels)
+    return v.reinterpret(high - low, uint32) & 255
+
+
+@native(writes(uint8, 2), writes(int16, 2), writes(uint8, 2), reads(intp, 1))
+def _compare(frame: np.ndarray, scene: np.ndarray, figure: np.ndarray, given: np.ndarray) -> None:
     """Mark the cells that differ from the scene, and move the scene towards the frame.
 
     A marked cell must hold an edge: the place that a figure has left differs too, but is bare.
     """
-    width, most = frame.shape[1], np.float32(_FORGETTING)
-    counts = np.empty(width, np.uint8)
-    lows, highs = np.empty_like(counts), np.empty_like(counts)
-    for row in range(figure.shape[0]):
-        counts[:], lows[:], highs[:] = 0, 255, 0
-        for y in range(_BORDER + row * c.CELL, _BORDER + (row + 1) * c.CELL):
-            seen, known = frame[y], scene[y]
-            for x in range(width):
-                change = np.float32(seen[x]) - known[x]
-                counts[x] += abs(change) > np.float32(_CONTRAST)
-                known[x] += min(most, max(-most, change))
-            for x in range(width):
-                lows[x], highs[x] = min(lows[x], seen[x]), max(highs[x], seen[x])
-        for column in range(figure.shape[1]):
-            left, total, low, high = _BORDER + column * c.CELL, 0, 255, 0
-            for x in range(c.CELL):
-                total += counts[left + x]
-            if total >= _FIGURE_PIXELS:
-                for x in range(left - 1, left + c.CELL + 1):
-                    low, high = min(low, lows[x]), max(high, highs[x])
-            figure[row, column] = high - low > _EDGE
+    copy_picture(given[0], frame)
+    width = frame.shape[1]
+    for row in range(len(figure)):
+        top = _BORDER + row * c.CELL
+        for x in range(_BORDER, width - _BORDER, LANES):
+            counts = v.zeros(int16, LANES)
+            for y in range(top, top + c.CELL):
+                known = v.load(scene, y * scene.shape[1] + x, LANES)
+                change = v.convert(v.load(frame, y * width + x, LANES), int16) * _FORGETTING - known
+                counts = counts + v.convert(
+                    v.maximum(change, 0 - change) > _CONTRAST * _FORGETTING, int16
+                )
+                v.store(scene, y * scene.shape[1] + x, known + v.minimum(v.maximum(change, -1), 1))
+            totals = v.reinterpret(v.convert(counts, uint8), uint32) * 0x01010101 >> 24
+            marks, differs = v.zeros(uint8, _TILE_CELLS), totals > _FIGURE_PIXELS - 1
+            if v.any_lane(differs):
+                marks = v.convert(differs & (_grey_range(frame, top * width + x) > _EDGE), uint8)
+            v.store(figure, row * figure.shape[1] + x // c.CELL, marks)
 
 
-@kernel(writes(uint8, 2), intp, intp, intp, writes(intp, 2))
-def _flood(free: np.ndarray, y: int, x: int, reach: int, found: np.ndarray) -> int:
-    """Clear the set cells that steps of `reach` join to (y, x). List and count them."""
-    free[y, x], found[0, 0], found[0, 1] = 0, y, x
-    done, count = 0, 1
+@inline
+def _flood(free: np.ndarray, start: int, reach: int, found: np.ndarray) -> int:
+    """Clear the set cells that steps of `reach` join to `start`. List and count them."""
+    v.store(free, start, v.zeros(uint8, 1))
+    found[0], done, count = start, 0, 1
     while done < count:
-        y, x = found[done, 0], found[done, 1]
+        for row in range(-reach, reach + 1):
+            left = found[done] + row * free.shape[1] - reach
+            waiting = v.lanes_set(v.load(free, left, _MARGIN) > 0) & (2 << 2 * reach) - 1
+            while waiting:
+                found[count] = left + v.lowest_bit(waiting)
+                v.store(free, found[count], v.zeros(uint8, 1))
+                count, waiting = count + 1, waiting & waiting - 1
         done += 1
-        for j in range(max(0, y - reach), min(free.shape[0], y + reach + 1)):
-            for i in range(max(0, x - reach), min(free.shape[1], x + reach + 1)):
-                if free[j, i]:
-                    free[j, i], found[count, 0], found[count, 1] = 0, j, i
-                    count += 1
     return count
 
 
-@kernel(
-    reads(uint16, 3),
-    reads(uint8, 2),
-    reads(intp, 1),
-    reads(int32, 1),
-    reads(float32, 1),
-    writes(intp, 1),
+@inline
+def _spread_votes(
+    places: np.ndarray, matches: np.ndarray, votes: np.ndarray, won: np.ndarray, heat: np.ndarray
+) -> None:
+    """Give each cell the votes of the patches over it."""
+    down, across = heat.shape
+    for y in range(down):
+        for x in range(across):
+            heat[y, x] = 0
+    for row in range(len(won)):
+        for column in range(won.shape[1]):
+            won[row, column] = 0
+    for prototype in range(len(places)):
+        row, column = divmod(places[prototype], won.shape[1])
+        won[row, column] += max(0, votes[prototype] * float32(matches[prototype]))
+    for row in range(len(won)):
+        for column in range(won.shape[1]):
+            share = won[row, column]
+            if share:
+                top = (row - c.PATCH_PADDING) * c.POOL_STRIDE
+                left = (column - c.PATCH_PADDING) * c.POOL_STRIDE
+                for y in range(max(0, top), min(down, top + _PATCH_CELLS)):
+                    for x in range(max(0, left), min(across, left + _PATCH_CELLS)):
+                        heat[uint32(y), uint32(x)] += share
+
+
+@native(
+    *(writes(float32, 2), writes(float32, 2), writes(uint8, 2), writes(intp, 2), writes(intp, 1)),
+    *(reads(uint16, 3), reads(uint8, 2), reads(intp, 1), reads(int32, 1), reads(float32, 1)),
 )
 def _locate(
+    won: np.ndarray,
+    heat: np.ndarray,
+    free: np.ndarray,  # a map of cells, within a blank border of _JOINED_CELLS
+    lists: np.ndarray,  # of places in `free`: the best cluster so far, and another
+    box: np.ndarray,
     codes: np.ndarray,
     figure: np.ndarray,
     places: np.ndarray,
-    winners: np.ndarray,
+    matches: np.ndarray,
     votes: np.ndarray,
-    box: np.ndarray,
-) -> bool:
-    """Set `box` to the left, top, right and bottom cell of the cluster with the most votes."""
-    down, across = figure.shape
-    patches_across = across // c.POOL_STRIDE + 2 * c.PATCH_PADDING - c.PATCH + 1
-    won = np.zeros(len(places), np.float32)
-    for prototype in range(len(winners)):
-        won[winners[prototype]] += max(0, votes[prototype])
-    heat = np.zeros((down, across), np.float32)
-    for patch in np.flatnonzero(won):
-        row, column = divmod(places[patch], patches_across)
-        top = (row - c.PATCH_PADDING) * c.POOL_STRIDE
-        left = (column - c.PATCH_PADDING) * c.POOL_STRIDE
-        for y in range(max(0, top), min(down, top + _PATCH_CELLS)):
-            line = heat[y, max(0, left) : left + _PATCH_CELLS]
-            for x in range(len(line)):
-                line[x] += won[patch]
-    moving = np.zeros((down, across), np.uint8)
+) -> None:
+    """Set `box` to the left, top, right and bottom cell of the cluster with the most votes.
+
+    Its right is 0 if there is none.
+    """
+    (down, across), stride, edge = heat.shape, free.shape[1], _JOINED_CELLS
+    _spread_votes(places, matches, votes, won, heat)
     for y in range(down):
         for x in range(across):
-            moving[y, x] = (heat[y, x] > 0) & (codes[0, y, x] | codes[1, y, x] != 0)
+            moved = codes[0, y, x] | codes[1, y, x] != 0
+            free[uint32(y + edge), uint32(x + edge)] = moved & (heat[y, x] > 0)
+    best, other, size, most = lists[0], lists[1], 0, 0.0
+    for at in range(edge * stride, (edge + down) * stride, _MARGIN):
+        while v.any_lane(v.load(free, at, _MARGIN) > 0):
+            start = at + v.lowest_bit(v.lanes_set(v.load(free, at, _MARGIN) > 0))
+            count, total = _flood(free, start, intp(edge), other), 0.0
+            for n in range(count):
+                total += heat[other[n] // stride - edge, other[n] % stride - edge]
+            if total > most:
+                best, other, size, most = other, best, count, total
 
-    found, best, most = np.empty((down * across, 2), np.intp), np.empty((0, 2), np.intp), 0.0
     for y in range(down):
         for x in range(across):
-            if moving[y, x]:
-                count, total = _flood(moving, y, x, _JOINED_CELLS, found), 0.0
-                for n in range(count):
-                    total += heat[found[n, 0], found[n, 1]]
-                if total > most:
-                    best, most = found[:count].copy(), total
-    if not len(best):
-        return False
-
-    free, size, grown = figure.copy(), 0, np.empty((down * across, 2), np.intp)
-    for n in range(len(best)):
-        if free[best[n, 0], best[n, 1]]:
-            size += _flood(free, best[n, 0], best[n, 1], _FIGURE_GAP, grown[size:])
-    if len(best) <= 2 * size and size <= _LARGEST_FIGURE * down * across:
-        best = grown[:size]
-    box[0], box[1] = best[:, 1].min(), best[:, 0].min()
-    box[2], box[3] = best[:, 1].max() + 1, best[:, 0].max() + 1
-    return True
+            free[uint32(y + edge), uint32(x + edge)] = figure[y, x]
+    grown = 0
+    for n in range(size):
+        if v.total(v.load(free, best[n], 1)):
+            grown += _flood(free, best[n], intp(_FIGURE_GAP), other[grown:])
+    if size <= 2 * grown and grown <= _LARGEST_FIGURE * down * across:
+        best, size = other, grown
+    box[0], box[1], box[2], box[3] = across, down, 0, 0
+    for n in range(size):
+        y, x = best[n] // stride - edge, best[n] % stride - edge
+        box[0], box[1] = min(box[0], x), min(box[1], y)
+        box[2], box[3] = max(box[2], x + 1), max(box[3], y + 1)

@@ -40,7 +40,7 @@ class Runner:
             yield from workers.attempt(partial(self._label, backend), clips, "Recognising")
 
     def detect(self, video: Clip) -> Iterator[Event]:
-        from eded.host.methods.default.detector import detect  # its kernels load slowly
+        from eded.host.methods.default.detector import detect  # `predict` needs fewer kernels
 
         return detect(self.model, video, self.backend)
 

@@ -1,6 +1,6 @@
 """A video as steps: when each was, what it matched, and what is needed to draw its box."""
 
-from collections.abc import Sequence
+from collections import deque
 from functools import partial
 from typing import NamedTuple
 
@@ -8,12 +8,9 @@ import numpy as np
 
 from eded.golden import config as c
 from eded.host.cpu.matching import Matcher
-from eded.host.cpu.motion import MotionCoder
-from eded.host.cpu.patches import max_filter
-from eded.host.cpu.pipeline import Patches
+from eded.host.cpu.video import RunMatcher
 from eded.host.methods.default.locating import Locate, Locator
 from eded.host.model import Model
-from eded.host.video import Timed
 
 _MIDDLE = c.MIN_FRAMES // 2  # of the frames that a patch covers
 
@@ -34,42 +31,41 @@ class Step(NamedTuple):
 
 
 class StepReader:
-    """Turns one video's frames into steps, however few are given at a time."""
+    """Turns one video's frames into steps. It keeps no frame, so their array may be used again."""
 
     def __init__(self, model: Model, size: tuple[int, int]) -> None:
         """`size` is the source's width and height."""
-        self._config, self._size = model.config, size
-        shape = model.config.fit_frame(*size)[::-1]
-        self._coder = MotionCoder(shape, model.config)
-        self._matcher = Matcher(model.parameters.prototypes)
-        self._locator: Locator | None = None  # until the first step
-        self._held: list[Timed] = []  # from the next patch's first frame on
-        self._codes = np.empty((0, *map(c.cells, shape)), np.uint16)  # of all those but the first
+        self._size, shape = size, model.config.fit_frame(*size)[::-1]
+        self._run = run = RunMatcher(shape, model.config, Matcher(model.parameters.prototypes), 1)
+        self._code, self._matches = run.coder.of_one_picture(shape), run.matches[0]
+        self._winners, self._middle = run.winners[0], run.codes
+        self._times: deque[float] = deque(maxlen=c.MIN_FRAMES)
+        self._figures: deque[np.ndarray] = deque(maxlen=2)  # at this step's middle, and the next's
+        self._frames = self._shown = 0  # in all, and since the last that was lost
 
-    def read(self, working: Sequence[Timed]) -> list[Step]:
-        """The steps that these frames complete."""
-        self._held += working
-        if len(self._held) < c.MIN_FRAMES:
-            return []
-        times, frames = zip(*self._held, strict=True)
-        codes = np.concatenate([self._codes, self._coder.codes(frames[len(self._codes) :])])
-        run = Patches.of(max_filter(codes), self._config.min_patch_bits)
-        starts, places = run.starts(), run.chosen % run.bits[0].size
-        matches, winners = self._matcher.by_step(run.cut(), starts)
+    def read(self, seconds: float, working: np.ndarray) -> Step | None:
+        """The step that this frame completes, if any."""
+        self._code(working)
+        self._times.append(seconds)
+        number, self._frames = self._frames, self._frames + 1
         # Where video was lost the frames are black, and their edges are no part of an action.
-        shown = [frame.item(0) or frame.any() for frame in frames]
-        steps = []
-        for number, moving in enumerate(matches.max(axis=1).tolist()):
-            first = number * c.FRAMES_PER_STEP
-            start = times[first + _MIDDLE] if self._locator else times[0]
-            self._locator = self._locator or Locator(frames[0], self._size)
-            figure, locate = self._locator.see(frames[first + _MIDDLE]), None
-            middle = codes[first + c.FRAMES_PER_STEP : first + 2 * c.FRAMES_PER_STEP]
-            if moving and all(shown[first : first + c.MIN_FRAMES]):
-                patches = places[starts[number] : starts[number + 1]]
-                locate = partial(self._locator.box, middle, figure.copy(), patches, winners[number])
-            end, now = times[first + _MIDDLE + 1], times[first + c.MIN_FRAMES - 1]
-            steps.append(Step(start, end, now, matches[number], middle, locate))
-        done = len(steps) * c.FRAMES_PER_STEP
-        self._held, self._codes = self._held[done:], codes[done:]
-        return steps
+        self._shown = self._shown + 1 if working.item(0) or working.any() else 0
+        if not number:
+            self._locator = Locator(working, self._size)
+        elif number % c.FRAMES_PER_STEP == 0:
+            return self._step()
+        elif number >= _MIDDLE:
+            self._figures.append(self._locator.see(working))
+        return None
+
+    def _step(self) -> Step | None:
+        run, times, locate = self._run, self._times, None
+        middle, self._middle = self._middle, run.codes.copy()
+        if not run.match(1):
+            return None
+        matches = self._matches.copy()
+        if self._shown >= c.MIN_FRAMES and np.count_nonzero(matches):
+            places = run.chosen[self._winners]
+            locate = partial(self._locator.box, middle, self._figures[0], places, matches)
+        start = times[_MIDDLE if self._frames > c.MIN_FRAMES else 0]
+        return Step(start, times[_MIDDLE + 1], times[-1], matches, middle, locate)

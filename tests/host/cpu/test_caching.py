@@ -38,8 +38,8 @@ def write(tmp_path, monkeypatch):
 @pytest.fixture
 def compiled(monkeypatch):
     """An item for each function that is compiled."""
-    seen, usual = [], emitting.compile_entry
-    monkeypatch.setattr(emitting, "compile_entry", lambda *it: seen.append(it) or usual(*it))
+    seen, usual = [], emitting.machine_code
+    monkeypatch.setattr(emitting, "machine_code", lambda *it: seen.append(it) or usual(*it))
     return seen
 
 
