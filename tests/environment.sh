@@ -1,6 +1,7 @@
 # Sourced from the top of the repository. Sets $python, and installs whatever the tests lack:
 # Python's packages into .venv with pip, and programs with apt.
 # EDED_PYTHON names an interpreter to use as it is, instead of the one in .venv.
+# If $only_extras is set, even to nothing, only eded and the extras that it lists are installed.
 
 venv=$PWD/.venv
 
@@ -26,15 +27,22 @@ make_venv() {
     python3 -m venv "$venv"
 }
 
+is_installed() {
+    [[ $wanted == "$(cat "$venv/$1" 2>/dev/null)" ]]
+}
+
 python=${EDED_PYTHON:-$venv/bin/python}
 if [[ -z ${EDED_PYTHON:-} ]]; then
     wanted=$(pwd && cksum requirements.lock pyproject.toml)
-    if [[ $wanted != "$(cat "$venv/installed" 2>/dev/null)" ]]; then
+    stamp=installed${only_extras+-$only_extras}
+    if ! is_installed installed && ! is_installed "$stamp"; then
         echo "Installing into .venv..." >&2
         "$python" -m pip --version &>/dev/null || make_venv
-        "$python" -m pip install --quiet --no-compile --requirement requirements.lock
-        "$python" -m pip install --quiet --no-deps --editable .
-        echo "$wanted" >"$venv/installed"
+        packages=(--requirement requirements.lock)
+        [[ $stamp == installed ]] || packages=(--constraint requirements.lock)
+        "$python" -m pip install --quiet --no-compile "${packages[@]}" \
+            --editable ".${only_extras:+[$only_extras]}"
+        echo "$wanted" >"$venv/$stamp"
     fi
 fi
 

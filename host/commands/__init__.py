@@ -15,7 +15,7 @@ import click
 from eded.errors import EdedError, EdedWarning, one_line
 
 _SUMMARIES = {
-    "demo": "Train, predict and verify on generated clips.",
+    "demo": "Train, predict, verify and detect on generated clips.",
     "train": "Learn a model from class folders or a CSV of segments.",
     "extend": "Add clips or classes to a sparse model.",
     "predict": "Label clips.",

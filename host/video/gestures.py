@@ -37,12 +37,12 @@ def gesture_clip(
     random = np.random.default_rng([seed, GESTURES.index(name)])
     width, height = size
     level = random.uniform(70, 185)
-    scene = _scene(random, width, height, level)
+    scene = draw_room(random, width, height, level)
     side = max(4, round(min(size) * random.uniform(0.32, 0.45)))
     # The hand is darker than a light scene and lighter than a dark one.
-    hand, cover = _hand(random, side, level + np.copysign(random.uniform(60, 95), 128 - level))
+    hand, cover = draw_hand(random, side, level + np.copysign(random.uniform(60, 95), 128 - level))
     room = np.array(size) - side
-    path = _path(random, name, frames, room)
+    path = hand_path(random, name, frames, room)
     slack = room - np.ptp(path, axis=0)
     corners = np.rint(path - path.min(axis=0) + slack * random.uniform(0.15, 0.85, 2)).astype(int)
 
@@ -70,7 +70,7 @@ def write_gestures(folder: str | os.PathLike[str], people: int, seed: int) -> li
     return paths
 
 
-def _scene(random: np.random.Generator, width: int, height: int, level: float) -> np.ndarray:
+def draw_room(random: np.random.Generator, width: int, height: int, level: float) -> np.ndarray:
     y, x = np.ogrid[:height, :width]
     scene = level + random.uniform(-20, 20) * (x / width - 0.5) + np.zeros((height, 1))
     for left, top, across, down, shade in random.random((30, 5)):
@@ -80,8 +80,10 @@ def _scene(random: np.random.Generator, width: int, height: int, level: float) -
     return (scene + 3 * np.sin(0.9 * x + 0.5 * y)).astype(np.uint8)
 
 
-def _hand(random: np.random.Generator, side: int, level: float) -> tuple[np.ndarray, np.ndarray]:
-    """The hand's grey levels, and how much of each pixel it covers."""
+def draw_hand(
+    random: np.random.Generator, side: int, level: float, zoom: int = 1
+) -> tuple[np.ndarray, np.ndarray]:
+    """The hand's grey levels, and how much of each pixel it covers. `zoom` enlarges its texture."""
     axis = np.linspace(-1, 1, side)
     points = (axis + 1j * axis[:, None]) * np.exp(1j * random.uniform(-0.3, 0.3))
     depth = np.full((side, side), -1.0)
@@ -89,13 +91,14 @@ def _hand(random: np.random.Generator, side: int, level: float) -> tuple[np.ndar
         offset, along = points - complex(x0, y0), complex(x1 - x0, y1 - y0)
         nearest = along * np.clip((offset / along).real, 0, 1)
         depth = np.maximum(depth, radius - np.abs(offset - nearest))
-    blotches = random.uniform(-22, 22, (side // 3 + 1,) * 2).repeat(3, 0).repeat(3, 1)
+    blotches = random.uniform(-22, 22, (side // 3 + 1,) * 2)
+    blotches = blotches.repeat(3 * zoom, 0).repeat(3 * zoom, 1)
     # Leave headroom for the noise, which must not wrap.
     shades = np.clip(level + blotches[:side, :side], 0, 250)
     return shades, np.clip(depth * side / 2 + 0.5, 0, 1)
 
 
-def _path(random: np.random.Generator, name: str, frames: int, room: np.ndarray) -> np.ndarray:
+def hand_path(random: np.random.Generator, name: str, frames: int, room: np.ndarray) -> np.ndarray:
     """The hand's (x, y) in each frame, from a constant speed and a heading."""
     time = np.arange(frames)
     # Slow down, within reason, to stay in the picture.
