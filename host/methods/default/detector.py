@@ -38,12 +38,18 @@ class Detector:
     """Finds the events in one unbroken run of frames, whose source has a (width, height) of `size`.
 
     `results` are a device's, for the same frames. Without them the CPU path decides.
+    `ends` is as for `Extents`.
     """
 
     def __init__(
-        self, model: Model, size: tuple[int, int], results: Iterator[Result] | None = None
+        self,
+        model: Model,
+        size: tuple[int, int],
+        results: Iterator[Result] | None = None,
+        *,
+        ends: bool = True,
     ) -> None:
-        self._reader, self._extents = StepReader(model, size), Extents(model, (0, 0, *size))
+        self._reader, self._extents = StepReader(model, size), Extents(model, (0, 0, *size), ends)
         parameters = model.parameters
         self._follower = _Relay(results, parameters.rule.hop) if results else Follower(parameters)
 

@@ -38,9 +38,13 @@ class _Action:
 
 
 class Extents:
-    """Follows one video. Each event comes twice: `ongoing` when it is found, and later whole."""
+    """Follows one video. Each event comes twice: `ongoing` when it is found, and later whole.
 
-    def __init__(self, model: Model, frame: Box) -> None:
+    Without `ends` it comes only the first time, which spares locating the rest of it.
+    """
+
+    def __init__(self, model: Model, frame: Box, ends: bool = True) -> None:
+        self._ends = ends
         self._model, self._rule, self._frame = model, model.parameters.rule, frame
         # A model that was learned from whole clips weighs one step poorly, so all motion counts.
         self._tolerance = np.inf if self._rule.whole_clips else c.SOFT_RANGE
@@ -55,7 +59,7 @@ class Extents:
         """`result` is that of the hop which the step completes, if it does."""
         self._last, action = step, self._action
         if action and len(self._recent) == _HELD_STEPS:
-            self._extend(action, min(action.claimed, _HELD_STEPS // 2))
+            self._extend(action, min(action.claimed, _HELD_STEPS // 2), self._ends)
         self._recent.append(step)
         if result and result.label is not None:
             yield from self._found(result.label, result.scores)
@@ -83,7 +87,7 @@ class Extents:
         self._recent = deque(steps[first:], _HELD_STEPS)
         top = int(scores[label])
         self._action = _Action(label, levels, top, steps[first].start, self._last.now)
-        self._extend(self._action, last - first + 1)
+        self._extend(self._action, last - first + 1, tracked=True)
         yield self._event(self._action, ongoing=True)
 
     def _change_point(self, steps: list[Step], label: int) -> int:
@@ -133,14 +137,14 @@ class Extents:
         following = islice(enumerate(self._recent), action.claimed, end)
         return next((n for n, step in following if step.locate is None), action.claimed)
 
-    def _extend(self, action: _Action, count: int) -> None:
+    def _extend(self, action: _Action, count: int, tracked: bool) -> None:
         """Give the action the `count` oldest of the recent steps."""
         votes = self._votes[action.label]
         action.steps, action.claimed = action.steps + count, max(0, action.claimed - count)
         for _ in range(count):
             step = self._recent.popleft()
             action.end = step.end
-            if step.locate and (box := step.locate(votes)):
+            if tracked and step.locate and (box := step.locate(votes)):
                 action.track.append(((step.start + step.end) / 2, box))
         if len(action.track) > _TRACK_POINTS:  # so that endless motion takes no more memory
             times = np.array([seconds for seconds, _ in action.track])
@@ -148,10 +152,11 @@ class Extents:
             action.track = [action.track[index] for index in np.unique(kept)]
 
     def _close(self, tail: int) -> Iterator[Event]:
-        if action := self._action:
-            self._extend(action, tail)
-            self._action = None
-            yield self._event(action, ongoing=False)
+        action, self._action = self._action, None
+        if action:
+            self._extend(action, tail, self._ends)
+            if self._ends:
+                yield self._event(action, ongoing=False)
 
     def _event(self, action: _Action, *, ongoing: bool) -> Event:
         threshold = self._rule.event_threshold

@@ -8,7 +8,7 @@ from numpy import float32, int16, int32, intp, uint8, uint16, uint32
 from eded.golden import config as c
 from eded.host.cpu.patches import SHRINK
 from eded.host.cpu.pictures import LANES, copy_picture
-from eded.host.features.boxes import Box, to_box
+from eded.host.features.boxes import Box
 from eded.host.jit import inline, reads, writes
 from eded.host.jit import vectors as v
 from eded.host.jit.native import native
@@ -38,7 +38,7 @@ class Locator:
         self._figure = np.zeros((down, across + _TILE_CELLS), np.uint8)
         frame = np.empty(first.shape, np.uint8)
         self._compare = _compare.given(frame, scene, self._figure).of_one_picture(first.shape)
-        self._zoom = (source[0] / width, source[1] / height) * 2
+        self._columns, self._rows = _starts(width, source[0]), _starts(height, source[1])
         self._cells = np.zeros(4, np.intp)
         self._locate = _locate.given(
             np.empty((c.positions(height) - SHRINK, c.positions(width) - SHRINK), np.float32),
@@ -66,10 +66,17 @@ class Locator:
         For each prototype, `places` says where its best match was, and `votes` how much it counts.
         """
         self._locate(codes, figure, places, matches, votes, brief=True)
-        if not (cells := self._cells.tolist())[2]:
+        left, top, right, bottom = self._cells.tolist()
+        if not right:
             return None
-        pairs = zip(cells, self._zoom, strict=True)
-        return to_box([round((cell * c.CELL + _BORDER) * zoom) for cell, zoom in pairs])
+        x, y = self._columns[left], self._rows[top]
+        return x, y, max(1, self._columns[right] - x), max(1, self._rows[bottom] - y)
+
+
+def _starts(working: int, source: int) -> list[int]:
+    """Where each cell along a side starts in the source, and last where they end."""
+    zoom = source / working
+    return [round(pixel * zoom) for pixel in range(_BORDER, working, c.CELL)]
 
 
 @inline

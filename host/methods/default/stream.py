@@ -50,16 +50,14 @@ class Stream:
         due = seconds + (pause if pause < period else period) / 2
         while (tick := self._origin + self._ticks * period) <= due:
             self._ticks += 1
-            for event in detector.see(tick, held if tick - latest < seconds - tick else working):
-                if event.ongoing:
-                    events.append(event)
+            events += detector.see(tick, held if tick - latest < seconds - tick else working)
         self._latest = seconds
         return events
 
     def close(self) -> list[Event]:
         """End the video, and give the action that was under way, if it is convincing already."""
         detector, self._detector = self._detector, None
-        return [event for event in detector.end() if event.ongoing] if detector else []
+        return list(detector.end()) if detector else []
 
     def _begin(self, shape: tuple[int, ...], seconds: float) -> Detector:
         size = shape[1], shape[0]
@@ -67,7 +65,7 @@ class Stream:
         pair = np.empty((2, *target[::-1]), np.uint8)
         self._pictures = [(each, scaler(size, target).into(each)) for each in pair]
         self._shape, self._origin, self._latest, self._ticks = shape, seconds, seconds, 0
-        self._detector = Detector(self._model, size)
+        self._detector = Detector(self._model, size, ends=False)
         return self._detector
 
 
