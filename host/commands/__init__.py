@@ -13,6 +13,7 @@ from typing import Any
 import click
 
 from eded.errors import EdedError, EdedWarning, one_line
+from eded.host.runtime.garbage import not_collecting
 
 _SUMMARIES = {
     "demo": "Train, predict, verify and detect on generated clips.",
@@ -48,13 +49,8 @@ class _Commands(click.Group):
             return None
         # Modules are not garbage, yet searching them, now and at exit, is a fifth of a short job.
         atexit.register(gc.freeze)
-        collecting = gc.isenabled()
-        gc.disable()
-        try:
+        with not_collecting():
             return getattr(import_module(f"{__name__}.{cmd_name}"), cmd_name)
-        finally:
-            if collecting:
-                gc.enable()
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         with formatter.section("Commands"):

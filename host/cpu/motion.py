@@ -272,6 +272,7 @@ class MotionCoder:
     *(writes(uint8, 3), writes(uint8, 4), writes(uint8, 2), writes(uint8, 2), writes(uint8, 2)),
     *(writes(uint32, 2), writes(uint32, 1), writes(intp, 2), writes(uint8, 1)),
     *(writes(uint16, 3), reads(intp, 1)),
+    meanwhile=("eded.host.cpu.patches", "eded.host.cpu.scaling", "eded.host.cpu.luma"),
 )
 def _fill_codes(
     stabilise: bool,

@@ -33,8 +33,8 @@ def machine_code(function: Callable[..., None], kinds: tuple) -> tuple[bytes, bo
             each.linkage = "internal"
 
     machine = _target_machine()
-    tuning = llvm.create_pipeline_tuning_options(speed_level=3)
-    tuning.loop_vectorization = True
+    tuning = llvm.create_pipeline_tuning_options(speed_level=2)
+    tuning.loop_vectorization, tuning.loop_interleaving = True, False
     passes = llvm.create_pass_builder(machine, tuning)
     passes.getModulePassManager().run(module, passes)
     needed = [each for each in (*module.functions, *module.global_variables) if each.is_declaration]

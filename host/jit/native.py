@@ -10,8 +10,8 @@ import math
 import os
 import struct
 import sys
-from collections.abc import Callable, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager, suppress
 from functools import cache, partial
 from pathlib import Path
 from typing import Any
@@ -23,6 +23,8 @@ from eded.folders import cache_folder
 from eded.host.jit import SHARED_CODE, Array
 from eded.host.jit.linking import link, processor
 from eded.host.runtime.files import swapping
+from eded.host.runtime.garbage import not_collecting
+from eded.host.runtime.threads import thread_count
 
 BRIEF_PIXELS = 1 << 17  # fewer are done in less time than it takes to wake another thread
 
@@ -104,9 +106,12 @@ class Native:
         return words
 
 
-def native(*kinds: Any) -> Callable[[Callable[..., None]], Native]:
-    """As `kernel`, for the plainer kind."""
-    return lambda function: Native(_address(function, kinds), kinds)
+def native(*kinds: Any, meanwhile: Sequence[str] = ()) -> Callable[[Callable[..., None]], Native]:
+    """As `kernel`, for the plainer kind.
+
+    If the function has to be compiled, a second core compiles the modules `meanwhile`.
+    """
+    return lambda function: Native(_address(function, kinds, meanwhile), kinds)
 
 
 def handles(pictures: Sequence[np.ndarray], shape: tuple[int, ...]) -> np.ndarray:
@@ -128,7 +133,7 @@ def _misfit(picture: np.ndarray, shape: tuple[int, ...]) -> ValueError:
     )
 
 
-def _address(function: Callable[..., None], kinds: tuple) -> int:
+def _address(function: Callable[..., None], kinds: tuple, meanwhile: Sequence[str]) -> int:
     """Of the function's code: from a cache if one holds it whole and up to date, or else new."""
     source = Path(inspect.getfile(function))
     whose = hashlib.sha256(os.fsencode(source) + _machine()).hexdigest()[:16]
@@ -141,9 +146,10 @@ def _address(function: Callable[..., None], kinds: tuple) -> int:
             if stored == _sealed(made_of, stored[_DIGEST_BYTES:]):
                 return link(stored[_DIGEST_BYTES:])
 
-    from eded.host.jit.emitting import machine_code
+    with _importing_elsewhere(meanwhile), not_collecting():
+        from eded.host.jit.emitting import machine_code
 
-    code, stands_alone = machine_code(function, kinds)
+        code, stands_alone = machine_code(function, kinds)
     for path in paths if stands_alone else ():
         with suppress(OSError):
             path.parent.mkdir(parents=True, exist_ok=True)
@@ -151,6 +157,22 @@ def _address(function: Callable[..., None], kinds: tuple) -> int:
                 temporary.write_bytes(_sealed(made_of, code))
             break
     return link(code)
+
+
+@contextmanager
+def _importing_elsewhere(modules: Sequence[str]) -> Iterator[None]:
+    """Another Python fills the cache, as Numba compiles on one thread. It does no harm to fail."""
+    import subprocess  # slow to import
+
+    with ExitStack() as waiting:
+        is_python = Path(sys.executable or "").name.startswith("python")  # not a host program
+        if modules and is_python and thread_count(None) > 1:
+            script = f"import sys; sys.path[:] = sys.argv[1:]; import {', '.join(modules)}"
+            command = [sys.executable, "-c", script, *map(str, sys.path)]
+            silent: Any = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.DEVNULL)
+            with suppress(OSError):
+                waiting.enter_context(subprocess.Popen(command, **silent))
+        yield
 
 
 def _folders(source: Path) -> list[Path]:
