@@ -13,13 +13,14 @@ import numpy as np
 from numpy import intp, uint8, uint16
 
 from eded.golden import Config
-from eded.host.cpu.pictures import LANES, with_whole_rows
-from eded.host.cpu.transposing import transpose
+from eded.host.cpu.pictures import with_whole_rows
+from eded.host.cpu.transposing import LEAST_SIDE, transpose
 from eded.host.jit import inline, reads, writes
 from eded.host.jit import vectors as v
 from eded.host.jit.native import handles, native
 
 _BITS = 8
+_RUN = 64  # pixels that are mixed at once
 _PREFETCH = 2048  # bytes ahead: a large clip in memory is not in the cache
 _AHEAD_PIXELS, _AHEAD_FRAMES = 1 << 21, 64
 
@@ -29,8 +30,8 @@ class Scaler:
 
     def __init__(self, source: tuple[int, int], target: tuple[int, int]) -> None:
         self._source, self._target = source[::-1], target[::-1]
-        if source != target and min(target) < LANES:
-            raise ValueError(f"cannot scale to {target}: each side must be at least {LANES}")
+        if source != target and min(target) < LEAST_SIDE:
+            raise ValueError(f"cannot scale to {target}: each side must be at least {LEAST_SIDE}")
         self._scale = _scale.given(*_taps(source[1], target[1]), *_taps(source[0], target[0]))
 
     def __call__(self, frame: np.ndarray) -> np.ndarray:
@@ -42,7 +43,7 @@ class Scaler:
             return frames
         frames = with_whole_rows(frames)
         given = handles(frames, self._source)
-        if (lacking := LANES - self._source[1]) > 0:
+        if (lacking := _RUN - self._source[1]) > 0:
             frames = [np.pad(frame, [(0, 0), (0, lacking)]) for frame in frames]
             given = handles(frames, frames[0].shape)
         out = np.empty((len(frames), *self._target), np.uint8)
@@ -53,15 +54,15 @@ class Scaler:
         """For one frame at a time, in one thread: a call that fills `out`."""
         if self._source == self._target:
             return partial(out.__setitem__, ...)
-        if self._source[1] < LANES:
+        if self._source[1] < _RUN:
             return lambda frame: np.copyto(out, self(frame))
         assert out.shape == self._target
         return self._scale.given(*self._room(), out[None]).of_one_picture(self._source)
 
     def _room(self) -> list[np.ndarray]:
-        (height, width), across = self._target, max(self._source[1], LANES)
+        (height, width), across = self._target, max(self._source[1], _RUN)
         between = (height, across), (across, height), (width, height)
-        return [np.empty(shape, np.uint8) for shape in between]
+        return [np.empty((rows + 1, columns), np.uint8)[:rows] for rows, columns in between]
 
 
 scaler = lru_cache(maxsize=64)(Scaler)
@@ -101,12 +102,15 @@ def _taps(source: int, target: int) -> tuple[np.ndarray, np.ndarray]:
 @inline
 def _mix_rows(source: np.ndarray, first: np.ndarray, weights: np.ndarray, out: np.ndarray) -> None:
     width, stride, taps = source.shape[1], source.strides[0], weights.shape[1]
+    last = max(
+        width - _RUN, 0
+    )  # the last vector overlaps the one before, or runs into the next row
     for y in range(len(first)):
         # Three taps are the most that small frames need, so their weights are kept in registers.
         one, two, three = weights[y, 0], weights[y, min(1, taps - 1)], weights[y, min(2, taps - 1)]
         top = first[y] * stride
-        for start in range(0, width, LANES):
-            x = min(start, width - LANES)  # the last vector overlaps the one before
+        for start in range(0, width, _RUN):
+            x = min(start, last)
             v.prefetch(source, top + x + taps * stride + _PREFETCH)
             mixed = _wide(source, top + x) * one + (1 << _BITS - 1)
             if taps > 1:
@@ -120,7 +124,7 @@ def _mix_rows(source: np.ndarray, first: np.ndarray, weights: np.ndarray, out: n
 
 @inline
 def _wide(source: np.ndarray, at: int) -> v.Lanes:
-    return v.convert(v.load(source, at, LANES), uint16)
+    return v.convert(v.load(source, at, _RUN), uint16)
 
 
 @native(
