@@ -1,7 +1,6 @@
-"""`eded --help`, and `eded predict` on one short clip, beside importing NumPy and PyAV."""
+"""The time and memory of commands on one short clip, beside importing NumPy and PyAV."""
 
 import os
-import shutil
 import subprocess
 import sys
 import tempfile
@@ -12,30 +11,48 @@ from pathlib import Path
 from eded.host.speed.inputs import GENERATED
 from eded.host.speed.timing import best_times
 
-run = partial(subprocess.run, check=True, stdout=subprocess.DEVNULL)
+_EDED = [sys.executable, "-m", "eded"]
+# Linux only. A child's `ru_maxrss` would include the peak of this process.
+_EDED_THEN_PEAK = """
+from eded.host.commands import main
+main(standalone_mode=False)
+print(open("/proc/self/status").read().split("VmHWM:")[1].split()[0])
+"""
+
+run = partial(subprocess.run, check=True, capture_output=True)
+
+
+def peak_memory(*words: object) -> tuple[list[bytes], float]:
+    """The lines that an eded command prints, and the most MiB that it holds."""
+    *lines, peak = run([sys.executable, "-c", _EDED_THEN_PEAK, *words]).stdout.splitlines()
+    return lines, int(peak) / 1024
 
 
 def main() -> None:
-    eded = shutil.which("eded", path=Path(sys.executable).parent)
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         (clip,), model = GENERATED["short"](folder).clips, folder / "model.eded"
-        run([eded, "train", GENERATED["clips"](folder).clips[0].parents[1], "-o", model])
+        run([*_EDED, "train", GENERATED["clips"](folder).clips[0].parents[1], "-o", model])
         commands = {
-            "import numpy, av": [sys.executable, "-c", "import numpy, av"],
-            "eded --help": [eded, "--help"],
-            "eded predict": [eded, "predict", model, clip],
+            "--help": ["--help"],
+            "predict": ["predict", model, clip],
+            "detect": ["detect", model, clip],
+            "watch": ["watch", model, clip, "--duration", "0.01"],  # it plays a file in real time
         }
-        times = best_times({name: partial(run, words) for name, words in commands.items()})
-        for name, took in times.items():
-            ratio = took.seconds / times["import numpy, av"].seconds
-            print(f"{name:20} {took.seconds:6.3f} s  {ratio:5.2f}×")
-        began, empty = time.perf_counter(), str(folder / "empty")
-        run(
-            commands["eded predict"],
-            env=os.environ | {"NUMBA_CACHE_DIR": empty, "EDED_CACHE": empty},
-        )
-        print(f"{'with nothing cached':20} {time.perf_counter() - began:6.3f} s")
+        peaks = {name: peak_memory(*words)[1] for name, words in commands.items()}
+        peaks["watch"] = peak_memory("watch", model, clip)[1]
+        work = {name: partial(run, [*_EDED, *words]) for name, words in commands.items()}
+        times = best_times({"": partial(run, [sys.executable, "-c", "import numpy, av"]), **work})
+        floor = times.pop("").seconds
+        print(f"{'import numpy, av':17} {floor:6.3f} s")
+        for name, (seconds, _) in times.items():
+            print(
+                f"eded {name:12} {seconds:6.3f} s  {seconds / floor:4.2f}×  {peaks[name]:3.0f} MiB"
+            )
+        for name in ("predict", "detect"):
+            began, empty = time.perf_counter(), str(folder / f"empty-{name}")
+            work[name](env=os.environ | {"NUMBA_CACHE_DIR": empty, "EDED_CACHE": empty})
+            print(f"eded {name}, with no kernel compiled: {time.perf_counter() - began:.1f} s")
 
 
 if __name__ == "__main__":

@@ -16,6 +16,7 @@ import numpy as np
 
 from benchmarks.data import data_folder
 from benchmarks.long_videos import RATE, compose
+from benchmarks.start_up import peak_memory
 from eded import Recognizer, load
 from eded.golden.config import MIN_FRAMES
 from eded.host.dataset import group_of, scan
@@ -27,12 +28,6 @@ from tests.host.live.serving import serve
 ROUNDS = 5
 _LEAD_IN = 20  # frames
 _EDED = [sys.executable, "-m", "eded"]
-# Linux only. A child's `ru_maxrss` would include the peak of this process.
-_EDED_THEN_PEAK = """
-from eded.host.commands import main
-main(standalone_mode=False)
-print(open("/proc/self/status").read().split("VmHWM:")[1].split()[0])
-"""
 
 
 def speed(root: Path, long: Recordings, model: Path) -> None:
@@ -62,9 +57,8 @@ def memory(root: Path, long: Recordings, model: Path) -> None:
     video = next(iter(long.durations))
     for minutes in (1, 60):
         looped = _looped(video, video.with_name("looped.mkv"), 60 * minutes)
-        command = [sys.executable, "-c", _EDED_THEN_PEAK, "detect", model, looped]
-        *events, peak = subprocess.check_output(command).splitlines()
-        print(f"{minutes} min: {len(events)} events, peak memory {int(peak) / 1024:.1f} MiB")
+        events, peak = peak_memory("detect", model, looped)
+        print(f"{minutes} min: {len(events)} events, peak memory {peak:.1f} MiB")
 
 
 def _looped(video: Path, path: Path, seconds: int) -> Path:

@@ -46,3 +46,27 @@ def test_anyone_but_root_is_told_the_command(tmp_path):
     done, asked = need_test_tools(tmp_path, "", user=1000)
     assert (done.returncode, asked) == (1, [])
     assert "`sudo apt-get install chromium chromium-driver`" in done.stderr
+
+
+def installs(folder, *commands):
+    """What each call of pip was asked for, when these commands ran in a copy of the checkout."""
+    for name in ("run", "tests/environment.sh", "requirements.lock", "pyproject.toml"):
+        (folder / name).parent.mkdir(exist_ok=True)
+        shutil.copy(SCRIPT.parents[1] / name, folder / name)
+    (python := folder / ".venv/bin/python").parent.mkdir(parents=True)
+    python.write_text('#!/bin/bash\n[[ $3 != install ]] || echo "$6 ${@: -1}" >>asked\n')
+    python.chmod(0o755)
+    script = "; ".join(["set -e", "unset EDED_PYTHON", *commands])
+    subprocess.run(["bash", "-c", script], cwd=folder, check=True, timeout=60)
+    return (folder / "asked").read_text().splitlines()
+
+
+def test_run_installs_only_what_a_command_needs_and_only_once(tmp_path):
+    commands = "demo", "demo", "build m --board icebreaker", "train d --method interaction"
+    asked = installs(tmp_path, *(f"./run {command}" for command in commands))
+    assert asked == ["--constraint .", "--constraint .[fpga]", "--constraint .[interaction]"]
+
+
+def test_the_tests_install_the_whole_lock_which_serves_every_command(tmp_path):
+    asked = installs(tmp_path, "./run demo", "source tests/environment.sh", "./run doctor")
+    assert asked == ["--constraint .", "--requirement ."]

@@ -221,7 +221,7 @@ class MotionCoder:
             c.check_range(name, side, c.MIN_SIDE, c.MAX_SIDE, c.SIZE_STEP)
         height, width = self._shape = shape
         down, across = self._cells = c.cells(height), c.cells(width)
-        grid = down + 2, (across // LANES + 1) * LANES + 2
+        grid = down + 2, (across // LANES + 1) * LANES + 2 + _TILE_CELLS  # for vectors to run into
         pixels = grid[0] * c.CELL, grid[1] * c.CELL
         votes = np.empty((down * across + 1) * _SLOT, np.uint8)
         votes[:_VOTES] = 0

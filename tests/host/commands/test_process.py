@@ -47,8 +47,11 @@ def test_help_imports_nothing_heavy():
     assert not packages & {"numpy", "av", "numba", "sklearn", "cv2", "amaranth"}
 
 
-def test_predict_imports_only_what_it_needs(model_path, gestures):
-    packages = imported("predict", model_path, gestures / "wave")
+@pytest.mark.parametrize("command", ["predict", "detect", "watch --duration 0.5"])
+def test_a_model_is_used_with_few_imports(model_path, gestures, command):
+    words = *command.split(), model_path, gestures / "wave/person1_wave.mp4"
+    output(*EDED, *words)  # compiles, unless another test has
+    packages = imported(*words)
     assert "av" in packages
     assert not packages & {"numba", "scipy", "sklearn", "cv2", "amaranth", "tqdm"}
 

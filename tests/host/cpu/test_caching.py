@@ -8,9 +8,10 @@ import sys
 import numpy as np
 import pytest
 
-from eded.host.jit import emitting, native
+from eded.host.jit import emitting, linking, native
 
 SOURCE = """
+import math
 from numpy import int32, intp
 from eded.host.jit import kernel, writes
 from eded.host.jit.native import native
@@ -91,6 +92,16 @@ def test_folders_that_cannot_be_written_are_passed_over(write, compiled, tmp_pat
 def test_code_that_needs_numba_runs_but_is_not_cached(write):
     assert filled(path := write("i * step + out.reshape((1, 3))[0, i]")) == [0, 2, 4]
     assert not list(path.parent.rglob("*.code"))
+
+
+@pytest.mark.parametrize("plainly", [True, False])
+def test_either_linker_finds_tables_and_the_c_library(write, monkeypatch, plainly):
+    if not plainly:
+        monkeypatch.setattr(linking, "_IS_PLAIN", False)
+    elif linking._IS_PLAIN:
+        monkeypatch.delattr(linking, "_link_with_llvm")
+    path = write("(7, 1, 8, 2, 8)[i * step] + math.exp(i)")
+    assert filled(path) == filled(path) == [8, 10, 15]
 
 
 def test_two_commands_can_fill_one_cache(write):

@@ -3,6 +3,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from eded.host.cpu.deep_luma import from_deep_luma
 from eded.host.cpu.luma import from_luma
 from eded.host.cpu.turning import transposed
 
@@ -14,6 +15,18 @@ FULL_RANGE = np.rint((np.arange(256) - 16) * 255 / 219).clip(0, 255)
 def test_every_level_is_stretched_to_the_nearest(width):
     got = from_luma(bytes(range(256)), width, (256 // width, width), stretch=True)
     assert np.array_equal(got.ravel(), FULL_RANGE)
+
+
+@pytest.mark.parametrize("bits", [10, 12])
+@pytest.mark.parametrize("stretch", [True, False])
+def test_every_deep_level_goes_to_the_nearest_of_256(bits, stretch):
+    levels = np.arange(40 * 128, dtype=np.uint16).reshape(-1, 40)  # some are out of range
+    plane, top = np.pad(levels, [(0, 0), (0, 8)]), (1 << bits) - 1
+    exact = (levels / (1 << bits - 8) - 16) * 255 / 219 if stretch else levels / top * 255
+    got = from_deep_luma(plane, 96, levels.shape, bits, stretch)
+    assert abs(got - exact.clip(0, 255)).max() < 0.505
+    with pytest.raises(ValueError, match="cannot hold"):
+        from_deep_luma(plane[:-1], 96, levels.shape, bits, stretch)
 
 
 @quick

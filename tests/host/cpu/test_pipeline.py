@@ -13,6 +13,7 @@ from hypothesis import strategies as st
 
 from eded import golden
 from eded.golden import DEFAULT, Config
+from eded.golden.matching import similarity
 from eded.host.backends import open_backend
 from eded.host.cpu.matching import Matcher
 from eded.host.cpu.pipeline import code_runs, patch_runs, step_runs
@@ -116,6 +117,45 @@ def test_real_clips(real_data, name):
 def test_a_full_patch_does_not_overflow_the_counters():
     full = np.full((1, 4, 4, 3), 0xFFFF, np.uint16)
     assert Matcher(full).best_matches(full) == [golden.config.MAX_MATCH]
+
+
+@pytest.mark.parametrize("density", [0.05, 0.3, 0.9, 0.995])
+def test_any_bits_are_matched_and_the_last_best_patch_wins(density):
+    bits = np.random.default_rng(0).random((40 + 257, 768)) < density
+    patches, prototypes = np.split(np.packbits(bits).view(np.uint16).reshape(-1, 4, 4, 3), [40])
+    prototypes[:40] |= patches
+    matches, winners = Matcher(prototypes).by_step(patches, np.array([0, 0, 15, 40]))
+    assert not matches[0].any()
+    for step, some in enumerate(np.split(patches, [15]), 1):
+        each = np.array([similarity(patch, prototypes) for patch in some])
+        assert_equal("matches", matches[step], each.max(axis=0).clip(0))
+        last_best = len(some) - 1 - each[::-1].argmax(axis=0)
+        assert_equal("winners", winners[step], last_best * (each.max(axis=0) >= 0))
+
+
+@pytest.mark.parametrize("width", [120, 128, 136, 256])
+def test_motion_at_the_right_edge_leaves_the_left_alone(width):
+    for scene in (scenes.noise, scenes.moving):
+        assert_equals_golden(scene(9, 32, width, 0), Config(prototypes=2, change_threshold=100))
+
+
+def test_a_clip_is_not_affected_by_those_before_it():
+    clips = [
+        scene(frames, 40, width, frames)
+        for scene, frames, width in [
+            *[(faint, 70, 48), (scenes.moving, 8, 48), (scenes.noise, 3, 48)],
+            *[(scenes.moving, 66, 48), (faint, 9, 56), (scenes.blank, 7, 56)],
+        ]
+    ]
+    config = replace(DEFAULT, prototypes=5)
+    model = Model(config, scenes.parameters(clips[1], config), (0, 1, 2), Fraction(25))
+    with open_backend("cpu", model) as cpu:
+        with pytest.raises(ValueError, match="one size"):
+            cpu.run([*clips[0], clips[4][0]])
+        for clip in clips:
+            got, wanted = cpu.run(clip), golden.recognise(clip, config, model.parameters)
+            assert_equal("matches", got.matches, wanted.matches)
+            assert_equal("scores", got.scores, wanted.scores)
 
 
 def test_places_say_where_each_patch_was_cut():
