@@ -13,8 +13,8 @@ signs. The peer's accuracy is the best of 24 settings, chosen for each set on th
 scored, which flatters it. That of eded is the mean of three seeds, with its defaults.
 
 Speed is never taken from the cache. Both sides label the same few files in turn, decoding included
-and start-up left out, and both are credited with the frames that the files hold. For that
-alone, `--speed-only` spares eded's cross-validation.
+and start-up left out, and both are credited with the frames that the files hold. With
+`--speed-only` nothing else is measured.
 
 In utd-depth it only counts the hands that MediaPipe finds in a dozen clips.
 """
@@ -53,6 +53,7 @@ WORKER = Path(__file__).with_name("mediapipe_worker.py")
 SEEDS = (0, 1, 2)
 STEPS = 12  # samples of a clip
 ROUNDS = 3  # of timing
+TRAINING_CLIPS = 32  # for the model that is timed
 PALM = [0, 5, 9, 13, 17]  # the wrist and the knuckles
 SETS = {"finger-gestures": (None, 1), "webcam-gestures": (None, 1), "signs": (4, 2)}  # folds, hands
 DEPTH = "utd-depth"  # only searched for hands, in a dozen clips
@@ -237,8 +238,28 @@ def hands_found(clips: Sequence[Landmarks]) -> str:
     )
 
 
+def say_speeds(
+    tracker: Tracker, setting: Setting, data: Dataset, options: argparse.Namespace
+) -> None:
+    """Both sides learn from a few clips: what they have learned hardly changes their speed."""
+    labels = dict(zip(data.clips, data.labels, strict=True))
+    sample, few = spread(data.clips, options.sample), spread(data.clips, TRAINING_CLIPS)
+    rows = setting.rows(list(map(tracker.cached, sample)))
+    svm, own = setting.classifier().fit(rows, list(map(labels.get, sample))), None
+    if not options.skip_eded:
+        own = Recognizer().fit(few, map(labels.get, few)).set_params(jobs=1)
+    rates = speeds(tracker, lambda timed: svm.predict(setting.rows(timed)), own, sample)
+    each = ", ".join(f"{side} {rate:,.0f}" for side, rate in rates.items())
+    ratio = f" ({rates['eded'] / rates['MediaPipe']:.1f} times as many)" if own else ""
+    print(f"  frames a CPU-second, on {len(sample)} clips: {each}{ratio}", flush=True)
+
+
 def compare(folder: Path, folds: int | None, tracker: Tracker, options: argparse.Namespace) -> None:
     data = scan(folder)
+    if options.speed_only:
+        print(folder.name)
+        say_speeds(tracker, SETTINGS[-1], data, options)
+        return
     clips = [
         tracker.cached(clip) for clip in track(data.clips, "Hands", len(data.clips), show=True)
     ]
@@ -249,20 +270,12 @@ def compare(folder: Path, folds: int | None, tracker: Tracker, options: argparse
     median = np.median([result.accuracy for result in results.values()])
     print(f"  MediaPipe  {scored(results[best])}")
     print(f"             the best of {len(SETTINGS)}, whose median is {median:.1%}: {best}")
-    if not (options.skip_eded or options.speed_only):
+    if not options.skip_eded:
         runs = [evaluate(Recognizer(seed=seed), data, by_group=True, folds=folds) for seed in SEEDS]
         print(f"  eded       {np.mean([run.accuracy for run in runs]):.1%}")
         for seed, run in zip(SEEDS, runs, strict=True):
             print(f"             seed {seed}: {scored(run)}")
-    sample = spread(data.clips, options.sample)
-    svm = best.classifier().fit(best.rows(clips), data.labels)
-    own = (
-        None if options.skip_eded else Recognizer().fit(data.clips, data.labels).set_params(jobs=1)
-    )
-    rates = speeds(tracker, lambda timed: svm.predict(best.rows(timed)), own, sample)
-    each = ", ".join(f"{side} {rate:,.0f}" for side, rate in rates.items())
-    ratio = f" ({rates['eded'] / rates['MediaPipe']:.1f} times as many)" if own else ""
-    print(f"  frames a CPU-second, on {len(sample)} clips: {each}{ratio}", flush=True)
+    say_speeds(tracker, best, data, options)
 
 
 def main() -> None:
@@ -276,12 +289,12 @@ def main() -> None:
     parser.add_argument("--sample", type=int, default=8, help="clips of a set to time (default: 8)")
     less = parser.add_mutually_exclusive_group()
     less.add_argument("--skip-eded", action="store_true", help="measure MediaPipe alone")
-    less.add_argument("--speed-only", action="store_true", help="do not cross-validate eded")
+    less.add_argument("--speed-only", action="store_true", help="measure no accuracy")
     root, options = data_folder(parser), parser.parse_args()
     if not shutil.which(options.python):
         parser.error(f"{options.python}: not a program; --help says how to install MediaPipe")
-    if options.sample < 1:
-        parser.error("--sample must be at least 1")
+    if options.sample < 2:
+        parser.error("--sample must be at least 2")
     warnings.simplefilter("ignore", EdedWarning)  # one for each still clip would bury the figures
     with worker(options.python) as ask:
         for name in options.sets:
