@@ -106,10 +106,8 @@ def _list_rows(patch: np.ndarray, rows: np.ndarray) -> tuple[int, int, int]:
     bits, present, full = 0, 0, 0
     for at in range(0, _CODES, _SOME):
         codes = v.load(patch, at, _SOME)
-        present, full = (
-            present | v.lanes_set(codes > 0) << at,
-            full | v.lanes_set(codes == _FULL) << at,
-        )
+        present |= v.lanes_set(codes > 0) << at
+        full |= v.lanes_set(codes == _FULL) << at
         codes = v.where(codes == _FULL, _FULL >> 1, codes)  # a count of 16 would not fit
         for field in range(3):
             row = v.load(_FIRST_ROWS, at, _SOME) + (codes >> field * _FIELD_BITS & _FIELD - 1)
@@ -155,9 +153,9 @@ def _match(
                 bits, waiting, full = _list_rows(patches[uintp(starts[step] + n)], rows)
                 similarity = v.zeros(uint16, _BLOCK) - bits
                 while True:  # once, unless the patch is crowded
-                    some = (
-                        waiting if bits < 256 else waiting & ~(-1 << v.lowest_bit(waiting) + _SOME)
-                    )
+                    some = waiting
+                    if bits > 255:
+                        some &= (1 << _SOME) - 1 << v.lowest_bit(waiting)
                     similarity = similarity + _overlaps(some, table[block], rows) * c.OVERLAP_WEIGHT
                     waiting -= some
                     if not waiting:

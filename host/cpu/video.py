@@ -76,15 +76,13 @@ class VideoMatcher:
     """Matches one video after another. It serves one thread."""
 
     def __init__(self, config: Config, matcher: Matcher, run_steps: int = LONG_RUN_STEPS) -> None:
-        self._settings, self._run_frames = (
-            (config, matcher, run_steps),
-            run_steps * c.FRAMES_PER_STEP,
-        )
+        self._settings = config, matcher, run_steps
+        self._run_frames = run_steps * c.FRAMES_PER_STEP
         self._run: RunMatcher | None = None
 
     def runs(self, frames: Iterable[np.ndarray]) -> Iterator[np.ndarray]:
         """Each prototype's best match in each step. A run is overwritten by the next."""
-        frames, extra = iter(frames), 1
+        frames, extra = iter(frames), 1  # a video's first frame is in no step
         while some := with_whole_rows(list(islice(frames, self._run_frames + extra))):
             if extra:
                 run = self._started(some[0].shape)
