@@ -60,7 +60,7 @@ def demo(context: click.Context, folder: Path) -> None:
     _heading("4. Comparing simulated hardware with the golden model")
     _verify(model, unseen)
     _heading("5. Finding gestures among a ball, a lamp, a fan and a jolt of the camera")
-    write_video(video, recording(_SCRIPT, seed=1, zoom=_ZOOM), RATE)
+    write_video(video, recording(_SCRIPT, seed=4, zoom=_ZOOM), RATE)
     _detect(model, video, annotated, report)
     _heading(f"Play {annotated}, and open {report} in a browser.")
 
@@ -81,7 +81,7 @@ def _detect(model: Path, video: Path, annotated: Path, report: Path) -> None:
         say_event(event, as_json=False)
     annotate(annotated, video, events, recognizer.model_.config)
     segments = [Segment(video, *gesture) for gesture in timetable(_SCRIPT)]
-    truth = Recordings(video, segments, {video: duration(video)})
+    truth = Recordings(video, {video: duration(video)}, segments)
     result = DetectionEvaluation(truth, {video: events}, 1, recognizer)
     write_report(report, result, f"Gestures found in {video.name}", {"video": "generated"})
 
