@@ -60,7 +60,7 @@ def demo(context: click.Context, folder: Path) -> None:
     _heading("4. Comparing simulated hardware with the golden model")
     _verify(model, unseen)
     _heading("5. Finding gestures among a ball, a lamp, a fan and a jolt of the camera")
-    write_video(video, recording(_SCRIPT, seed=4, zoom=_ZOOM), RATE)
+    write_video(video, recording(_SCRIPT, seed=10, zoom=_ZOOM), RATE)
     _detect(model, video, annotated, report)
     _heading(f"Play {annotated}, and open {report} in a browser.")
 

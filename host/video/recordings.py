@@ -9,7 +9,7 @@ from eded.host.video.gestures import GESTURES, RATE, draw_hand, draw_room, hand_
 DISTRACTIONS = ("ball", "lamp", "fan", "jolt")
 
 _SIZE = np.array([160, 120])  # as that of a gesture's clip, before any zoom
-_LENGTH, _PAUSE = 32, 16  # frames
+_LENGTH, _PAUSE = 32, 25  # frames
 _MARGIN = 4  # pixels of the room that only a jolt shows
 
 Sprite = tuple[np.ndarray, np.ndarray]  # grey levels, and how much of each pixel they cover

@@ -28,4 +28,4 @@ def test_the_demo_labels_verifies_and_leaves_something_to_look_at():
     frames = read_frames(video, RATE / 25, colour=True)
     boxed = [(frame[..., 0].astype(int) - frame[..., 2] > 150).any() for frame in frames]
     # At these seconds a gesture is under way, and at these only something else moves.
-    assert np.all(np.take(boxed, [1, 9, 17])) and not np.any(np.take(boxed, [0, 7, 11, 15]))
+    assert np.all(np.take(boxed, [2, 11, 20])) and not np.any(np.take(boxed, [0, 8, 13]))
