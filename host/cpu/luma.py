@@ -10,13 +10,16 @@ from eded.host.jit import inline, reads, writes
 from eded.host.jit import vectors as v
 from eded.host.jit.native import BRIEF_PIXELS, native
 
+_BYTE = np.dtype(np.uint8)
+
 
 def from_luma(plane: Any, stride: int, shape: tuple[int, int], stretch: bool) -> np.ndarray:
     """The picture in a decoder's buffer. `stretch` takes levels 16 to 235 to the full range."""
-    levels, out = np.frombuffer(plane, np.uint8), np.empty(shape, np.uint8)
-    if not 0 < shape[1] <= stride or len(levels) < stride * (shape[0] - 1) + shape[1]:
+    levels, out = np.frombuffer(plane, _BYTE), np.empty(shape, _BYTE)
+    height, width = shape
+    if not 0 < width <= stride or len(levels) < stride * (height - 1) + width:
         raise ValueError(f"a plane of {len(levels)} bytes cannot hold a picture of shape {shape}")
-    _from_luma(levels, stride, stretch, out, brief=out.size < BRIEF_PIXELS)
+    _from_luma.unchecked(out.size < BRIEF_PIXELS, id(levels), stride, stretch, id(out))
     return out
 
 

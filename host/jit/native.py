@@ -53,6 +53,10 @@ class Native:
         """Other threads run meanwhile, unless the call is too `brief` to repay waking them."""
         (self._holding if brief else self._releasing)(self._pack(*self._checked(arguments)))
 
+    def unchecked(self, brief: bool, *words: int) -> None:
+        """For a caller that has just made the arrays itself, and gives the `id` of each."""
+        (self._holding if brief else self._releasing)(self._pack(*words))
+
     def given(self, *arguments: Any) -> "Native":
         """As `functools.partial`, but these arguments are checked only once."""
         bound = Native.__new__(Native)
@@ -146,6 +150,7 @@ def _address(function: Callable[..., None], kinds: tuple, meanwhile: Sequence[st
             if stored == _sealed(made_of, stored[_DIGEST_BYTES:]):
                 return link(stored[_DIGEST_BYTES:])
 
+    _announce()
     with _importing_elsewhere(meanwhile), not_collecting():
         from eded.host.jit.emitting import machine_code
 
@@ -157,6 +162,12 @@ def _address(function: Callable[..., None], kinds: tuple, meanwhile: Sequence[st
                 temporary.write_bytes(_sealed(made_of, code))
             break
     return link(code)
+
+
+@cache
+def _announce() -> None:
+    if sys.stderr and sys.stderr.isatty():
+        print("Compiling for this processor, only this once...", file=sys.stderr)
 
 
 @contextmanager

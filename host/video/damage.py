@@ -50,17 +50,19 @@ def _by_index(container: InputContainer, stream: av.VideoStream) -> Iterator[av.
     index, place, late, started = stream.index_entries, 0, 0, False
     count = len(index)  # without an index in the file, it grows as packets are read
     for packet in container.demux(stream):
-        if packet.size and packet.pos is not None and packet.dts is not None:
+        # Each look at a packet or at the index is slow beside a small frame's decoding.
+        if packet.size and (byte := packet.pos) is not None and (stamp := packet.dts) is not None:
             expected = place
-            while place < count and index[place].pos + 8 < packet.pos:
+            while place < count and (listed := index[place].pos + 8) < byte:
                 place += 1
-            if place < count and index[place].pos + 8 == packet.pos:
+            if place < count and listed == byte:
                 # A seek also lands further on, but at the right time.
-                if place > expected and (started or index[place].timestamp != packet.dts):
-                    late = index[place].timestamp - packet.dts
-                    yield packet.dts + late
+                if place > expected and (started or index[place].timestamp != stamp):
+                    late = index[place].timestamp - stamp
+                    yield stamp + late
                 place, started = place + 1, True
-            packet.dts += late
+            if late:
+                packet.dts = stamp + late
         yield packet
     if started and place < count:
         yield index[count - 1].timestamp

@@ -22,8 +22,10 @@ _EDGE = 18  # grey levels across a cell
 _FIGURE_PIXELS = 5  # of a cell's 16
 _FORGETTING = 20  # steps in which the remembered scene follows the picture by one grey level
 _LARGEST_FIGURE = 0.3  # of the picture; more means that the light or the camera changed
+_CUT = 0.2  # of the picture; if so much more differs from one step to the next, the scene is new
 _JOINED_CELLS, _FIGURE_GAP = 4, 2  # how far apart the cells of one cluster, and one figure, may be
 _TILE_CELLS = LANES // c.CELL
+_INDEX = np.arange(_TILE_CELLS, dtype=np.uint32)
 _MARGIN = 16  # blank cells between the rows of a map, and the cells that a flood tests at once
 
 
@@ -33,11 +35,13 @@ class Locator:
     def __init__(self, first: np.ndarray, source: tuple[int, int]) -> None:
         height, width = first.shape
         down, across = c.cells(height), c.cells(width)
-        scene = np.zeros((height, width + LANES), np.int16)
-        scene[:, :width] = first.astype(np.int16) * _FORGETTING
+        scene, self._differing = np.zeros((height, width + LANES), np.int16), np.zeros(1, np.intp)
+        self._scene, self._cut = scene[:, :width], _CUT * down * across
+        self._remember(first)
         self._figure = np.zeros((down, across + _TILE_CELLS), np.uint8)
         frame = np.empty(first.shape, np.uint8)
-        self._compare = _compare.given(frame, scene, self._figure).of_one_picture(first.shape)
+        compare = _compare.given(frame, scene, self._figure, self._differing)
+        self._compare = compare.of_one_picture(first.shape)
         self._columns, self._rows = _starts(width, source[0]), _starts(height, source[1])
         self._cells = np.zeros(4, np.intp)
         self._locate = _locate.given(
@@ -50,8 +54,15 @@ class Locator:
 
     def see(self, frame: np.ndarray) -> np.ndarray:
         """Call once a step. It marks the cells of the figure."""
+        before = self._differing.item()
         self._compare(frame)
+        if self._differing.item() - before > self._cut:
+            self._remember(frame)
+            self._compare(frame)
         return self._figure.copy()
+
+    def _remember(self, frame: np.ndarray) -> None:
+        self._scene[...] = frame.astype(np.int16) * _FORGETTING
 
     def box(
         self,
@@ -90,14 +101,17 @@ def _grey_range(frame: np.ndarray, corner: int) -> v.Lanes:
     return v.reinterpret(high - low, uint32) & 255
 
 
-@native(writes(uint8, 2), writes(int16, 2), writes(uint8, 2), reads(intp, 1))
-def _compare(frame: np.ndarray, scene: np.ndarray, figure: np.ndarray, given: np.ndarray) -> None:
+@native(writes(uint8, 2), writes(int16, 2), writes(uint8, 2), writes(intp, 1), reads(intp, 1))
+def _compare(
+    frame: np.ndarray, scene: np.ndarray, figure: np.ndarray, count: np.ndarray, given: np.ndarray
+) -> None:
     """Mark the cells that differ from the scene, and move the scene towards the frame.
 
     A marked cell must hold an edge: the place that a figure has left differs too, but is bare.
+    `count` gets the number that differ, bare or not.
     """
     copy_picture(given[0], frame)
-    width = frame.shape[1]
+    width, count[0] = frame.shape[1], 0
     for row in range(len(figure)):
         top = _BORDER + row * c.CELL
         for x in range(_BORDER, width - _BORDER, LANES):
@@ -110,8 +124,10 @@ def _compare(frame: np.ndarray, scene: np.ndarray, figure: np.ndarray, given: np
                 )
                 v.store(scene, y * scene.shape[1] + x, known + v.minimum(v.maximum(change, -1), 1))
             totals = v.reinterpret(v.convert(counts, uint8), uint32) * 0x01010101 >> 24
-            marks, differs = v.zeros(uint8, _TILE_CELLS), totals > _FIGURE_PIXELS - 1
+            inside = v.load(_INDEX, 0, _TILE_CELLS) < (width - x) // c.CELL
+            marks, differs = v.zeros(uint8, _TILE_CELLS), inside & (totals > _FIGURE_PIXELS - 1)
             if v.any_lane(differs):
+                count[0] += v.bits_set(v.lanes_set(differs))
                 marks = v.convert(differs & (_grey_range(frame, top * width + x) > _EDGE), uint8)
             v.store(figure, row * figure.shape[1] + x // c.CELL, marks)
 

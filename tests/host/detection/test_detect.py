@@ -56,6 +56,13 @@ def test_actions_with_no_pause_between_them_are_told_apart(recognizer):
     assert_found(events, [("wave", 0, 2), ("swipe-up", 2, 4)], within=0.5)
 
 
+def test_the_box_stays_on_the_hand_after_a_cut_to_another_scene(recognizer):
+    events = list(recognizer.detect(show(["swipe-right", "wave"], 11)[0]))
+    _, _, width, height = events[-1].box_at((events[-1].start + events[-1].end) / 2)
+    assert events[-1].label == "wave"
+    assert max(width, height) < 80  # the hand is under 55 pixels a side, and the frame 160
+
+
 def test_an_open_action_leaves_the_next_its_steps():
     pinned = eded.load(Path(__file__).parents[1] / "format-3.eded")
     left, down = gesture_clip("swipe-left", 3), gesture_clip("swipe-up", 3)[::-1]
