@@ -1,6 +1,10 @@
 """Kernels that are cached as bare machine code, which loads in milliseconds and needs no Numba.
 
 In return they cannot allocate, raise or return anything, and take only arrays and integers.
+
+An object file is named for its processor and replaced in one step, so machines and commands can
+share a cache. It carries a digest of itself and its source, so one that is stale or damaged is
+compiled again. If no folder can be written, each command compiles.
 """
 
 import ctypes
