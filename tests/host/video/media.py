@@ -68,8 +68,14 @@ def encode(
         if sound:
             add_sound(container, sound)
         for index, pixels in enumerate(frames):
-            frame = av.VideoFrame.from_ndarray(np.ascontiguousarray(pixels), "gray").reformat(
-                format=layout, src_color_range=2, dst_color_range=2 if full_range else 1, threads=1
+            frame = av.VideoFrame.from_ndarray(np.ascontiguousarray(pixels), "gray")
+            source, target = 2, 2 if full_range else 1
+            if layout == "yuv420p10le" and not full_range:
+                # In one step, FFmpeg would store white as 937, where the standard says 940.
+                frame = frame.reformat(format="yuv420p", src_color_range=2, dst_color_range=1)
+                source = 1
+            frame = frame.reformat(
+                format=layout, src_color_range=source, dst_color_range=target, threads=1
             )
             frame.pts = index if millis is None else millis[index]
             frame.time_base = 1 / Fraction(rate) if millis is None else Fraction(1, 1000)
