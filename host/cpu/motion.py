@@ -154,7 +154,7 @@ def _find_earlier_edges(
 def _corner(cell: int, stride: int) -> int:
     """Of a cell's pixels, in a picture whose rows are `stride` apart."""
     y, x = divmod(uint32(cell), uint32(stride // c.CELL))
-    return (y * stride + x) * c.CELL
+    return int(y * stride + x) * c.CELL
 
 
 @inline

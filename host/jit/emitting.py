@@ -12,24 +12,23 @@ from numba.core.compiler_lock import global_compiler_lock
 
 from eded.host.jit import numba_type
 from eded.host.jit.intrinsics import view_of
-from eded.host.jit.linking import ENTRY
 from eded.host.jit.parts import part
 
 
 @global_compiler_lock
-def machine_code(function: Callable[..., None], kinds: tuple) -> tuple[bytes, bool]:
+def machine_code(function: Callable[..., None], kinds: tuple, entry: str) -> tuple[bytes, bool]:
     """An object file, and whether it runs without Numba and so can be kept.
 
-    Its ENTRY is a C function of one pointer, to a word for each argument: an integer or an
+    Its `entry` is a C function of one pointer, to a word for each argument: an integer or an
     array's `id`.
     """
     arguments, compiler = tuple(map(numba_type, kinds)), part(function)
     compiler.compile(arguments)
     body = compiler.overloads[arguments]
-    module = llvm.parse_assembly(str(_entry(body)))
+    module = llvm.parse_assembly(str(_entry(body, entry)))
     module.link_in(body.library._get_module_for_linking())
     for each in (*module.functions, *module.global_variables):
-        if each.name != ENTRY and not each.is_declaration:
+        if each.name != entry and not each.is_declaration:
             each.linkage = "internal"
 
     machine = _target_machine()
@@ -41,10 +40,10 @@ def machine_code(function: Callable[..., None], kinds: tuple) -> tuple[bytes, bo
     return machine.emit_object(module), all(each.name.startswith("llvm.") for each in needed)
 
 
-def _entry(body: Any) -> ir.Module:
+def _entry(body: Any, name: str) -> ir.Module:
     context = body.target_context
-    module, word = context.create_module(ENTRY), context.get_value_type(types.intp)
-    entry = ir.Function(module, ir.FunctionType(ir.VoidType(), [word.as_pointer()]), ENTRY)
+    module, word = context.create_module(name), context.get_value_type(types.intp)
+    entry = ir.Function(module, ir.FunctionType(ir.VoidType(), [word.as_pointer()]), name)
     builder, values = ir.IRBuilder(entry.append_basic_block()), []
     for place, kind in enumerate(body.signature.args):
         given = builder.load(cgutils.gep(builder, entry.args[0], place))

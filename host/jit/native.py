@@ -21,20 +21,22 @@ from pathlib import Path
 from typing import Any
 
 import llvmlite
+import llvmlite.binding as llvm
 import numpy as np
 
 from eded.folders import cache_folder
 from eded.host.jit import SHARED_CODE, Array
-from eded.host.jit.linking import link, processor
 from eded.host.runtime.files import swapping
 from eded.host.runtime.garbage import not_collecting
 from eded.host.runtime.threads import thread_count
 
 BRIEF_PIXELS = 1 << 17  # fewer are done in less time than it takes to wake another thread
 
+_ENTRY = "entry"
 _DIGEST_BYTES = 32
 _CONTIGUOUS, _WRITEABLE = 0x1, 0x400  # NumPy's flags
 _BYTE = np.dtype(np.uint8)
+_kept: list[object] = []  # machine code lasts only as long as its owner
 
 
 class Native:
@@ -152,20 +154,20 @@ def _address(function: Callable[..., None], kinds: tuple, meanwhile: Sequence[st
         with suppress(OSError):
             stored = path.read_bytes()
             if stored == _sealed(made_of, stored[_DIGEST_BYTES:]):
-                return link(stored[_DIGEST_BYTES:])
+                return _link(stored[_DIGEST_BYTES:])
 
     _announce()
     with _importing_elsewhere(meanwhile), not_collecting():
         from eded.host.jit.emitting import machine_code
 
-        code, stands_alone = machine_code(function, kinds)
+        code, stands_alone = machine_code(function, kinds, _ENTRY)
     for path in paths if stands_alone else ():
         with suppress(OSError):
             path.parent.mkdir(parents=True, exist_ok=True)
             with swapping(path, ".code") as temporary:
                 temporary.write_bytes(_sealed(made_of, code))
             break
-    return link(code)
+    return _link(code)
 
 
 @cache
@@ -202,10 +204,25 @@ def _sealed(made_of: bytes, code: bytes) -> bytes:
 @cache
 def _machine() -> bytes:
     """All that decides which code suits this process. Several machines may share a cache."""
+    processor = [llvm.get_process_triple(), llvm.get_host_cpu_name()]
+    with suppress(RuntimeError):  # not every system tells
+        processor.append(llvm.get_host_cpu_features().flatten())
     settings = sorted(
         (name, value)
         for name, value in os.environ.items()
         if name.startswith(("NUMBA_CPU_", "NUMBA_ENABLE_AVX", "NUMBA_OPT"))
     )
     versions = llvmlite.__version__, np.__version__, sys.version
-    return ascii((processor(), settings, versions)).encode()
+    return ascii((processor, settings, versions)).encode()
+
+
+def _link(code: bytes) -> int:
+    """The address of an object file's entry."""
+    llvm.initialize_native_target()
+    llvm.initialize_native_asmprinter()
+    machine = llvm.Target.from_triple(llvm.get_process_triple()).create_target_machine(jit=True)
+    engine = llvm.create_mcjit_compiler(llvm.parse_assembly(""), machine)
+    engine.add_object_file(llvm.ObjectFileRef.from_data(code))
+    engine.finalize_object()
+    _kept.append((engine, code))
+    return engine.get_function_address(_ENTRY)

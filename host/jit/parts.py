@@ -45,5 +45,5 @@ class _PartCompiler(compiler.Compiler):
 
 def part(function: Callable[..., Any]) -> Any:
     bare: dict[str, Any] = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True, "_nrt": False}
-    options = {"forceinline": True, "error_model": "numpy", "pipeline_class": _PartCompiler}
-    return numba.njit(**options, **bare)(function)
+    jit = numba.njit(forceinline=True, error_model="numpy", pipeline_class=_PartCompiler, **bare)
+    return jit(function)

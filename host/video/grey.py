@@ -119,7 +119,7 @@ class GreyConverter:
         orientation = orientation or self._orientation
         width, height = self._stored_size(orientation)
         bits, full_range = _LUMA_FIRST.get(frame.format.name, (0, False))
-        plane = VideoPlane(frame, 0)  # type: ignore[call-arg]  # `planes` would make all three
+        plane = VideoPlane(frame, 0)  # `planes` would make all three
         stride = plane.line_size
         if bits and stride > 0 and (frame.width, frame.height) == (width, height):
             stretch = not full_range and frame.color_range != _FULL_RANGE

@@ -29,14 +29,15 @@ def recording(script: Sequence[str], seed: int, zoom: int = 1) -> Iterator[np.nd
     """Frames in which each of GESTURES or DISTRACTIONS that the script names comes in turn."""
     random = np.random.default_rng(seed)
     level, side = random.uniform(70, 185), round(_SIZE[1] * random.uniform(0.32, 0.4))
-    room = draw_room(random, *(_SIZE + 2 * _MARGIN), level).repeat(zoom, 0).repeat(zoom, 1)
+    width, height = (_SIZE + 2 * _MARGIN).tolist()
+    room = draw_room(random, width, height, level).repeat(zoom, 0).repeat(zoom, 1)
     contrast = np.copysign(random.uniform(60, 95), 128 - level)
     hand = draw_hand(random, side * zoom, level + contrast, zoom)
     places, (fan_x, fan_y) = _hand_places(random, script, side), random.uniform(0, 1, 2)
     fan_place = _SIZE * (0.85 * round(fan_x), 0.05 + 0.1 * fan_y) + _MARGIN
-    moments = [(None, 0.0)] * _PAUSE
+    moments = [("pause", 0.0)] * _PAUSE
     for name in script:
-        moments += [(name, (n + 1) / _LENGTH) for n in range(_LENGTH)] + [(None, 0.0)] * _PAUSE
+        moments += [(name, (n + 1) / _LENGTH) for n in range(_LENGTH)] + [("pause", 0.0)] * _PAUSE
 
     for (name, share), place in zip(moments, places, strict=True):
         picture, corner = room.astype(np.float32), np.full(2, _MARGIN * zoom)
@@ -44,8 +45,8 @@ def recording(script: Sequence[str], seed: int, zoom: int = 1) -> Iterator[np.nd
         _paste(picture, _fan(24 * zoom, turned, level + contrast), fan_place * zoom)
         _paste(picture, hand, (place + _MARGIN) * zoom)
         if name == "ball":
-            height = abs(np.cos(1.5 * np.pi * share)) * (1 - share / 2)
-            spot = _SIZE * (0.15 + 0.7 * fan_y + 0.2 * (share - 0.5), 1.1 - 1.25 * height)
+            rise = abs(np.cos(1.5 * np.pi * share)) * (1 - share / 2)
+            spot = _SIZE * (0.15 + 0.7 * fan_y + 0.2 * (share - 0.5), 1.1 - 1.25 * rise)
             _paste(picture, _ball(14 * zoom, level - contrast), spot * zoom)
         elif name == "lamp":
             picture *= 1 - 0.45 * np.sin(np.pi * share)

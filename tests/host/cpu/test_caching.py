@@ -8,7 +8,7 @@ import sys
 import numpy as np
 import pytest
 
-from eded.host.jit import emitting, linking, native
+from eded.host.jit import emitting, native
 
 SOURCE = """
 import math
@@ -94,12 +94,7 @@ def test_code_that_needs_numba_runs_but_is_not_cached(write):
     assert not list(path.parent.rglob("*.code"))
 
 
-@pytest.mark.parametrize("plainly", [True, False])
-def test_either_linker_finds_tables_and_the_c_library(write, monkeypatch, plainly):
-    if not plainly:
-        monkeypatch.setattr(linking, "_IS_PLAIN", False)
-    elif linking._IS_PLAIN:
-        monkeypatch.delattr(linking, "_link_with_llvm")
+def test_cached_code_finds_its_tables_and_the_c_library(write):
     path = write("(7, 1, 8, 2, 8)[i * step] + math.exp(i)")
     assert filled(path) == filled(path) == [8, 10, 15]
 
