@@ -39,13 +39,14 @@ def main() -> None:
             "detect": ["detect", model, clip],
             "watch": ["watch", model, clip, "--duration", "0.01"],  # it plays a file in real time
         }
+        run([*_EDED, *commands["detect"]])  # compiles what training did not need
         peaks = {name: peak_memory(*words)[1] for name, words in commands.items()}
         peaks["watch"] = peak_memory("watch", model, clip)[1]
         work = {name: partial(run, [*_EDED, *words]) for name, words in commands.items()}
         times = best_times({"": partial(run, [sys.executable, "-c", "import numpy, av"]), **work})
-        floor = times.pop("").seconds
-        print(f"{'import numpy, av':17} {floor:6.3f} s")
-        for name, (seconds, _) in times.items():
+        floor = times.pop("").cpu_seconds
+        print(f"{'import numpy, av':17} {floor:6.3f} s of CPU time")
+        for name, (_, seconds) in times.items():
             print(
                 f"eded {name:12} {seconds:6.3f} s  {seconds / floor:4.2f}×  {peaks[name]:3.0f} MiB"
             )

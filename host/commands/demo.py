@@ -1,10 +1,15 @@
 """`eded demo`"""
 
+import threading
+from contextlib import suppress
 from pathlib import Path
 
 import click
+import numpy as np
 
 from eded.errors import EdedError
+from eded.golden import DEFAULT, Parameters
+from eded.golden.patches import PATCH_SHAPE
 from eded.host.commands import options
 from eded.host.commands.predict import predict
 from eded.host.commands.printing import say, say_event
@@ -12,6 +17,7 @@ from eded.host.commands.train import train
 from eded.host.commands.verify import check
 from eded.host.dataset.outputs import Kind, check_outputs
 from eded.host.dataset.segments import Recordings, Segment
+from eded.host.deployment.verification import verify_each
 from eded.host.detection.annotating import annotate
 from eded.host.evaluation.events import DetectionEvaluation
 from eded.host.methods import load
@@ -39,7 +45,7 @@ _ZOOM = 3
 )
 @click.pass_context
 def demo(context: click.Context, folder: Path) -> None:
-    """Train on generated gesture clips, check simulated hardware, and find gestures in a video."""
+    """Train on generated gesture clips, find gestures in a video, and check simulated hardware."""
     data, model = folder / "train", folder / "gestures.eded"
     video, annotated, report = (folder / name for name in ("room.mp4", "found.mp4", "report.html"))
     clips = [
@@ -51,18 +57,30 @@ def demo(context: click.Context, folder: Path) -> None:
     videos = [(path, Kind.VIDEO) for path in (*clips, video, annotated)]
     check_outputs([(model, Kind.MODEL), (report, Kind.PAGE), *videos], make_folders=True)
     say("1. Generating clips of hand gestures")
+    compiling = threading.Thread(target=_compile_simulator, daemon=True)
+    compiling.start()
     write_gestures(data, _PEOPLE, seed=0)
     unseen = write_gestures(folder / "unseen", 1, seed=1)
     _heading("2. Training")
     context.invoke(train, data=data, output=model)
     _heading("3. Labelling clips that training did not see")
     context.invoke(predict, model_path=model, videos=unseen)
-    _heading("4. Comparing simulated hardware with the golden model")
-    _verify(model, unseen)
-    _heading("5. Finding gestures among a ball, a lamp, a fan and a jolt of the camera")
+    _heading("4. Finding gestures among a ball, a lamp, a fan and a jolt of the camera")
     write_video(video, recording(_SCRIPT, seed=10, zoom=_ZOOM), RATE)
     _detect(model, video, annotated, report)
+    _heading("5. Comparing simulated hardware with the golden model")
+    compiling.join()
+    _verify(model, unseen)
     _heading(f"Play {annotated}, and open {report} in a browser.")
+
+
+def _compile_simulator() -> None:
+    """It takes as long as all the rest, and depends only on a model's size."""
+    shape = len(GESTURES), DEFAULT.states, DEFAULT.prototypes
+    prototypes = np.zeros((DEFAULT.prototypes, *PATCH_SHAPE), np.uint16)
+    blank = Parameters(prototypes, np.zeros(shape, np.int8), np.zeros(shape[:2], np.int32))
+    with suppress(EdedError):  # verifying will meet the fault again, and report it
+        list(verify_each(Model(DEFAULT, blank, GESTURES, RATE), []))
 
 
 def _verify(model: Path, clips: list[Path]) -> None:
