@@ -13,9 +13,10 @@ from typing import Any
 import click
 
 from eded.errors import EdedError, EdedWarning, one_line
+from eded.host.runtime.garbage import not_collecting
 
 _SUMMARIES = {
-    "demo": "Train, predict and verify on generated clips.",
+    "demo": "Train, predict, verify and detect on generated clips.",
     "train": "Learn a model from class folders or a CSV of segments.",
     "extend": "Add clips or classes to a sparse model.",
     "predict": "Label clips.",
@@ -48,13 +49,8 @@ class _Commands(click.Group):
             return None
         # Modules are not garbage, yet searching them, now and at exit, is a fifth of a short job.
         atexit.register(gc.freeze)
-        collecting = gc.isenabled()
-        gc.disable()
-        try:
+        with not_collecting():
             return getattr(import_module(f"{__name__}.{cmd_name}"), cmd_name)
-        finally:
-            if collecting:
-                gc.enable()
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         with formatter.section("Commands"):

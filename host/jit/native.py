@@ -1,17 +1,22 @@
 """Kernels that are cached as bare machine code, which loads in milliseconds and needs no Numba.
 
 In return they cannot allocate, raise or return anything, and take only arrays and integers.
+
+An object file is named for its processor and replaced in one step, so machines and commands can
+share a cache. It carries a digest of itself and its source, so one that is stale or damaged is
+compiled again. If no folder can be written, each command compiles.
 """
 
 import ctypes
 import hashlib
 import inspect
+import math
 import os
 import struct
 import sys
-from collections.abc import Callable, Sequence
-from contextlib import suppress
-from functools import cache
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager, suppress
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -22,7 +27,12 @@ import numpy as np
 from eded.folders import cache_folder
 from eded.host.jit import SHARED_CODE, Array
 from eded.host.runtime.files import swapping
+from eded.host.runtime.garbage import not_collecting
+from eded.host.runtime.threads import thread_count
 
+BRIEF_PIXELS = 1 << 17  # fewer are done in less time than it takes to wake another thread
+
+_ENTRY = "entry"
 _DIGEST_BYTES = 32
 _CONTIGUOUS, _WRITEABLE = 0x1, 0x400  # NumPy's flags
 _BYTE = np.dtype(np.uint8)
@@ -49,6 +59,10 @@ class Native:
         """Other threads run meanwhile, unless the call is too `brief` to repay waking them."""
         (self._holding if brief else self._releasing)(self._pack(*self._checked(arguments)))
 
+    def unchecked(self, brief: bool, *words: int) -> None:
+        """For a caller that has just made the arrays itself, and gives the `id` of each."""
+        (self._holding if brief else self._releasing)(self._pack(*words))
+
     def given(self, *arguments: Any) -> "Native":
         """As `functools.partial`, but these arguments are checked only once."""
         bound = Native.__new__(Native)
@@ -59,6 +73,28 @@ class Native:
             _given=self._given + arguments,  # keeps them alive
         )
         return bound
+
+    def ready(self, *arguments: Any, brief: bool = False) -> Callable[[], None]:
+        """One call, to be made many times. Making it then costs a tenth of a microsecond."""
+        words = self._pack(*self._checked(arguments))
+        call = partial(self._holding if brief else self._releasing, words)
+        vars(call)["arrays"] = self._given, arguments  # keeps them alive
+        return call
+
+    def of_one_picture(self, shape: tuple[int, ...]) -> Callable[[np.ndarray], None]:
+        """As `ready`, for a kernel that lacks only its `handles`, to be given a frame at a time."""
+        handle = np.zeros(1, np.intp)
+        call, slot = self.ready(handle, brief=math.prod(shape) < BRIEF_PIXELS), handle.data
+
+        def run(picture: np.ndarray) -> None:
+            if picture.shape != shape or picture.dtype != _BYTE:
+                raise _misfit(picture, shape)
+            if picture.strides[1] != 1 or type(picture) is not np.ndarray:
+                picture = np.array(picture, order="C")
+            slot[0] = id(picture)
+            call()
+
+        return run
 
     def _checked(self, arguments: tuple) -> list[int]:
         words = self._words.copy()
@@ -80,9 +116,12 @@ class Native:
         return words
 
 
-def native(*kinds: Any) -> Callable[[Callable[..., None]], Native]:
-    """As `kernel`, for the plainer kind."""
-    return lambda function: Native(_address(function, kinds), kinds)
+def native(*kinds: Any, meanwhile: Sequence[str] = ()) -> Callable[[Callable[..., None]], Native]:
+    """As `kernel`, for the plainer kind.
+
+    If the function has to be compiled, a second core compiles the modules `meanwhile`.
+    """
+    return lambda function: Native(_address(function, kinds, meanwhile), kinds)
 
 
 def handles(pictures: Sequence[np.ndarray], shape: tuple[int, ...]) -> np.ndarray:
@@ -92,16 +131,19 @@ def handles(pictures: Sequence[np.ndarray], shape: tuple[int, ...]) -> np.ndarra
     """
     for picture in pictures:
         if picture.shape != shape or picture.dtype != _BYTE or not isinstance(picture, np.ndarray):
-            raise ValueError(
-                f"frames must be uint8 and of one size, {shape}, "
-                f"not {picture.dtype} {picture.shape}"
-            )
+            raise _misfit(picture, shape)
         if picture.strides[1] != 1:
             raise ValueError("a frame's rows must be contiguous")
     return np.array(list(map(id, pictures)), np.intp)
 
 
-def _address(function: Callable[..., None], kinds: tuple) -> int:
+def _misfit(picture: np.ndarray, shape: tuple[int, ...]) -> ValueError:
+    return ValueError(
+        f"frames must be uint8 and of one size, {shape}, not {picture.dtype} {picture.shape}"
+    )
+
+
+def _address(function: Callable[..., None], kinds: tuple, meanwhile: Sequence[str]) -> int:
     """Of the function's code: from a cache if one holds it whole and up to date, or else new."""
     source = Path(inspect.getfile(function))
     whose = hashlib.sha256(os.fsencode(source) + _machine()).hexdigest()[:16]
@@ -114,19 +156,40 @@ def _address(function: Callable[..., None], kinds: tuple) -> int:
             if stored == _sealed(made_of, stored[_DIGEST_BYTES:]):
                 return _link(stored[_DIGEST_BYTES:])
 
-    from eded.host.jit.emitting import compile_entry, machine_code
+    _announce()
+    with _importing_elsewhere(meanwhile), not_collecting():
+        from eded.host.jit.emitting import machine_code
 
-    entry = compile_entry(function, kinds)
-    if (code := machine_code(entry)) is None:
-        _kept.append(entry)
-        return entry.address
-    for path in paths:
+        code, stands_alone = machine_code(function, kinds, _ENTRY)
+    for path in paths if stands_alone else ():
         with suppress(OSError):
             path.parent.mkdir(parents=True, exist_ok=True)
             with swapping(path, ".code") as temporary:
                 temporary.write_bytes(_sealed(made_of, code))
             break
     return _link(code)
+
+
+@cache
+def _announce() -> None:
+    if sys.stderr and sys.stderr.isatty():
+        print("Compiling for this processor, only this once...", file=sys.stderr)
+
+
+@contextmanager
+def _importing_elsewhere(modules: Sequence[str]) -> Iterator[None]:
+    """Another Python fills the cache, as Numba compiles on one thread. It does no harm to fail."""
+    import subprocess  # slow to import
+
+    with ExitStack() as waiting:
+        is_python = Path(sys.executable or "").name.startswith("python")  # not a host program
+        if modules and is_python and thread_count(None) > 1:
+            script = f"import sys; sys.path[:] = sys.argv[1:]; import {', '.join(modules)}"
+            command = [sys.executable, "-c", script, *map(str, sys.path)]
+            silent: Any = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.DEVNULL)
+            with suppress(OSError):
+                waiting.enter_context(subprocess.Popen(command, **silent))
+        yield
 
 
 def _folders(source: Path) -> list[Path]:
@@ -154,13 +217,12 @@ def _machine() -> bytes:
 
 
 def _link(code: bytes) -> int:
-    """`code` is the name of its entry, a zero and an object file."""
-    symbol, _, objects = code.partition(b"\0")
+    """The address of an object file's entry."""
     llvm.initialize_native_target()
     llvm.initialize_native_asmprinter()
     machine = llvm.Target.from_triple(llvm.get_process_triple()).create_target_machine(jit=True)
     engine = llvm.create_mcjit_compiler(llvm.parse_assembly(""), machine)
-    engine.add_object_file(llvm.ObjectFileRef.from_data(objects))
+    engine.add_object_file(llvm.ObjectFileRef.from_data(code))
     engine.finalize_object()
-    _kept.append((engine, objects))
-    return engine.get_function_address(symbol.decode())
+    _kept.append((engine, code))
+    return engine.get_function_address(_ENTRY)

@@ -11,6 +11,7 @@ import pytest
 from eded.host.jit import emitting, native
 
 SOURCE = """
+import math
 from numpy import int32, intp
 from eded.host.jit import kernel, writes
 from eded.host.jit.native import native
@@ -38,8 +39,8 @@ def write(tmp_path, monkeypatch):
 @pytest.fixture
 def compiled(monkeypatch):
     """An item for each function that is compiled."""
-    seen, usual = [], emitting.compile_entry
-    monkeypatch.setattr(emitting, "compile_entry", lambda *it: seen.append(it) or usual(*it))
+    seen, usual = [], emitting.machine_code
+    monkeypatch.setattr(emitting, "machine_code", lambda *it: seen.append(it) or usual(*it))
     return seen
 
 
@@ -91,6 +92,11 @@ def test_folders_that_cannot_be_written_are_passed_over(write, compiled, tmp_pat
 def test_code_that_needs_numba_runs_but_is_not_cached(write):
     assert filled(path := write("i * step + out.reshape((1, 3))[0, i]")) == [0, 2, 4]
     assert not list(path.parent.rglob("*.code"))
+
+
+def test_cached_code_finds_its_tables_and_the_c_library(write):
+    path = write("(7, 1, 8, 2, 8)[i * step] + math.exp(i)")
+    assert filled(path) == filled(path) == [8, 10, 15]
 
 
 def test_two_commands_can_fill_one_cache(write):
