@@ -71,17 +71,25 @@ def dominant_planes(now: np.ndarray, then: np.ndarray, parts: np.ndarray) -> lis
     homes = parts[now[:, 1].astype(int), now[:, 0].astype(int)]
     points = np.bincount(homes, minlength=count)
     outer = rim_band(parts.shape)[now[:, 1].astype(int), now[:, 0].astype(int)]
+
+    def held(chosen: np.ndarray) -> np.ndarray:
+        return 2 * np.bincount(homes[chosen], minlength=count) > points
+
+    def is_scenery(chosen: np.ndarray) -> bool:
+        reaches = np.bincount(homes[chosen & outer], minlength=count) > 0
+        return rim[held(chosen) & reaches].sum() >= _LEAST_RIM * rim.sum()
+
     planes, left = [], np.ones(len(now), bool)
     for _ in range(_MOST_PLANES):
+        if not is_scenery(left):  # so no part of them is, and RANSAC is slowest where nothing fits
+            break
         if (plane := fit_homography(now[left], then[left], _TOLERANCE)) is None:
             break
         agree = left & _agree(now, then, plane)
-        held = 2 * np.bincount(homes[agree], minlength=count) > points
-        reaches = np.bincount(homes[agree & outer], minlength=count) > 0
-        if rim[held & reaches].sum() >= _LEAST_RIM * rim.sum():
+        if is_scenery(agree):
             resting = np.count_nonzero(left & _agree(now, then, REST, _AT_REST))
             planes.append(REST if resting >= _STILL_SHARE * agree.sum() else plane)
-        left &= ~agree & ~held[homes]
+        left &= ~agree & ~held(agree)[homes]
     return planes
 
 
