@@ -2,7 +2,9 @@
 
 import argparse
 import time
+import warnings
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from itertools import combinations, islice
 from pathlib import Path
@@ -12,11 +14,12 @@ import cv2
 import numpy as np
 from sklearn.metrics import pairwise_distances_chunked
 
-from benchmarks.data import data_folder
+from benchmarks.data import FOLDS, SETS, data_folder
 from benchmarks.detection import noise_videos
-from benchmarks.scenes import pasted
+from benchmarks.scenes import pasted, swayed
 from benchmarks.two_actors import LAYOUTS, RATE, duets
 from eded import ForestRecognizer, Still
+from eded.errors import EdedWarning
 from eded.host.dataset import Dataset, scan
 from eded.host.evaluation import evaluate
 from eded.host.features.regions.extractor import steps_of
@@ -25,6 +28,14 @@ from eded.host.methods.forest.trees import Forest
 from eded.host.video import read_frames
 
 UNTUNED = ("ira", "lena", "lyova", "moshe", "shahar")  # never tested on while choosing settings
+CAMERAS = ("shaking", "jolting", "swaying")
+VARIANTS: dict[str, dict[str, Any]] = {
+    "default": {},
+    "flow": {"motion": "flow"},
+    "matches": {"motion": "matches"},
+    "svm": {"decision": "svm"},
+    "unstabilised": {"stabilise": False},
+}
 
 _NEIGHBOURS = 8
 _QUERIES = 2000
@@ -37,11 +48,25 @@ def trained(data: Dataset, without: tuple[str, ...], **parameters: Any) -> Fores
     )
 
 
-def accuracy(name: str, root: Path) -> None:
-    data = scan(root / name)
-    for decision in ("votes", "svm"):
-        result = evaluate(ForestRecognizer(decision=decision, jobs=1), data, by_group=True)
-        print(f"{name}, {decision}: {result.accuracy:.1%}", flush=True)
+def accuracy(root: Path, sets: list[str], variants: list[str], seeds: list[int]) -> None:
+    """A camera's clips are Weizmann's, for training and testing alike."""
+    for name in sets:
+        data = scan(root / ("weizmann" if name in CAMERAS else name))
+        if name in CAMERAS:
+            data = replace(data, clips=_filmed(name, data, root / "weizmann-masks.npz"))
+        for variant in variants:
+            models = (ForestRecognizer(seed=seed, jobs=1, **VARIANTS[variant]) for seed in seeds)
+            found = [
+                evaluate(m, data, by_group=True, folds=FOLDS.get(name)).accuracy for m in models
+            ]
+            each = ", ".join(f"{100 * share:.1f}" for share in found)
+            print(f"{name:16} {variant:13} {np.mean(found):6.1%} ({each})", flush=True)
+
+
+def _filmed(camera: str, data: Dataset, masks: Path) -> list[Any]:
+    if camera == "swaying":
+        return list(swayed(list(pasted(data.clips, masks, moving=0))))
+    return list(pasted(data.clips, masks, moving=2.5 if camera == "jolting" else 1))
 
 
 def two_actors(root: Path) -> None:
@@ -56,18 +81,6 @@ def two_actors(root: Path) -> None:
     for layout, each in outcomes.items():
         found, extra = np.sum(each, axis=0)
         print(f"Two actors {layout}: both found in {found} of {len(each)}; {extra} extra events")
-
-
-def camera(root: Path) -> None:
-    data = scan(root / "weizmann")
-    held = [n for n, group in enumerate(data.groups) if group in UNTUNED]
-    model, labels = trained(data, UNTUNED), [data.labels[n] for n in held]
-    for moving, stabilise in (False, True), (True, True), (True, False):
-        if not stabilise:
-            model = trained(data, UNTUNED, stabilise=False)
-        clips = pasted([data.clips[n] for n in held], root / "weizmann-masks.npz", moving=moving)
-        score = model.score([clip[:40] for clip in clips], labels)
-        print(f"Over photographs, {moving=}, {stabilise=}: {score:.1%}", flush=True)
 
 
 def stills(root: Path) -> None:
@@ -174,15 +187,19 @@ def _timed(work: Callable[[], Any]) -> tuple[Any, float]:
 
 
 def main() -> None:
-    parts = {name: partial(accuracy, name) for name in ("weizmann", "ut-interaction")}
-    parts |= {"two-actors": two_actors, "camera": camera, "stills": stills}
-    parts |= {"search": search, "cost": cost}
+    parts = {"two-actors": two_actors, "stills": stills, "search": search, "cost": cost}
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--only", choices=parts)
+    parser.add_argument("--only", choices=parts, help="instead of the accuracy on sets")
+    parser.add_argument("--sets", nargs="+", choices=[*CAMERAS, *SETS], default=CAMERAS)
+    parser.add_argument("--variants", nargs="+", choices=VARIANTS, default=["default", "flow"])
+    parser.add_argument("--seeds", nargs="+", type=int, default=[0, 1, 2])
     root, given = data_folder(parser), parser.parse_args()
     cv2.setNumThreads(1)
-    for name in [given.only] if given.only else parts:
-        parts[name](root)
+    warnings.simplefilter("ignore", EdedWarning)
+    if given.only:
+        parts[given.only](root)
+    else:
+        accuracy(root, given.sets, given.variants, given.seeds)
 
 
 if __name__ == "__main__":

@@ -20,8 +20,8 @@ _SHAKE = 0.5  # standard deviation in pixels
 _NOISE = 1.0  # standard deviation in grey levels
 
 
-def pasted(clips: list[Path], masks: Path, *, moving: bool) -> Iterator[np.ndarray]:
-    """Each clip's actor over a photograph: the same one whether or not the camera moves."""
+def pasted(clips: list[Path], masks: Path, *, moving: float) -> Iterator[np.ndarray]:
+    """Each clip's actor over a photograph: the same one however much the camera is `moving`."""
     pictures = photographs()
     with np.load(masks) as outlines:
         for index, clip in enumerate(clips):

@@ -8,15 +8,16 @@ import click
 
 from eded.errors import EdedError
 from eded.host.commands import options
-from eded.host.commands.printing import say, say_json, say_table
+from eded.host.commands.printing import say, say_json
 from eded.host.commands.training import names
 from eded.host.dataset import scan
 from eded.host.evaluation import splits_of
-from eded.host.evaluation.comparison import measure
+from eded.host.evaluation.comparison import Figures, comparing
 from eded.host.methods import METHODS, create, estimator_class
 from eded.host.video.images import is_image
 
 _HEADING = ["method", "accuracy", "training, s", "frames a second", "model, kB"]
+_WIDTHS = [len(title) for title in _HEADING[1:]]  # fixed, since rows are printed one by one
 
 
 @click.command()
@@ -33,7 +34,7 @@ def compare(
 ) -> None:
     """Cross-validate and time each method on DATA, a folder with a folder of clips for each class.
 
-    A method that cannot run is reported and the rest go on.
+    Each result is shown as it comes. A method that cannot run is reported and the rest go on.
     """
     if unknown := [name for name in methods or () if name not in METHODS]:
         raise click.BadParameter(
@@ -50,23 +51,29 @@ def compare(
         )
     split["by_group"] = bool(split.pop("groups"))
     splits_of(clips, **split)  # a fault of every method
-    rows, faults = [], set()
-    for name in (name for name in chosen if name not in skipped):
-        say(f"Trying {name}...", error=True)
-        try:
-            method = create(name, seed=split["seed"], jobs=jobs, verbose=True)
-            found = measure(method, clips, **split)
-        except EdedError as error:
-            if str(error) in faults:  # the clips are at fault, not the method
-                break
-            faults.add(str(error))
-            say(error, error=True)
-            continue
-        if as_json:
-            say_json(method=name, **asdict(found))
-        timings = f"{found.training_seconds:.1f}", f"{found.frames_per_second:,.0f}"
-        rows.append([name, f"{found.accuracy:.1%}", *timings, f"{found.model_bytes / 1000:,.0f}"])
-    if rows and not as_json:
-        say_table([_HEADING, *rows])
-    if not rows or (methods and len(rows) < len(chosen)):
+    done, faults = 0, set()
+    width = max(map(len, [_HEADING[0], *chosen]))
+    with comparing(clips, **split) as measure:
+        for name in (name for name in chosen if name not in skipped):
+            try:
+                found = measure(create(name, seed=split["seed"], jobs=jobs, verbose=True))
+            except EdedError as error:
+                if str(error) in faults:  # the clips are at fault, not the method
+                    break
+                faults.add(str(error))
+                say(f"Leaving out {name}:", error=True)
+                say(error, error=True)
+                continue
+            if as_json:
+                say_json(method=name, **asdict(found))
+            else:
+                for first, *rest in [_HEADING] * (not done) + [_row(name, found)]:
+                    say("  ".join([first.ljust(width), *map(str.rjust, rest, _WIDTHS)]))
+            done += 1
+    if not done or (methods and done < len(chosen)):
         raise click.exceptions.Exit(1)
+
+
+def _row(name: str, found: Figures) -> list[str]:
+    timings = f"{found.training_seconds:.1f}", f"{found.frames_per_second:,.0f}"
+    return [name, f"{found.accuracy:.1%}", *timings, f"{found.model_bytes / 1000:,.0f}"]

@@ -40,7 +40,7 @@ def detect(
 ) -> None:
     """Find the actions in VIDEO, of any length, and print a line for each.
 
-    With a model of the method interaction, VIDEO may also be an image.
+    With a model of the method forest or interaction, VIDEO may also be an image.
     """
     still = is_image(video) and not video.is_dir()
     copy = Kind.PICTURE if still else Kind.VIDEO

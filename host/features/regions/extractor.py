@@ -13,7 +13,16 @@ from eded.host.features import Run
 from eded.host.features.regions.actors import actor_boxes, figure_box
 from eded.host.features.regions.detectors import DETECTORS
 from eded.host.features.regions.motion import HISTORY, Motion
-from eded.host.features.regions.steps import RegionFeatures, Step, moving_step, still_step
+from eded.host.features.regions.steps import (
+    MOTION_LENGTH,
+    MOVE_LENGTH,
+    RegionFeatures,
+    Step,
+    matched_motion,
+    moving_step,
+    still_poses,
+    with_vectors,
+)
 from eded.host.features.working import resized, working_size
 from eded.host.runtime.streams import chunks
 from eded.host.video import Clip, Still, enough_frames
@@ -26,6 +35,8 @@ class Regions:
     detectors: tuple[str, ...] = tuple(DETECTORS)
     stabilise: bool = True  # for the camera's motion
     pixels: int = 320 * 180  # larger frames are scaled down to this area
+    matching: bool = True  # for motion vectors from matched descriptors, beside the flow's
+    plain_scenery: bool = True  # a few edges near the rim may show the camera's motion
 
     def __post_init__(self) -> None:
         check_range("pixels", self.pixels, 32 * 32, 1280 * 720)
@@ -35,21 +46,33 @@ class Regions:
                 f"detectors must be some of {','.join(DETECTORS)}, not {','.join(names)!r}"
             )
 
+    @property
+    def move_length(self) -> int:
+        return MOVE_LENGTH + MOTION_LENGTH * self.matching
+
     def working(self, frame: np.ndarray) -> np.ndarray:
         return resized(frame, working_size(frame, self.pixels))
 
     def steps(self, frames: Iterable[np.ndarray]) -> Iterator[tuple[Step, np.ndarray, Motion]]:
         """From a frame for each step, and one more: its features, working frame and motion."""
-        history: deque[Motion] = deque(maxlen=HISTORY)
+        flows: deque[Motion] = deque(maxlen=HISTORY)
+        matches: deque[Motion] = deque(maxlen=HISTORY)
+        before = RegionFeatures.none(self.move_length)
         for earlier, frame in pairwise(map(self.working, frames)):
-            history.append(Motion.between(earlier, frame, self.stabilise))
-            yield moving_step(frame, history, self.detectors), frame, history[-1]
+            flows.append(Motion.between(earlier, frame, self.stabilise, self.plain_scenery))
+            step = moving_step(frame, flows, self.detectors)
+            if self.matching:
+                matches.append(matched_motion(flows[-1], step.moves, before))
+                before = with_vectors(step.moves, matches)
+                step = Step(before, step.poses)
+            yield step, frame, flows[-1]
 
     def extract(self, clip: Clip, rate: Fraction) -> Iterator[Run]:
         frames = islice(enough_frames(clip, rate), 0, None, FRAMES_PER_STEP)
         if isinstance(clip, Still):
             picture = self.working(next(frames))
-            yield _run([still_step(picture, self.detectors)], figure_box(picture)[None])
+            step = Step(RegionFeatures.none(self.move_length), still_poses(picture, self.detectors))
+            yield _run([step], figure_box(picture)[None])
             return
         for chunk in chunks(self.steps(frames), _RUN_STEPS):
             steps, pictures, motions = zip(*chunk, strict=True)

@@ -1,7 +1,7 @@
 """What moves in a frame once the camera's motion is taken out, and each region's share of it."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import cv2
 import numpy as np
@@ -19,6 +19,8 @@ _LEAST_CHANGE = 6  # grey levels
 _NOISE_MARGIN = 6  # times the median change, which is four standard deviations of noise
 _SLACK = 0.08  # of the local contrast, for what a homography leaves of a moving camera
 _RING = 0.6  # in radii
+_POOLS = (1.0, 1.0), (3.0, 0.5)  # spreads in points, and weights, over which matches are averaged
+_FLOW_TRUST = 1e-4  # beside that of matches, so that the flow stands in where there are none
 _AROUND = np.ones((3, 3), np.uint8)
 
 
@@ -32,20 +34,31 @@ class Motion:
     camera: np.ndarray  # the homography back to the earlier frame
 
     @classmethod
-    def between(cls, earlier: np.ndarray, frame: np.ndarray, compensate: bool) -> "Motion":
-        steady, camera = stabilise(frame, earlier) if compensate else (earlier, REST)
+    def between(
+        cls, earlier: np.ndarray, frame: np.ndarray, compensate: bool, plain_scenery: bool = True
+    ) -> "Motion":
+        steady, camera = stabilise(frame, earlier, plain_scenery) if compensate else (earlier, REST)
         difference = cv2.subtract(frame, steady, dtype=cv2.CV_32F)
         difference -= np.median(difference[::4, ::4])  # a change of exposure
         changed = _changed(frame, difference, warped=steady is not earlier)
-        grid = changed[_PITCH // 2 :: _PITCH, _PITCH // 2 :: _PITCH]
+        grid = _grid(changed)
         rows, columns = np.nonzero(grid)
         points = (np.column_stack([columns, rows]) * _PITCH + _PITCH // 2).astype(np.float32)
         field = np.zeros((*grid.shape, 2), np.float32)
         field[rows, columns] = np.nan_to_num(points - follow(frame, steady, points, window=9))
-        # Each point takes the mean of the moving ones about it, which fills flat parts of a limb.
-        support = cv2.GaussianBlur(grid.astype(np.float32), (5, 5), 0.8)[..., None]
-        filled = cv2.GaussianBlur(field, (5, 5), 0.8) / (support + 0.05)
-        return cls(np.abs(difference), changed, filled, camera)
+        return cls(np.abs(difference), changed, _filled(field, grid), camera)
+
+    def by_matches(self, places: np.ndarray, vectors: np.ndarray, trust: np.ndarray) -> "Motion":
+        """With the field that vectors at `places` give, each pooled with those around it."""
+        if not trust.any():
+            return self
+        grid = _grid(self.changed)
+        columns, rows = np.minimum(places // _PITCH, np.array(grid.shape[::-1]) - 1).astype(int).T
+        sums = np.zeros((*grid.shape, 3), np.float32)
+        np.add.at(sums, (rows, columns), np.column_stack([vectors * trust[:, None], trust]))
+        pooled = sum(weight * cv2.GaussianBlur(sums, (0, 0), spread) for spread, weight in _POOLS)
+        field = (pooled[..., :2] + _FLOW_TRUST * self.field) / (pooled[..., 2:] + _FLOW_TRUST)
+        return replace(self, field=_filled(field * grid[..., None], grid))
 
     def at(self, points: np.ndarray) -> np.ndarray:
         """The field at float32 points [row, column, x y]."""
@@ -67,6 +80,16 @@ def motion_vectors(history: Sequence[Motion], regions: np.ndarray) -> np.ndarray
         vectors[:, age:HISTORY] = move = motion.at(places)
         places = moved(places - move, motion.camera)
     return vectors / radii
+
+
+def _grid(image: np.ndarray) -> np.ndarray:
+    return image[_PITCH // 2 :: _PITCH, _PITCH // 2 :: _PITCH]
+
+
+def _filled(field: np.ndarray, moving: np.ndarray) -> np.ndarray:
+    """Each point takes the mean of the moving ones about it, which fills flat parts of a limb."""
+    support = cv2.GaussianBlur(moving.astype(np.float32), (5, 5), 0.8)[..., None]
+    return cv2.GaussianBlur(field, (5, 5), 0.8) / (support + 0.05)
 
 
 def _changed(frame: np.ndarray, difference: np.ndarray, warped: bool) -> np.ndarray:

@@ -11,6 +11,7 @@ _TOLERANCE = 0.4  # pixels
 _AT_REST = 0.15  # pixels
 _STILL_SHARE = 0.8  # of corners; with so many at rest, no other plane can be dominant
 _LEAST_RIM = 0.2  # the share of the frame's rim that a plane must hold
+_LEAST_SIDES = 3  # of the frame, that a plane must hold instead if little of the rim has detail
 _SEGMENTS = 64
 _EDGE = 20  # grey levels
 REST = np.eye(3)
@@ -26,8 +27,13 @@ def follow(frame: np.ndarray, other: np.ndarray, points: np.ndarray, window: int
     return np.where(kept, found, np.float32("nan"))
 
 
-def stabilise(frame: np.ndarray, earlier: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The earlier frame as the camera would see it now, and the main plane's way back to it."""
+def stabilise(
+    frame: np.ndarray, earlier: np.ndarray, plain_scenery: bool
+) -> tuple[np.ndarray, np.ndarray]:
+    """The earlier frame as the camera would see it now, and the main plane's way back to it.
+
+    With `plain_scenery`, a few edges near the rim are enough to show the camera's motion.
+    """
     if _at_rest(frame, earlier):
         return earlier, REST
     spacing = max(3, (frame.size / _CORNERS) ** 0.5 * 0.75)
@@ -39,7 +45,9 @@ def stabilise(frame: np.ndarray, earlier: np.ndarray) -> tuple[np.ndarray, np.nd
     if np.count_nonzero(_agree(now, then, REST, _AT_REST)) >= _STILL_SHARE * len(now):
         return earlier, REST
     parts = segments(frame)
-    planes = dominant_planes(now, then, parts) or [REST]
+    planes = dominant_planes(now, then, parts)
+    if not planes:
+        planes = [_plane_of_edges(now, then, frame) if plain_scenery else REST]
     views = [_warped(earlier, plane, frame) for plane in planes]
     if len(views) == 1:
         return views[0], planes[0]
@@ -91,6 +99,29 @@ def dominant_planes(now: np.ndarray, then: np.ndarray, parts: np.ndarray) -> lis
             planes.append(REST if resting >= _STILL_SHARE * agree.sum() else plane)
         left &= ~agree & ~held(agree)[homes]
     return planes
+
+
+def _plane_of_edges(now: np.ndarray, then: np.ndarray, frame: np.ndarray) -> np.ndarray:
+    """Corners on a sky or a bare wall are too faint to follow well, so this asks only the others.
+
+    An actor may reach two sides of the frame, but what moves as one at three is the scenery.
+    """
+    x, y = now.astype(int).T
+    sharp = cv2.morphologyEx(frame, cv2.MORPH_GRADIENT, np.ones((5, 5), np.uint8))[y, x] > _EDGE
+    now, then, x, y = now[sharp], then[sharp], x[sharp], y[sharp]
+    gaps = np.array([x, frame.shape[1] - 1 - x, y, len(frame) - 1 - y])
+    sides, outer = gaps.argmin(axis=0), gaps.min(axis=0) < min(frame.shape) // 5
+
+    def sides_held(chosen: np.ndarray) -> int:
+        held, every = (np.bincount(sides[each], minlength=4) for each in (outer & chosen, outer))
+        return np.count_nonzero(2 * held > every)
+
+    if sides_held(~_agree(now, then, REST, _AT_REST)) < _LEAST_SIDES:
+        return REST
+    plane = fit_homography(now, then, _TOLERANCE)
+    if plane is None or sides_held(_agree(now, then, plane, 2 * _TOLERANCE)) < _LEAST_SIDES:
+        return REST
+    return plane
 
 
 def rim_band(shape: tuple[int, ...]) -> np.ndarray:

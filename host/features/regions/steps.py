@@ -8,11 +8,13 @@ import numpy as np
 
 from eded.host.features.regions import gloh
 from eded.host.features.regions.detectors import DETECTORS
+from eded.host.features.regions.matching import matched_vectors
 from eded.host.features.regions.motion import MIRRORED_VECTORS, VECTORS, Motion, motion_vectors
 from eded.host.features.regions.pyramid import pyramid
 
 POSE_LENGTH = gloh.LENGTH
-MOVE_LENGTH = gloh.LENGTH + 2 * VECTORS
+MOTION_LENGTH = 2 * VECTORS
+MOVE_LENGTH = POSE_LENGTH + MOTION_LENGTH  # with the flow's vectors; those of matches may follow
 
 _MOVES, _POSES, _STILL_POSES = 240, 60, 400  # the strongest features that a frame keeps
 _ALSO_POSES = 8  # one move in so many, so that stronger scenery cannot crowd the actor out
@@ -26,7 +28,7 @@ _ZERO, _SPEED_GAIN = 128, 110
 @dataclass(frozen=True, eq=False)
 class RegionFeatures:
     regions: np.ndarray  # float32 [feature, x y radius], in working pixels
-    descriptors: np.ndarray  # uint8 [feature, POSE_LENGTH or MOVE_LENGTH]
+    descriptors: np.ndarray  # uint8 [feature, byte]: how it looks, then any motion vectors
 
     def __len__(self) -> int:
         return len(self.regions)
@@ -68,17 +70,29 @@ def moving_step(frame: np.ndarray, history: Sequence[Motion], detectors: Sequenc
     looks = gloh.describe(levels, moves, changed.astype(np.float32)) // 2
     looks += gloh.describe(pyramid(outline), moves) // 2
     return Step(
-        RegionFeatures(moves, np.hstack([looks, _encoded(motion_vectors(history, moves))])),
+        with_vectors(RegionFeatures(moves, looks), history),
         RegionFeatures(poses, gloh.describe(levels, poses)),
     )
 
 
-def still_step(picture: np.ndarray, detectors: Sequence[str]) -> Step:
+def still_poses(picture: np.ndarray, detectors: Sequence[str]) -> RegionFeatures:
     levels = pyramid(picture)
     found = [DETECTORS[name](levels) for name in detectors]
     poses = _strongest(found, _STILL_POSES, np.ones(picture.shape, bool))
-    described = RegionFeatures(poses, gloh.describe(levels, poses))
-    return Step(RegionFeatures.none(MOVE_LENGTH), described)
+    return RegionFeatures(poses, gloh.describe(levels, poses))
+
+
+def matched_motion(motion: Motion, moves: RegionFeatures, earlier: RegionFeatures) -> Motion:
+    """A step's motion as its moves tell it, by their matches among those of the step before."""
+    now, then = ((each.regions, each.descriptors[:, :POSE_LENGTH]) for each in (moves, earlier))
+    found = matched_vectors(*now, *then, motion.camera, len(motion.changed))
+    return motion.by_matches(moves.regions[:, :2], *found)
+
+
+def with_vectors(moves: RegionFeatures, history: Sequence[Motion]) -> RegionFeatures:
+    """With MOTION_LENGTH more bytes in each descriptor."""
+    vectors = _encoded(motion_vectors(history, moves.regions))
+    return RegionFeatures(moves.regions, np.hstack([moves.descriptors, vectors]))
 
 
 def mirrored(descriptors: np.ndarray) -> np.ndarray:
@@ -88,7 +102,7 @@ def mirrored(descriptors: np.ndarray) -> np.ndarray:
         return looks
     vectors = descriptors[:, POSE_LENGTH:].reshape(-1, VECTORS, 2)[:, MIRRORED_VECTORS]
     vectors[..., 0] = -vectors[..., 0]  # which wraps about _ZERO
-    return np.hstack([looks, vectors.reshape(-1, 2 * VECTORS)])
+    return np.hstack([looks, vectors.reshape(len(looks), descriptors.shape[1] - POSE_LENGTH)])
 
 
 def persistence(moves: RegionFeatures) -> np.ndarray:
@@ -110,4 +124,4 @@ def _encoded(vectors: np.ndarray) -> np.ndarray:
     """The root of the speed, so that slow motion has a direction and fast motion fits a byte."""
     speeds = np.hypot(vectors[..., :1], vectors[..., 1:])
     roots = np.rint(_SPEED_GAIN * vectors / np.sqrt(speeds + 0.01)).clip(-127, 127)
-    return (roots + _ZERO).astype(np.uint8).reshape(-1, 2 * VECTORS)
+    return (roots + _ZERO).astype(np.uint8).reshape(-1, MOTION_LENGTH)

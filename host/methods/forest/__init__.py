@@ -7,6 +7,7 @@ from typing import Literal, get_args
 from eded.host.methods.options import MirroringOptions, option
 
 Detector = Literal["harris", "hessian", "mser", "edges"]
+MotionSource = Literal["both", "flow", "matches"]
 
 MAX_POINTS, MAX_TREES = 1 << 20, 32
 
@@ -20,4 +21,5 @@ class Options(MirroringOptions):
     trees: int = option(4, "The kd-trees to search.", range(1, MAX_TREES + 1))
     words: int = option(512, "The size of a codebook.", range(2, 4097), needs=("decision", "svm"))
     detectors: Sequence[Detector] = option(get_args(Detector), "The detectors of regions.")
+    motion: MotionSource = option("both", "From optical flow, matched descriptors, or both.")
     stabilise: bool = option(True, "Remove the camera's motion.")

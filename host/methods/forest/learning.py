@@ -7,7 +7,7 @@ import numpy as np
 from eded.host.encoding.codebook import SAMPLE, learn_codebook, sample
 from eded.host.encoding.norms import l1_normalised
 from eded.host.features.regions.extractor import Regions, with_actors
-from eded.host.features.regions.steps import MOVE_LENGTH, POSE_LENGTH, mirrored
+from eded.host.features.regions.steps import mirrored
 from eded.host.learning.svm import ChiSquaredSvm
 from eded.host.learning.training import TrainingSet
 from eded.host.methods.forest import Options
@@ -15,7 +15,6 @@ from eded.host.methods.forest.model import BagSvm, FeatureClassifier, ForestMode
 from eded.host.methods.forest.vocabulary import Vocabulary, star_places
 from eded.host.methods.forest.voting import within
 
-_LENGTHS = {"moves": MOVE_LENGTH, "poses": POSE_LENGTH}
 _PLACE = 4  # bytes that follow a descriptor in a row of a sample
 
 
@@ -57,7 +56,7 @@ class Learner:
         clips, targets = self.training.clips, self.training.targets
         used = [i for i, clip in enumerate(clips) if kind == "poses" or not clip.is_still]
         if not used:
-            return np.empty((0, _LENGTHS[kind] + _PLACE), np.uint8), np.empty(0, int)
+            return np.empty((0, _PLACE), np.uint8), np.empty(0, int)
         in_class = np.bincount(targets[used])
         room = size // (2 if self.copied.any() else 1) // int(np.count_nonzero(in_class))
 
@@ -74,7 +73,9 @@ class Learner:
         rows = np.concatenate([rows, _mirrored_rows(rows[self.copied[targets]])])
         targets = np.concatenate([targets, targets[self.copied[targets]]])
         places, trees = rows[:, -_PLACE:].astype(np.int8), int(self.options.trees)
-        vocabulary = Vocabulary.learn(rows[:, :-_PLACE], targets, places, trees, self._random())
+        vocabulary = Vocabulary.learn(
+            rows[:, :-_PLACE], targets, places, self.options.motion, trees, self._random()
+        )
         uses_svm = self.options.decision == "svm" and len(np.unique(targets)) > 1
         return FeatureClassifier(vocabulary, self._bag_svm(kind, vocabulary) if uses_svm else None)
 

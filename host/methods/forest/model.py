@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from scipy.special import softmax
@@ -11,13 +12,7 @@ from eded.host.archive import check_array
 from eded.host.encoding.codebook import Codebook
 from eded.host.encoding.norms import l1_normalised
 from eded.host.features.regions.extractor import Regions
-from eded.host.features.regions.steps import (
-    MOVE_LENGTH,
-    POSE_LENGTH,
-    RegionFeatures,
-    Step,
-    persistence,
-)
+from eded.host.features.regions.steps import POSE_LENGTH, RegionFeatures, Step, persistence
 from eded.host.learning.svm import ChiSquaredSvm, to_probabilities
 from eded.host.methods.forest.trees import WIDTH
 from eded.host.methods.forest.vocabulary import Vocabulary, Votes
@@ -94,11 +89,17 @@ class ForestModel(PackedModel):
 
     def __post_init__(self) -> None:
         self.check_classes(self.class_count, self.handed)
-        for classifier, length in (self.moves, MOVE_LENGTH), (self.poses, POSE_LENGTH):
+        lengths = (self.moves, self.extractor.move_length), (self.poses, POSE_LENGTH)
+        for classifier, length in lengths:
             if classifier and len(classifier.vocabulary.components.mean) != length:
                 raise ValueError(f"descriptors must be {length} long")
             if classifier and classifier.known[-1] >= self.class_count:
                 raise ValueError("a feature votes for a class that is not there")
+
+    @classmethod
+    def _migrated(cls, learned: dict[str, Any]) -> dict[str, Any]:
+        older = {"matching": False, "plain_scenery": False}
+        return learned | {"recipe": {**learned["recipe"], **older}}
 
     def actors(self, step: Step, *, still: bool = False) -> list[Actor]:
         """Moves find the actors where they can, since clutter misleads them less than poses."""

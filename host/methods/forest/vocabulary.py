@@ -9,13 +9,15 @@ from eded.golden.config import MAX_CLASSES
 from eded.host.archive import check_array
 from eded.host.encoding.codebook import Components
 from eded.host.features.boxes import centres
-from eded.host.features.regions.steps import POSE_LENGTH, RegionFeatures
+from eded.host.features.regions.steps import MOTION_LENGTH, POSE_LENGTH, RegionFeatures
+from eded.host.methods.forest import MotionSource
 from eded.host.methods.forest.trees import WIDTH, Forest
 
 _NEIGHBOURS = 8
 _VISITS = 24  # leaves
 _SOFTNESS = 0.25  # a neighbour this much further than the nearest, in squares, has 1/e of its vote
-_MOTION_WEIGHT = 2.5  # of a motion vector's byte, against one of appearance
+# Of a byte of the flow's vectors and one of the matches', against a byte of appearance.
+_MOTION_WEIGHTS = {"both": (1.2, 1.2), "flow": (1.7, 0), "matches": (0, 1.7)}
 _SPREADS = 3.5  # standard deviations of the widest axis that fit either side of a byte's middle
 _FITTED = 12_000  # descriptors that are enough to find the axes
 _PLACE_UNITS = np.array([64, 64, 24, 24], np.float32)
@@ -52,10 +54,11 @@ class Vocabulary:
         descriptors: np.ndarray,
         targets: np.ndarray,
         places: np.ndarray,
+        motion: MotionSource,
         trees: int,
         random: np.random.Generator,
     ) -> "Vocabulary":
-        components = _byte_components(descriptors[:: 1 + len(descriptors) // _FITTED])
+        components = _byte_components(descriptors[:: 1 + len(descriptors) // _FITTED], motion)
         forest = Forest.grow(_as_points(components, descriptors), trees, random)
         return cls(components, forest, targets.astype(np.uint8), places)
 
@@ -88,13 +91,15 @@ def star_places(regions: np.ndarray, boxes: np.ndarray) -> np.ndarray:
     return np.rint(places * _PLACE_UNITS).clip(-127, 127).astype(np.int8)
 
 
-def _byte_components(descriptors: np.ndarray) -> Components:
+def _byte_components(descriptors: np.ndarray, motion: MotionSource) -> Components:
     weights = np.ones(descriptors.shape[1], np.float32)
-    weights[POSE_LENGTH:] = _MOTION_WEIGHT
+    if len(weights) > POSE_LENGTH:
+        weights[POSE_LENGTH:] = np.repeat(_MOTION_WEIGHTS[motion], MOTION_LENGTH)
     main = Components.fit(descriptors * weights, WIDTH)
     widest = max(1.0, float(main.project(descriptors * weights)[:, -1].std()))
     gain = 127 / _SPREADS / widest
-    return Components(main.mean / weights, main.basis * weights[:, None] * gain)
+    mean = descriptors.mean(axis=0).astype(np.float32)
+    return Components(mean, main.basis * weights[:, None] * gain)
 
 
 def _as_points(components: Components, descriptors: np.ndarray) -> np.ndarray:
