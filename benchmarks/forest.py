@@ -4,7 +4,6 @@ import argparse
 import time
 import warnings
 from collections.abc import Callable
-from dataclasses import replace
 from functools import partial
 from itertools import combinations, islice
 from pathlib import Path
@@ -21,7 +20,7 @@ from benchmarks.two_actors import LAYOUTS, RATE, duets
 from eded import ForestRecognizer, Still
 from eded.errors import EdedWarning
 from eded.host.dataset import Dataset, scan
-from eded.host.evaluation import evaluate
+from eded.host.evaluation import Split, run_folds, splits_of
 from eded.host.features.regions.extractor import steps_of
 from eded.host.features.regions.steps import RegionFeatures
 from eded.host.methods.forest.trees import Forest
@@ -52,15 +51,24 @@ def accuracy(root: Path, sets: list[str], variants: list[str], seeds: list[int])
     """A camera's clips are Weizmann's, for training and testing alike."""
     for name in sets:
         data = scan(root / ("weizmann" if name in CAMERAS else name))
-        if name in CAMERAS:
-            data = replace(data, clips=_filmed(name, data, root / "weizmann-masks.npz"))
+        clips = _filmed(name, data, root / "weizmann-masks.npz") if name in CAMERAS else data.clips
+        splits = splits_of(data, by_group=True, folds=FOLDS.get(name), seed=0)
         for variant in variants:
-            models = (ForestRecognizer(seed=seed, jobs=1, **VARIANTS[variant]) for seed in seeds)
-            found = [
-                evaluate(m, data, by_group=True, folds=FOLDS.get(name)).accuracy for m in models
-            ]
+            models = [ForestRecognizer(seed=seed, **VARIANTS[variant]) for seed in seeds]
+            prepared = models[0].prepare(clips)
+            found = [_share_right(model, prepared, data.labels, splits) for model in models]
             each = ", ".join(f"{100 * share:.1f}" for share in found)
             print(f"{name:16} {variant:13} {np.mean(found):6.1%} ({each})", flush=True)
+
+
+def _share_right(
+    model: ForestRecognizer, clips: list[Any], labels: list[str], splits: list[Split]
+) -> float:
+    def right(fold: Any, held_out: np.ndarray) -> int:
+        said = fold.predictions([clips[n] for n in held_out])
+        return sum(each.label == labels[n] for each, n in zip(said, held_out, strict=True))
+
+    return sum(run_folds(model, clips, labels, splits, right, progress=False)[0]) / len(clips)
 
 
 def _filmed(camera: str, data: Dataset, masks: Path) -> list[Any]:

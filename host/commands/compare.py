@@ -40,7 +40,8 @@ def compare(
         raise click.BadParameter(
             f"{unknown[0]} is not one of {', '.join(METHODS)}.", param_hint="--methods"
         )
-    chosen = list(dict.fromkeys(methods or METHODS))
+    every = sorted(METHODS, key=lambda name: name == "interaction")  # its detector takes longest
+    chosen = list(dict.fromkeys(methods or every))
     for_video = [name for name in chosen if not estimator_class(name).takes_stills]
     clips = scan(data, stills=for_video != chosen)
     still = next(filter(is_image, clips.clips), None)

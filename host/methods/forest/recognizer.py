@@ -1,9 +1,12 @@
 """The vocabulary forest, as a scikit-learn classifier."""
 
+import os
 from collections.abc import Iterable, Iterator
+from typing import Any, Self
 
 import numpy as np
 
+from eded.host.archive import Archive
 from eded.host.dataset.labels import is_none
 from eded.host.detection.events import Event
 from eded.host.features import Run
@@ -30,6 +33,11 @@ class ForestRecognizer(Options, ClipClassifier[ForestModel]):
 
     model_type = ForestModel
     takes_stills = True
+
+    @classmethod
+    def from_archive(cls, archive: Archive, path: str | os.PathLike[str], **options: Any) -> Self:
+        forest = super().from_archive(archive, path, **options)
+        return forest if forest.model_.extractor.matching else forest.set_params(motion="flow")
 
     def detect(self, video: AnyClip) -> Iterator[Event]:
         """Stream the actions in a video, or give that of a still, with the box of its figure."""

@@ -13,7 +13,7 @@ from eded.host.features.regions.detectors import DETECTORS
 from eded.host.features.regions.extractor import Regions, steps_of
 from eded.host.features.regions.motion import Motion, motion_vectors
 from eded.host.features.regions.pyramid import pyramid
-from eded.host.features.regions.steps import RegionFeatures, mirrored
+from eded.host.features.regions.steps import MOVE_LENGTH, RegionFeatures, matched_motion, mirrored
 from tests.host.methods.forest import videos
 from tests.host.methods.forest.videos import paste, texture
 
@@ -68,7 +68,11 @@ def test_mirrored_moves_are_those_of_the_mirrored_video():
     wanted = image.descriptors[theirs].astype(int)
     error = np.abs(mirrored(own.descriptors[ours]) - wanted)
     unmirrored = np.abs(own.descriptors[ours] - wanted)
-    for part in np.s_[:, : gloh.LENGTH], np.s_[:, gloh.LENGTH :]:
+    for part in (
+        np.s_[:, : gloh.LENGTH],
+        np.s_[:, gloh.LENGTH : MOVE_LENGTH],
+        np.s_[:, MOVE_LENGTH:],
+    ):
         assert error[part].mean() < unmirrored[part].mean() / 4
 
 
@@ -91,6 +95,38 @@ def test_a_large_actor_on_a_blank_wall_is_not_taken_for_the_camera():
     motion = Motion.between(paste(wall, actor, 28, 15), paste(wall, actor, 31, 15), True)
     own = motion_vectors([motion], np.float32([[60, 50, 1]]))[0, 0]
     np.testing.assert_allclose(own, (3, 0), atol=0.4)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_few_edges_before_a_noisy_sky_show_the_cameras_motion(seed):
+    random, scene = np.random.default_rng(seed), np.full((144, 180), 120, np.uint8)
+    for x, y in (12, 60), (156, 80), (70, 12), (100, 120):
+        scene[y : y + 12, x : x + 12] = texture(x, (12, 12), 0, 255)
+    earlier, frame = (
+        (view + random.normal(0, 3, scene.shape)).clip(0, 255).astype(np.uint8)
+        for view in (scene, shifted(scene, 2.5))
+    )
+    assert Motion.between(earlier, frame, True).changed.sum() < 100
+    assert Motion.between(earlier, frame, True, plain_scenery=False).changed.sum() > 400
+
+
+def test_an_arm_that_reaches_in_over_a_blank_wall_is_not_taken_for_the_camera():
+    wall, arm = np.full((100, 120), 220, np.uint8), texture(3, (120, 30), 0, 150)
+    motion = Motion.between(paste(wall, arm, 45, -10), paste(wall, arm, 48, -10), True)
+    np.testing.assert_array_equal(motion.camera, np.eye(3))
+
+
+def test_matches_follow_a_thin_fast_limb_over_clutter_along_which_flow_slides():
+    errors = []
+    for seed in range(6):
+        wall, limb = texture(seed, (96, 128), 90, 255), texture(seed, (40, 5), 0, 40)
+        frames = [paste(wall, limb, 30 + 12 * n, 28) for n in range(3)]
+        (before, *_), (step, _, flow) = Regions().steps(frames)
+        on_limb = np.float32([[56, y, 1] for y in (38, 48, 58)])
+        both = flow, matched_motion(flow, step.moves, before.moves)
+        errors.append([motion_vectors([each], on_limb)[:, 0] - (12, 0) for each in both])
+    by_flow, by_matches = np.linalg.norm(errors, axis=-1).mean(axis=(0, 2))
+    assert by_matches < 2.2 < by_flow
 
 
 def test_the_estimated_box_covers_a_body_of_which_only_the_arm_moves():

@@ -28,6 +28,15 @@ def test_either_decision_labels_new_clips_and_survives_saving(decision, tmp_path
     assert [event.label for event in loaded.detect(clips[2])] == ["rise"]
 
 
+def test_each_source_of_motion_alone_tells_the_ways_apart(model):
+    (clips, labels), scores = videos.clips([7]), [model.scores(videos.in_between()[:1])]
+    for motion in "flow", "matches":
+        alone = ForestRecognizer(motion=motion).fit(*videos.clips())
+        assert alone.predict(clips).tolist() == labels
+        scores.append(alone.scores(videos.in_between()[:1]))
+    assert len(np.unique(scores, axis=0)) == 3
+
+
 def test_an_action_seen_one_way_is_known_the_other_way_unless_mirroring_is_off():
     clips, labels = [videos.clip("left", 0), videos.clip("rise", 0)], [4, 9]
     on, off = (ForestRecognizer(mirror=m).fit(clips, labels) for m in ("auto", False))
@@ -58,6 +67,16 @@ def test_videos_alone_teach_it_to_label_stills():
     model = ForestRecognizer().fit([videos.sliding(shape, 0) for shape in SHAPES], SHAPES)
     assert model.score(*pictures(range(10, 13))) == 1
     assert model.predict([np.zeros((40, 40), np.uint8)]).tolist() == ["none"]
+
+
+def test_detect_gives_a_still_its_label_and_the_box_of_its_figure():
+    stills, shapes = pictures(range(3))
+    model = ForestRecognizer().fit(stills, [s.replace("cross", "none") for s in shapes])
+    ring = cv2.resize(picture("ring", 20, x=60), None, fx=4, fy=4)
+    (event,) = model.detect(ring)
+    assert (event.label, event.start, event.end) == ("ring", 0, 0)
+    np.testing.assert_allclose(event.box, cv2.boundingRect((ring < 110).view(np.uint8)), atol=8)
+    assert not list(model.detect(picture("cross", 20)))
 
 
 def test_the_scenery_of_a_still_does_not_outvote_its_figure():
@@ -112,6 +131,7 @@ def test_seven_frames_of_any_size_can_be_learned_from(size):
         {"detectors": ["harris", "sift"]},
         {"detectors": []},
         {"detectors": "harris"},
+        {"motion": "sift"},
         {"stabilise": "yes"},
     ],
 )
@@ -139,3 +159,11 @@ def test_a_model_of_format_1_predicts_as_it_did():
     np.testing.assert_allclose(model.scores(videos.in_between()), scores, atol=0.05)
     (event,) = model.detect(videos.clip("left", 7))
     np.testing.assert_allclose(event.box, (14, 36, 43, 25), atol=2)
+    assert model.motion == "flow"
+
+
+def test_a_model_of_format_3_predicts_as_it_did():
+    model = eded.load(Path(__file__).with_name("format-3.eded"))
+    scores = [[0, 0.282, 0, 0, 0.718], [0.337, 0, 0, 0.663, 0]]
+    np.testing.assert_allclose(model.scores(videos.in_between()), scores, atol=0.05)
+    assert model.motion == "both"
