@@ -104,7 +104,13 @@ def _sides(marked: np.ndarray, moving: np.ndarray) -> np.ndarray:
     gap = max(3, round(_GAP * len(marked)))
     count, parts = cv2.connectedComponents(cv2.dilate(marked, np.ones((gap, gap), np.uint8)))
     motion = np.bincount(parts[moving > 0], minlength=count)
-    rows, columns = np.nonzero(marked)
-    major = (motion >= _MINOR * motion.max())[parts[rows, columns]]
-    low, high = np.quantile([columns[major], rows[major]], [_STRAY, 1 - _STRAY], axis=1)
+    major = (motion >= _MINOR * motion.max()).take(parts) & (marked > 0)
+    low, high = np.transpose([_extent(np.count_nonzero(major, axis=axis)) for axis in (0, 1)])
     return np.r_[low, high + 1]
+
+
+def _extent(counts: np.ndarray) -> np.ndarray:
+    """The first and last place, but for strays, of pixels that are counted by their place."""
+    places = np.repeat(np.arange(len(counts)), counts)
+    ranks = np.array([_STRAY, 1 - _STRAY]) * (len(places) - 1)
+    return np.interp(ranks, np.arange(len(places)), places)

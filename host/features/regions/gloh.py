@@ -11,7 +11,7 @@ from eded.host.features.regions.pyramid import RADIUS, RATIO, Level
 from eded.host.jit import kernel, reads, writes
 
 SECTORS = 8
-_BINS = 8
+_BINS = 8  # a power of two
 _RINGS = (0.42, 0.8)  # their middles, in radii
 _SPREADS = (0.1, 0.11, 0.15)  # between a cell's samples, from the centre outwards
 
@@ -76,8 +76,9 @@ def _count(
                 x = across + radius * samples[cell, sample, 0]
                 y = down + radius * samples[cell, sample, 1]
                 if 0 <= x < width and 0 <= y < height:
-                    turn = angle[int(y), int(x)] * np.float32(_BINS / np.pi)
-                    low, weight = int(turn), strength[int(y), int(x)]
+                    row, column = np.uint32(y), np.uint32(x)  # unsigned, so no index can wrap
+                    turn = angle[row, column] * np.float32(_BINS / np.pi)
+                    low, weight = np.int32(turn), strength[row, column]
                     upper = weight * (turn - np.float32(low))
-                    counts[n, cell * _BINS + low % _BINS] += weight - upper
-                    counts[n, cell * _BINS + (low + 1) % _BINS] += upper
+                    counts[n, np.uint32(cell * _BINS + (low & _BINS - 1))] += weight - upper
+                    counts[n, np.uint32(cell * _BINS + (low + 1 & _BINS - 1))] += upper

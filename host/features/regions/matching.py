@@ -1,7 +1,7 @@
 """Motion from matching each region's descriptor with those of the step before.
 
-Optical flow compares grey levels in a window, so a thin limb before a busy wall takes on the wall's
-stillness. A moving region's descriptor holds only the edges that move, whatever lies behind them.
+Optical flow compares grey levels in a small window, so it slides along a thin limb and is misled by
+the clutter behind it. A moving region is larger, and its descriptor holds only the edges that move.
 """
 
 import numpy as np
