@@ -19,7 +19,7 @@ _LEAST_CHANGE = 6  # grey levels
 _NOISE_MARGIN = 6  # times the median change, which is four standard deviations of noise
 _SLACK = 0.08  # of the local contrast, for what a homography leaves of a moving camera
 _RING = 0.6  # in radii
-_POOLS = (1.0, 1.0), (3.0, 0.5)  # spreads in points, and weights, over which matches are averaged
+_NEAR, _FAR = 1.0, 3.0  # points, over which matches are averaged; the wider mean fills gaps
 _FLOW_TRUST = 1e-4  # beside that of matches, so that the flow stands in where there are none
 _AROUND = np.ones((3, 3), np.uint8)
 
@@ -56,7 +56,7 @@ class Motion:
         columns, rows = np.minimum(places // _PITCH, np.array(grid.shape[::-1]) - 1).astype(int).T
         sums = np.zeros((*grid.shape, 3), np.float32)
         np.add.at(sums, (rows, columns), np.column_stack([vectors * trust[:, None], trust]))
-        pooled = sum(weight * cv2.GaussianBlur(sums, (0, 0), spread) for spread, weight in _POOLS)
+        pooled = cv2.GaussianBlur(sums, (0, 0), _NEAR) + cv2.GaussianBlur(sums, (0, 0), _FAR) / 2
         field = (pooled[..., :2] + _FLOW_TRUST * self.field) / (pooled[..., 2:] + _FLOW_TRUST)
         return replace(self, field=_filled(field * grid[..., None], grid))
 

@@ -114,7 +114,7 @@ def _plane_of_edges(now: np.ndarray, then: np.ndarray, frame: np.ndarray) -> np.
 
     def sides_held(chosen: np.ndarray) -> int:
         held, every = (np.bincount(sides[each], minlength=4) for each in (outer & chosen, outer))
-        return np.count_nonzero(2 * held > every)
+        return int(np.count_nonzero(2 * held > every))
 
     if sides_held(~_agree(now, then, REST, _AT_REST)) < _LEAST_SIDES:
         return REST

@@ -1,4 +1,7 @@
-"""The vocabulary forest of Mikolajczyk and Uemura. docs/forest.md describes it."""
+"""The vocabulary forest of Mikolajczyk and Uemura. docs/forest.md describes it.
+
+Only an excerpt of the paper was at hand, so the details of each part are this project's own.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass

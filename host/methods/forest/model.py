@@ -78,13 +78,18 @@ class Actor:
 
 @dataclass(frozen=True, eq=False)
 class ForestModel(PackedModel):
+    """Only the SVM's support vectors grow with the number of clips.
+
+    Poses have a say about video only if training had stills, since clutter misleads them.
+    """
+
     method = "forest"
 
     extractor: Regions
     class_count: int
     moves: FeatureClassifier | None  # None if it learned from stills alone
     poses: FeatureClassifier
-    saw_stills: bool  # if so, poses have a say about video too
+    saw_stills: bool
     handed: tuple[int, ...]  # the classes that were not mirrored
 
     def __post_init__(self) -> None:
