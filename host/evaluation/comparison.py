@@ -66,10 +66,10 @@ class _Comparison:
 
     def _timed_fit(self, method: ClipClassifier) -> float:
         method._check_ready()
-        started, saved = perf_counter(), 0.0
+        listed, started, saved = method._listed(self._data.clips), perf_counter(), 0.0
         with one_blas_thread():
             clips, rate = prepare_clips(
-                self._data.clips, [], method._rate(), method.workers, method._lowest_rate
+                listed, [], method._rate(), method.workers, method._lowest_rate
             )
             for extractor in _extractors(method):
                 began = perf_counter()
