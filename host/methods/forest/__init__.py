@@ -1,4 +1,7 @@
-"""The vocabulary forest of Mikolajczyk and Uemura. docs/forest.md describes it."""
+"""The vocabulary forest of Mikolajczyk and Uemura. docs/forest.md describes it.
+
+Only an excerpt of the paper was at hand, so the details of each part are this project's own.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -7,6 +10,7 @@ from typing import Literal, get_args
 from eded.host.methods.options import MirroringOptions, option
 
 Detector = Literal["harris", "hessian", "mser", "edges"]
+MotionSource = Literal["both", "flow", "matches"]
 
 MAX_POINTS, MAX_TREES = 1 << 20, 32
 
@@ -20,4 +24,5 @@ class Options(MirroringOptions):
     trees: int = option(4, "The kd-trees to search.", range(1, MAX_TREES + 1))
     words: int = option(512, "The size of a codebook.", range(2, 4097), needs=("decision", "svm"))
     detectors: Sequence[Detector] = option(get_args(Detector), "The detectors of regions.")
+    motion: MotionSource = option("both", "From optical flow, matched descriptors, or both.")
     stabilise: bool = option(True, "Remove the camera's motion.")
