@@ -28,10 +28,10 @@ from eded.host.features.boxes import box_iou
 from eded.host.learning.mirroring import add_mirrored
 from eded.host.learning.svm import ChiSquaredSvm
 from eded.host.methods.bayes.events import Blocks, only, points_by_slice, smoothed
+from eded.host.methods.bayes.groups import Groups, count_weights
 from eded.host.methods.bayes.learning import Learner
 from eded.host.methods.bayes.model import as_bags, word_counts
 from eded.host.methods.bayes.problem import Problem
-from eded.host.methods.bayes.sampler import Groups, count_weights
 from eded.host.methods.bayes.selector import SELECTED, kernel_values
 from eded.host.video import Excerpt
 from eded.host.video.clips import duration

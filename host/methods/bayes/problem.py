@@ -7,7 +7,8 @@ from itertools import islice
 import numpy as np
 
 from eded.host.methods.bayes import DRAWS
-from eded.host.methods.bayes.sampler import Draw, Groups, count_weights, draws
+from eded.host.methods.bayes.groups import Groups, count_weights
+from eded.host.methods.bayes.sampler import Draw, draws
 from eded.host.methods.bayes.selector import Posterior, kernel_values
 from eded.host.runtime.threads import stop_if_abandoned
 

@@ -5,91 +5,26 @@
     in use ~ Bernoulli(τ);  τ ~ Beta(a, b), integrated out
 
 A sweep draws each group's labels jointly, then z, then which kernels are in use (with the weights
-integrated out), then the scale of z, the weights and δ².
+integrated out), then the scale of z, the weights and δ². It ends with `Metropolis` moves.
 """
 
 import itertools
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
 from numba import boolean, float64, intp
-from scipy.special import ndtr, ndtri, xlogy
+from scipy.special import ndtr, ndtri
 
 from eded.host.jit import inline, kernel, reads, writes
+from eded.host.methods.bayes.groups import Groups
+from eded.host.methods.bayes.metropolis import Metropolis
 
 # Under vague priors, δ² grows until single kernels learn single points, and the chain stalls.
 _A, _B = 1.0, 400.0
 _MU, _NU = 400.0, 3600.0
-_TRIED = 32  # kernels that may come or go in one sweep
+_TRIED = 16  # kernels that may come or go, given one draw of z
 _SUREST = 30.0  # the normal distribution's tail underflows a little beyond this
-_CONFIDENCE = 64.0  # χ: the expected share counts as much as this many labelled points
-_SUREST_LABEL = 6.0  # keeps every count possible in double precision
-
-
-def count_weights(size: int, share: float, probability: float = 1.0) -> np.ndarray:
-    """The weight of each number of positive points, from 0 to `size`, in one clip.
-
-    The clip shows the action with that `probability`. Then at least one point is positive, and
-    their share follows a Beta distribution that peaks at `share`. Otherwise none is.
-    """
-    shares = np.arange(1, size + 1) / (size + 1)
-    logs = _CONFIDENCE * (xlogy(share, shares) + xlogy(1 - share, 1 - shares))
-    return np.concatenate([[1 - probability], probability * np.exp(logs - logs.max())])
-
-
-class Groups:
-    """Consecutive runs of points, each with its `count_weights`."""
-
-    def __init__(self, weights: Sequence[np.ndarray]) -> None:
-        self._sizes = np.array([len(each) - 1 for each in weights], np.intp)
-        self._weights = np.zeros((len(weights), self._sizes.max() + 1))
-        for row, each in zip(self._weights, weights, strict=True):
-            row[: len(each)] = each
-        self.points = int(self._sizes.sum())
-
-    def draw(self, fitted: np.ndarray, random: np.random.Generator) -> np.ndarray:
-        """Each group's labels, drawn jointly and exactly, given the classifier's values."""
-        probabilities = ndtr(fitted.clip(-_SUREST_LABEL, _SUREST_LABEL).astype(float))
-        positive, side = np.empty(self.points, bool), self._weights.shape[1]
-        uniforms, ahead = random.random(self.points), np.empty((side, side))
-        _draw(probabilities, self._sizes, self._weights, uniforms, ahead, positive)
-        return positive
-
-
-@kernel(
-    reads(float64, 1),
-    reads(intp, 1),
-    reads(float64, 2),
-    reads(float64, 1),
-    writes(float64, 2),
-    writes(boolean, 1),
-)
-def _draw(
-    probabilities: np.ndarray,
-    sizes: np.ndarray,
-    weights: np.ndarray,
-    uniforms: np.ndarray,
-    ahead: np.ndarray,
-    positive: np.ndarray,
-) -> None:
-    """`ahead[n, k]` is the weight to expect in the end, if k of the first n points are positive."""
-    first = 0
-    for group in range(len(sizes)):
-        size = sizes[group]
-        for k in range(size + 1):
-            ahead[size, k] = weights[group, k]
-        for n in range(size - 1, -1, -1):
-            probability, here, after = probabilities[first + n], ahead[n], ahead[n + 1]
-            for k in range(n + 1):
-                here[k] = (1 - probability) * after[k] + probability * after[k + 1]
-        k = 0
-        for n in range(size):
-            point = first + n
-            if_positive = probabilities[point] * ahead[n + 1, k + 1]
-            positive[point] = uniforms[point] * ahead[n, k] < if_positive
-            k += positive[point]
-        first += size
 
 
 @dataclass(frozen=True, eq=False)
@@ -114,6 +49,7 @@ def draws(
     del wide
     # The prior's, for one more kernel, by the number of others that are in use.
     odds = (np.arange(columns - 1) + _A) / (np.arange(columns - 1)[::-1] + _B)
+    metropolis = Metropolis(design, groups, odds)
     used, variance = np.arange(columns) == 0, 1.0
     fitted, positive = np.zeros(count, np.float32), np.zeros(count, bool)
     positive[: groups.points] = True
@@ -134,7 +70,6 @@ def draws(
         table[-1, -1] = latent @ latent
         thresholds = random.logistic(size=len(tried))
         _choose(table, inside, among.searchsorted(tried), thresholds, variance, odds)
-        used[among] = inside
 
         # Rescaling z keeps every label, and moves the chain where it is otherwise slowest.
         scale = np.sqrt(random.chisquare(count) / table[-1, -1])
@@ -144,7 +79,12 @@ def draws(
         variance = (_NU + drawn @ drawn) / random.chisquare(_MU + len(active))
         weights = np.zeros(columns, np.float32)
         weights[among[active]] = drawn
-        fitted = (weights[among] @ rows).clip(-_SUREST, _SUREST)
+        fitted = weights[among] @ rows
+        if sweep >= warm_up:
+            limits = (fitted - np.float32(scale) * latent)[: groups.points]
+            metropolis.move(weights, fitted, limits, variance, random)
+            positive[: groups.points] = fitted[: groups.points] > limits
+        used[1:], fitted = weights[1:] != 0, fitted.clip(-_SUREST, _SUREST)
         yield Draw(weights, positive.copy(), variance)
 
 

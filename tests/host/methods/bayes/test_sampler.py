@@ -12,7 +12,7 @@ from scipy.special import ndtr
 from benchmarks.bayes import planted
 from benchmarks.chains import effective_size, split_r_hat
 from eded.host.methods.bayes import sampler
-from eded.host.methods.bayes.sampler import Groups, count_weights
+from eded.host.methods.bayes.groups import Groups, count_weights
 
 
 def label_weights(fitted, weights):
