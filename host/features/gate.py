@@ -28,8 +28,11 @@ SLICE = MIN_FRAMES - 1  # frames that are judged together
 LARGEST_VIEW = Config(width=640, height=640)
 
 _STRAY = 0.02  # the share of moving cells that may lie beyond each side of a box
-_BLOCK = SIZE_STEP  # divides every working size
-_LEAST_CHANGE = 24  # grey levels, in a block's mean
+_BLOCK = SIZE_STEP // 2  # two of them divide every working size
+_LEAST_CHANGE = 24  # grey levels, in the mean of 2 × 2 blocks
+_FAINT_CHANGE = 6  # grey levels, in one block's mean
+_ABOVE_NOISE = 5  # times the change that nine blocks in ten stay within
+_LEAST_SWEEP = 6  # blocks each way; the digits of a clock are not so tall
 _LEAST_COHERENCE, _CHANCE_BITS = 0.15, 6
 
 
@@ -142,12 +145,14 @@ class MotionCheck:
     """Looks for proof of motion in one clip's frames as they pass, and stops once it has some.
 
     Faint or slow motion keeps its direction. Motion too fast to follow changes whole blocks.
+    A thin limb before clutter does neither, but it leaves faint changes all over a region.
     """
 
     def __init__(self, config: Config) -> None:
         self.moved = False
         self._config, self._coherence = config, Coherence()
         self._first: np.ndarray | None = None
+        self._swept: np.ndarray | bool = False
 
     def through(self, frames: Iterable[np.ndarray]) -> Iterator[np.ndarray]:
         """Yield the working frames unchanged. `moved` is final once they have ended."""
@@ -172,13 +177,32 @@ class MotionCheck:
                 part, self._first = part[1:], None
             if len(part):
                 self._first = part[0] if self._first is None else self._first
-                if abs(part - self._first).max() > _LEAST_CHANGE * _BLOCK**2:
+                changes = part - self._first
+                rows = changes[:, ::2] + changes[:, 1::2]
+                if abs(rows[..., ::2] + rows[..., 1::2]).max() > _LEAST_CHANGE * (2 * _BLOCK) ** 2:
                     return True
-        return False
+                self._swept = self._swept | _above_noise(abs(changes))
+        return _has_wide_region(np.asarray(self._swept, np.uint8))
 
     def _persists(self, frames: list[np.ndarray]) -> bool:
         (codes,) = code_runs(frames, self._config, len(frames))
         return is_motion(self._coherence.measure(codes))
+
+
+def _above_noise(changes: np.ndarray) -> np.ndarray:
+    """Flags for the blocks whose change stands out in some frame."""
+    ranked = np.sort(changes.reshape(len(changes), -1))
+    noise = ranked[:, ranked.shape[1] * 9 // 10, None, None]
+    return (changes > np.maximum(_ABOVE_NOISE * noise, _FAINT_CHANGE * _BLOCK**2)).any(axis=0)
+
+
+def _has_wide_region(flags: np.ndarray) -> bool:
+    if np.count_nonzero(flags) < 2 * _LEAST_SWEEP:
+        return False
+    import cv2  # slow to load, and most clips never get this far
+
+    sides = cv2.connectedComponentsWithStats(flags)[2][1:, 2:4]
+    return bool(sides.min(axis=1).max() >= _LEAST_SWEEP)
 
 
 @native(reads(intp, 1), writes(int16, 3))

@@ -1,5 +1,6 @@
 """Noise and compression are not motion, and faint or fast motion is not noise."""
 
+import cv2
 import numpy as np
 import pytest
 from click.testing import CliRunner
@@ -23,6 +24,22 @@ def noisy_still(deviation=10):
     random = np.random.default_rng(0)
     scene = random.integers(60, 200, (20, 27)).repeat(6, 0).repeat(6, 1)[:, :160]
     return np.clip(random.normal(scene, deviation, (40, 120, 160)), 0, 255).astype(np.uint8)
+
+
+def thin_arm():
+    """It waves before clutter, too faintly to change a large block and too fast to follow."""
+    frames = noisy_still(1.5)
+    for number, frame in enumerate(frames):
+        tip = 60 + 30 * np.array([np.cos(number / 3), np.sin(number / 3)])
+        frame += cv2.line(np.zeros_like(frame), (60, 60), tip.astype(int).tolist(), 20, 2)
+    return frames
+
+
+def counter():
+    frames = noisy_still(1.5)
+    for number, frame in enumerate(frames):
+        frame += cv2.putText(np.zeros_like(frame), f"{number * 7919:06}", (8, 20), 0, 0.5, 20, 2)
+    return frames
 
 
 @pytest.fixture(scope="module")
@@ -51,10 +68,12 @@ def test_training_leaves_out_a_still_clip_with_noise(swipes):
         (square(2, contrast=16), True),
         (square(15, count=8), True),
         (np.concatenate([square(0, count=7), square(15, count=2)]), True),
+        (thin_arm(), True),
         (square(0), False),
         (noisy_still(20), False),
+        (counter(), False),
     ],
-    ids=["faint", "fast", "late", "blank", "noise"],
+    ids=["faint", "fast", "late", "thin", "blank", "noise", "counter"],
 )
 def test_motion_is_told_from_noise(frames, moved):
     check = MotionCheck(Config())
