@@ -1,4 +1,4 @@
-"""The sparse Bayesian method: accuracy, selection, boxes, supervision and convergence."""
+"""The sparse Bayesian method: clutter, selection, boxes, supervision and convergence."""
 
 import argparse
 import tempfile
@@ -6,45 +6,54 @@ import time
 from collections import defaultdict
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Any
+from unittest.mock import patch
 
 import cv2
 import numpy as np
 from scipy.special import ndtr
-from sklearn.model_selection import LeaveOneGroupOut
+from sklearn.model_selection import GroupKFold, LeaveOneGroupOut
 
 from benchmarks.chains import effective_size, split_r_hat
-from benchmarks.data import data_folder
+from benchmarks.data import FOLDS, GESTURE_SETS, data_folder
 from benchmarks.detection import noise_videos
 from benchmarks.distractors import distracted
 from benchmarks.long_videos import RATE, compose
+from benchmarks.scenes import cluttered
 from eded import BayesRecognizer
 from eded.host.dataset import scan
 from eded.host.dataset.segments import read_segments
 from eded.host.detection.events import Event
-from eded.host.evaluation import evaluate, fit_fold
+from eded.host.evaluation import fit_fold
 from eded.host.evaluation.events import evaluate_detection
 from eded.host.features.boxes import box_iou
 from eded.host.learning.mirroring import add_mirrored
 from eded.host.learning.svm import ChiSquaredSvm
+from eded.host.methods.bayes import metropolis
 from eded.host.methods.bayes.events import Blocks, only, points_by_slice, smoothed
 from eded.host.methods.bayes.groups import Groups, count_weights
 from eded.host.methods.bayes.learning import Learner
 from eded.host.methods.bayes.model import as_bags, word_counts
 from eded.host.methods.bayes.problem import Problem
-from eded.host.methods.bayes.selector import SELECTED, kernel_values
-from eded.host.video import Excerpt
-from eded.host.video.clips import duration
+from eded.host.methods.bayes.selector import SELECTED, Selector, kernel_values
 
 _NEAR = 4  # pixels
 _THRESHOLDS = (0.125, SELECTED, 0.5)
 _CHAINS = 4
 
 
-def accuracy(folder: Path, seeds: Iterable[int], folds: int | None = None) -> None:
-    methods = [BayesRecognizer(seed=seed, jobs=1) for seed in seeds]
-    each = [evaluate(m, scan(folder), by_group=True, folds=folds).accuracy for m in methods]
-    print(f"{folder.name}: {np.mean(each):.1%} ({', '.join(f'{one:.1%}' for one in each)})")
+def clutter(root: Path, seeds: Iterable[int], first_photograph: int) -> None:
+    data = scan(root / "weizmann")
+    clips = cluttered(data.clips, root / "weizmann-masks.npz", first_photograph)
+    prepared, labels = BayesRecognizer(jobs=1).prepare(clips), np.array(data.labels)
+    for seed in seeds:
+        method, guesses = BayesRecognizer(seed=seed, jobs=1), np.empty((2, len(labels)), object)
+        for training, scored in LeaveOneGroupOut().split(labels, groups=data.groups):
+            fold = fit_fold(method, prepared, data.labels, training)
+            guesses[0, scored] = fold.predict([prepared[n] for n in scored])
+            guesses[1, scored] = _refitted(fold, prepared, labels, training, scored)
+        selected, every = np.mean(guesses == labels, axis=1)
+        still = sum(guesses[0] == fold.no_action_)
+        print(f"Seed {seed}: {selected:.1%}; on all points {every:.1%}; {still} called still")
 
 
 def distractor(root: Path, seed: int) -> None:
@@ -56,7 +65,7 @@ def distractor(root: Path, seed: int) -> None:
         fold = fit_fold(method, prepared, data.labels, training)
         guesses = fold.predict([prepared[n] for n in scored])
         figures["accuracy"] += list(guesses == labels[scored])
-        guesses = _on_all_points(fold, prepared, labels, training, scored)
+        guesses = _refitted(fold, prepared, labels, training, scored)
         figures["accuracy of an SVM on all points"] += list(guesses == labels[scored])
         for n in scored:
             points = fold.points(prepared[n])
@@ -75,12 +84,18 @@ def distractor(root: Path, seed: int) -> None:
         print(f"CRF less {name}: {gain.mean():.3f} ± {error:.3f}, better in {sum(gain > 0)} clips")
 
 
-def _on_all_points(
-    fold: BayesRecognizer, clips: list, labels: np.ndarray, training: np.ndarray, scored: np.ndarray
+def _refitted(
+    fold: BayesRecognizer,
+    clips: list,
+    labels: np.ndarray,
+    training: np.ndarray,
+    scored: np.ndarray,
+    selector: Selector | None = None,
 ) -> np.ndarray:
+    """The labels of a new SVM on the fold's words. With no selector, all points weigh the same."""
     learned, targets = fold.model_, fold.classes_.searchsorted(labels[training])
     runs = (clip.runs(learned.extractor, fold.frame_rate) for clip in clips)
-    counts = np.array([word_counts(each, learned.codebook, None) for each in runs])
+    counts = np.array([word_counts(each, learned.codebook, selector) for each in runs])
     both, targets = add_mirrored(counts[training], targets, np.array(learned.selector.handed))
     margins = ChiSquaredSvm.fit(as_bags(both), targets).margins(as_bags(counts[scored]))
     return fold.classes_[margins.argmax(axis=1)]
@@ -114,29 +129,25 @@ def _mean_overlap(events: list[Event], masks: np.ndarray) -> float:
     return total / len(masks)
 
 
-def supervision(root: Path, seed: int, clips_a_class: Iterable[float], **options: Any) -> None:
-    """5% is less than a clip a class, so there only the first two fifths of one are labelled."""
-    data, random = scan(root / "weizmann"), np.random.default_rng(seed)
+def supervision(root: Path, name: str, seeds: Iterable[int]) -> None:
+    """One clip a class is labelled, at random. The scored groups are not among the unlabelled."""
+    data = scan(root / name)
     labels, prepared = np.array(data.labels), BayesRecognizer(jobs=1).prepare(data.clips)
-    right: dict[tuple[float, bool], list] = defaultdict(list)
-    for training, scored in LeaveOneGroupOut().split(labels, groups=data.groups):
-        order = np.array(
-            [random.permutation(training[labels[training] == c]) for c in np.unique(labels)]
-        )
-        for each in clips_a_class:
-            known, rest = (part.ravel() for part in np.hsplit(order, [max(1, each)]))
-            clips = [prepared[n] if each >= 1 else _opening(data.clips[n], each) for n in known]
-            for unlabelled in None, [prepared[n] for n in rest]:
-                fold = BayesRecognizer(unlabelled=unlabelled, seed=seed, jobs=1, **options)
-                guesses = fold.fit(clips, labels[known]).predict([prepared[n] for n in scored])
-                right[each / order.shape[1], bool(unlabelled)] += list(guesses == labels[scored])
-    for (share, joined), values in right.items():
-        print(f"{share:5.1%} labelled, {'the rest unlabelled' if joined else 'alone':20}", end="")
-        print(f"{np.mean(values):.1%}")
-
-
-def _opening(clip: Path, share: float) -> Excerpt:
-    return Excerpt(clip, 0, duration(clip) * share)
+    folds = GroupKFold(FOLDS[name]) if name in FOLDS else LeaveOneGroupOut()
+    for seed in seeds:
+        random, right = np.random.default_rng(seed), defaultdict(list)
+        for training, scored in folds.split(labels, groups=data.groups):
+            known = np.array(
+                [random.choice(training[labels[training] == c]) for c in np.unique(labels)]
+            )
+            rest = [prepared[n] for n in np.setdiff1d(training, known)]
+            for way, unlabelled in ("alone", None), ("with the rest unlabelled", rest):
+                fold = BayesRecognizer(unlabelled=unlabelled, seed=seed, jobs=1)
+                fold.fit([prepared[n] for n in known], labels[known])
+                right[way] += list(fold.predict([prepared[n] for n in scored]) == labels[scored])
+            guesses = _refitted(fold, prepared, labels, known, scored, fold.model_.selector)
+            right["if they reach only the chains"] += list(guesses == labels[scored])
+        print(f"{name}, seed {seed}:", "; ".join(f"{w} {np.mean(r):.1%}" for w, r in right.items()))
 
 
 def synthetic(seed: int) -> None:
@@ -175,36 +186,21 @@ def convergence(root: Path, seed: int) -> None:
     data, method = scan(root / "weizmann"), BayesRecognizer(seed=seed, jobs=1)
     learner = Learner(method._screened(method._training_set(data.clips, data.labels)), method)
     problems = [learner.problem(target) for target in range(len(set(data.labels)))]
-    for sweeps in method.sweeps, 5 * method.sweeps:
-        figures: dict[str, list] = defaultdict(list)
-        for problem in problems:
-            chains = (
-                problem.chain(sweeps, np.random.default_rng([seed, n])) for n in range(_CHAINS)
-            )
-            weights = np.array([[draw.weights for draw in chain] for chain in chains])
-            fitted = weights @ problem.design[:, : problem.groups.points : 4]
-            figures["a point's value"].append(fitted)
-            figures["kernels in use"].append((weights[..., 1:] != 0).sum(axis=2, keepdims=True))
-            chosen = ndtr(fitted).mean(axis=1) > SELECTED
-            figures["agreement"].append(np.mean(chosen[0] == chosen[1:]))
-        print(f"{sweeps} sweeps: chains agree on {np.mean(figures.pop('agreement')):.1%} of points")
-        for name, parts in figures.items():
-            traces = np.concatenate(parts, axis=2).astype(float)
-            r_hat, size = np.percentile(split_r_hat(traces), [50, 95, 100]), effective_size(traces)
-            print(
-                f"  {name}: mean {traces.mean():.1f}; R-hat (median, 95%, most) {r_hat.round(2)};"
-            )
-            print(f"    effective size (median, 5%) {np.percentile(size, [50, 5]).round()}")
-
-
-def training_time(root: Path) -> None:
-    """With the features in the cache."""
-    data, method = scan(root / "jhmdb"), BayesRecognizer(jobs=1)
-    prepared, labels = method.prepare(data.clips), np.array(data.labels)
-    for step in 4, 2, 1:
-        start = time.process_time()
-        method.fit(prepared[::step], labels[::step])
-        print(f"{len(labels[::step])} clips: {time.process_time() - start:.1f} CPU-seconds")
+    for moves in metropolis.MOVES, 0:
+        parts, start = [], time.process_time()
+        with patch.object(metropolis, "MOVES", moves):
+            for problem in problems:
+                randoms = (np.random.default_rng([seed, n]) for n in range(_CHAINS))
+                chains = (problem.chain(method.sweeps, random) for random in randoms)
+                weights = np.array([[draw.weights for draw in chain] for chain in chains])
+                parts.append(weights @ problem.design[:, : problem.groups.points : 4])
+        took = (time.process_time() - start) / (_CHAINS * len(problems))
+        values = np.concatenate(parts, axis=2).astype(float)
+        chosen = ndtr(values).mean(axis=1) > SELECTED
+        print(f"{moves} Metropolis moves a sweep: {took:.3f} CPU-seconds a chain")
+        print(f"  R-hat (median, 95%): {np.percentile(split_r_hat(values), [50, 95]).round(2)}")
+        print(f"  median effective size: {np.median(effective_size(values)):.0f}")
+        print(f"  points that two chains select alike: {np.mean(chosen[0] == chosen[1:]):.1%}")
 
 
 def detection(root: Path, seed: int) -> None:
@@ -227,23 +223,22 @@ def noise(root: Path, seed: int) -> None:
 
 def main() -> None:
     parts = {
-        "weizmann": lambda: accuracy(root / "weizmann", range(seed, seed + 3)),
-        "ut-interaction": lambda: accuracy(root / "ut-interaction", [seed]),
-        "jhmdb": lambda: accuracy(root / "jhmdb", [seed], folds=5),
+        "clutter": lambda: clutter(root, seeds, 0),
+        "other-clutter": lambda: clutter(root, seeds, 4),
         "distractor": lambda: distractor(root, seed),
-        "supervision": lambda: supervision(root, seed, (0.4, 1, 2, 4)),
-        "mirrored": lambda: supervision(root, seed, (1,), mirror=True),
+        "supervision": lambda: [supervision(root, name, seeds) for name in given.sets],
         "synthetic": lambda: synthetic(seed),
         "convergence": lambda: convergence(root, seed),
-        "time": lambda: training_time(root),
         "long": lambda: detection(root, seed),
         "noise": lambda: noise(root, seed),
     }
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", choices=parts)
     parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--seeds", type=int, default=3, help="for clutter and supervision")
+    parser.add_argument("--sets", nargs="+", default=GESTURE_SETS, help="for supervision")
     root, given = data_folder(parser), parser.parse_args()
-    seed = given.seed
+    seed, seeds = given.seed, range(given.seed, given.seed + given.seeds)
     cv2.setNumThreads(1)
     for name in [given.only] if given.only else parts:
         parts[name]()

@@ -40,6 +40,16 @@ def pasted(clips: list[Path], masks: Path, *, moving: bool) -> Iterator[np.ndarr
             yield noisy.round().clip(0, 255).astype(np.uint8)
 
 
+def cluttered(clips: list[Path], masks: Path, first: int = 0) -> Iterator[np.ndarray]:
+    """The actors over four photographs, which are dealt to the clips in turn, with noise."""
+    with np.load(masks) as outlines:
+        for index, (clip, photograph) in enumerate(zip(clips, cycle(photographs()[first:][:4]))):
+            shots = zip(read_frames(clip, Fraction(25)), outlines[clip.stem], strict=False)
+            frames = np.array([_shoot(photograph, *shot, np.zeros(2)) for shot in shots])
+            frames += 1.5 * np.random.default_rng(index).standard_normal(frames.shape, np.float32)
+            yield frames.round().clip(0, 255).astype(np.uint8)
+
+
 def rescaled(clips: list[Path], masks: Path, zoom: float) -> Iterator[np.ndarray]:
     """Each clip zoomed about its actor's mean place, within a frame of the same size."""
     with np.load(masks) as outlines:

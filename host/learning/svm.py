@@ -15,14 +15,14 @@ _SHARPNESS = 4.0  # makes margins into roughly calibrated probabilities
 
 
 def fit_duals(
-    gram: np.ndarray, targets: np.ndarray, cost: float = _COST
+    gram: np.ndarray, targets: np.ndarray, cost: float = _COST, weights: np.ndarray | None = None
 ) -> tuple[np.ndarray, np.ndarray]:
     """Weights [class, vector] and biases. Every class from 0 up must occur in `targets`."""
     duals = np.zeros((targets.max() + 1, len(targets)), np.float32)
     bias, gram = np.zeros(len(duals), np.float32), gram.astype(float)
     for target in range(len(duals)):
         svm = SVC(C=cost, kernel="precomputed", class_weight="balanced")
-        svm.fit(gram, targets == target)
+        svm.fit(gram, targets == target, weights)
         duals[target, svm.support_], bias[target] = svm.dual_coef_[0], svm.intercept_[0]
     return duals, bias
 
@@ -65,10 +65,16 @@ class ChiSquaredSvm:
             raise ValueError("spreads must be positive, and histograms not negative")
 
     @classmethod
-    def fit(cls, bags: np.ndarray, targets: np.ndarray, cost: float = _COST) -> "ChiSquaredSvm":
-        """`bags` are float32 histograms [clip, channel, bin]."""
+    def fit(
+        cls,
+        bags: np.ndarray,
+        targets: np.ndarray,
+        cost: float = _COST,
+        weights: np.ndarray | None = None,
+    ) -> "ChiSquaredSvm":
+        """`bags` are float32 histograms [clip, channel, bin]. `weights` scale each clip's cost."""
         gram, spreads = chi_squared_gram(bags)
-        duals, bias = fit_duals(gram, targets, cost)
+        duals, bias = fit_duals(gram, targets, cost, weights)
         used = duals.any(axis=0)
         return cls(bags[used], spreads, LinearSvm(np.ascontiguousarray(duals[:, used]), bias))
 

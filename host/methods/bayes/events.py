@@ -105,9 +105,10 @@ class Blocks(EventBuilder[Run]):
         return found
 
     def _detection(self, part: Slice, points: Run, continues: Tube | None) -> Detection[Run]:
-        cuboids, chosen = points["cuboids"], only(points, points["probabilities"] > SELECTED)
-        counts = self._model.codebook.histogram(chosen["descriptors"], chosen["probabilities"])
+        cuboids, probabilities = points["cuboids"], points["probabilities"]
+        votes = self._model.selector.votes(probabilities)
+        counts = self._model.codebook.histogram(points["descriptors"], votes)
         middles, reach = centres(cuboids) * part.size, cuboids[:, 2:] * part.size * _CORE / 2
         box = to_box([*(middles - reach).min(axis=0), *(middles + reach).max(axis=0)], part.size)
-        evidence = {"cuboids": cuboids, "counts": counts, "selected": len(chosen["times"])}
+        evidence = {"cuboids": cuboids, "counts": counts, "selected": sum(probabilities > SELECTED)}
         return Detection.in_box(part.start, part.end, evidence | {"continues": continues}, box)

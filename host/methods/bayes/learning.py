@@ -10,21 +10,23 @@ from eded.host.features import Run
 from eded.host.features.interest.descriptors import mirror
 from eded.host.features.interest.extractor import InterestPoints
 from eded.host.features.prepared import PreparedClip
-from eded.host.learning.mirroring import add_mirrored
-from eded.host.learning.svm import ChiSquaredSvm
 from eded.host.learning.training import TrainingSet
 from eded.host.methods.bayes import DRAWS, Options
-from eded.host.methods.bayes.model import BayesModel, as_bags, word_counts
+from eded.host.methods.bayes.guesses import UNKNOWN, fit_svm, guess_classes
+from eded.host.methods.bayes.model import BayesModel, word_counts
 from eded.host.methods.bayes.problem import GROUP, Problem
-from eded.host.methods.bayes.pseudo_labels import UNKNOWN, pseudo_labels
 from eded.host.methods.bayes.selector import Posterior, Selector, project
 
 _POOL = 6000  # points to learn from, however few the clips
-_WIDTH = 0.09  # a kernel's, as a share of the mean squared distance between points
+_WIDTH = 0.2  # a kernel's, as a share of the mean squared distance between points
 
 
 class Learner:
-    """Unlabelled clips follow the others, with a guess at their class and its probability."""
+    """Unlabelled clips follow the others, with a guess at their class and its probability.
+
+    Such a clip is a group in that class's chain, whose constraint also allows no positive point,
+    in case the guess is wrong. It gives negatives to the other chains.
+    """
 
     def __init__(self, training: TrainingSet, options: Options) -> None:
         self._training, self._options, self._map = training, options, options.workers.map
@@ -45,10 +47,8 @@ class Learner:
         self._probabilities = np.ones(len(self._clips))
         if training.unlabelled:
             counts = self._counts(self._clips, None)
-            guesses = pseudo_labels(samples, counts, self._targets, self._handed)
-            usable = guesses.any(axis=1) & self._has_points[labelled:]
-            self._targets[labelled:] = np.where(usable, guesses.argmax(axis=1), UNKNOWN)
-            self._probabilities[labelled:] = guesses.max(axis=1)
+            guessed = guess_classes(counts, training.targets, self._handed)
+            self._targets[labelled:], self._probabilities[labelled:] = guessed
 
     def problem(self, target: int) -> Problem:
         members = np.flatnonzero((self._targets == target) & self._has_points)
@@ -67,10 +67,8 @@ class Learner:
         training = self._training
         posteriors = self._map(self._posterior, range(len(training.classes)), "Gibbs sampling")
         selector = Selector.of(self._basis, posteriors, self._handed.tolist())
-        # The SVM would learn a wrong guess by heart, so it gets only the labelled clips.
-        counts = self._counts(training.clips, selector)
-        counts, targets = add_mirrored(counts, training.targets, self._handed)
-        svm = ChiSquaredSvm.fit(as_bags(counts), targets)
+        counts = self._counts(self._clips, selector)
+        svm = fit_svm(counts, training.targets, self._targets[len(training.clips) :], self._handed)
         return BayesModel(InterestPoints(), selector, self._codebook, svm, **training.envelope)
 
     def _posterior(self, target: int) -> Posterior:

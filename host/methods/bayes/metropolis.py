@@ -12,7 +12,7 @@ from scipy.special import log_ndtr
 from eded.host.jit import inline, kernel, reads, writes
 from eded.host.methods.bayes.groups import Groups
 
-_MOVES = 96  # in a sweep
+MOVES = 96  # in a sweep
 _BIRTH, _DEATH, _EXCHANGE, _NUDGE = range(4)  # equally often
 
 # A table of log Φ(−value), which is many times quicker than the function.
@@ -37,8 +37,8 @@ class Metropolis:
         random: np.random.Generator,
     ) -> None:
         """Change `weights` and `fitted`. A grouped point is positive where it exceeds its limit."""
-        normals = np.sqrt(variance) * random.standard_normal(_MOVES)
-        uniforms = random.random((_MOVES, 4))
+        normals = np.sqrt(variance) * random.standard_normal(MOVES)
+        uniforms = random.random((MOVES, 4))
         _move(*self._problem, weights, fitted, limits, variance, uniforms, normals)
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -14,7 +15,7 @@ from eded.host.features.interest.descriptors import DIMENSIONS
 from eded.host.features.interest.extractor import InterestPoints
 from eded.host.learning.svm import ChiSquaredSvm, to_probabilities
 from eded.host.methods.bayes import MAX_WORDS
-from eded.host.methods.bayes.selector import SELECTED, Selector
+from eded.host.methods.bayes.selector import Selector
 from eded.host.model.packed import PackedModel
 
 
@@ -35,6 +36,13 @@ class BayesModel(PackedModel):
         check_array("the SVM", self.svm.vectors, None, 1, len(self.codebook) + 1)
         check_array("the SVM", self.svm.linear.bias, len(self.classes))
 
+    @classmethod
+    def _migrated(cls, learned: dict[str, Any]) -> dict[str, Any]:
+        return learned | {
+            "recipe": {**learned["recipe"], "sees_backdrop": True},
+            "selector": {**learned["selector"], "counts_unselected": False},
+        }
+
     @property
     def handed(self) -> tuple[int, ...]:
         return self.selector.handed
@@ -45,11 +53,11 @@ class BayesModel(PackedModel):
 
 
 def word_counts(runs: Iterable[Run], codebook: Codebook, selector: Selector | None) -> np.ndarray:
-    """The selected points' words, each weighted by its probability. With no selector, all."""
+    """The points' words, each weighted by the selector. With no selector, all weigh the same."""
     counts = np.zeros(len(codebook))
     for descriptors in (run["descriptors"] for run in runs):
-        weights = selector.on_action(descriptors) if selector else np.ones(len(descriptors))
-        counts += codebook.histogram(descriptors[weights > SELECTED], weights[weights > SELECTED])
+        weights = selector.votes(selector.on_action(descriptors)) if selector else None
+        counts += codebook.histogram(descriptors, weights)
     return counts
 
 

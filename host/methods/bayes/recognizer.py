@@ -113,7 +113,8 @@ class BayesRecognizer(Options, ClipClassifier[BayesModel]):
         runs = partial(clip.runs, model.extractor, model.rate)
         counts = word_counts(runs(), model.codebook, model.selector)
         if not counts.any() and not model.none.any():
-            counts = word_counts(runs(), model.codebook, None)  # it has to be some action
+            # An older model counts only selected points, but the clip has to be some action.
+            counts = word_counts(runs(), model.codebook, None)
         return model.probabilities(counts) if counts.any() else None
 
     def _events(self, frames: Iterable[Timed], live: bool) -> Iterator[Event]:

@@ -52,6 +52,7 @@ class Selector:
     bias: np.ndarray  # float32 [class, draw]
     counts: tuple[int, ...]  # each class's kernels
     handed: tuple[bool, ...]
+    counts_unselected: bool = True
 
     def __post_init__(self) -> None:
         for count in self.counts:
@@ -92,3 +93,10 @@ class Selector:
     def on_action(self, descriptors: np.ndarray) -> np.ndarray:
         """Each point's probability of belonging to its likeliest action."""
         return self.by_class(descriptors).max(axis=0)
+
+    def votes(self, probabilities: np.ndarray) -> np.ndarray:
+        """Points' weights in a bag of words, from `on_action`.
+
+        Few of a new person's points may be selected, so the others must count for something.
+        """
+        return np.where(probabilities > SELECTED, probabilities, SELECTED * self.counts_unselected)

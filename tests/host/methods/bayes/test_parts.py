@@ -52,6 +52,18 @@ def test_a_mirrored_clip_has_the_mirrored_descriptors():
     assert (mirror(mirror(own)) == own).all()
 
 
+def test_a_descriptor_hardly_depends_on_the_backdrop():
+    def usual(way, seed):
+        random = np.random.default_rng(seed)
+        backdrop = random.integers(0, 70, (15, 20)).repeat(8, 0).repeat(8, 1) * (seed > 0)
+        frames = random.normal(backdrop + 10, 1.5, (videos.FRAMES, 120, 160)).astype(np.uint8)
+        videos.paste(frames, videos.path((60, 60), [(way, videos.FRAMES)]), 0)
+        return points_of(frames)["descriptors"].mean(axis=0)
+
+    bare = usual("right", 0)
+    assert np.linalg.norm(usual("right", 1) - bare) < np.linalg.norm(usual("up", 0) - bare) / 3
+
+
 @quickly
 @given(
     st.sampled_from([32, 33, 101, 700]),

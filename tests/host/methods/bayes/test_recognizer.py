@@ -17,6 +17,7 @@ from tests.host.methods.bayes import videos
 from tests.host.methods.bayes.videos import QUICK, SIDE, blank, paste, path
 
 PINNED = Path(__file__).with_name("format-1.eded")
+PINNED_3 = PINNED.with_name("format-3.eded")
 
 
 @pytest.fixture(scope="module")
@@ -163,9 +164,17 @@ def test_the_pinned_model_predicts_as_it_did():
     )
 
 
+def test_the_pinned_model_of_format_3_predicts_as_it_did():
+    pinned, clip = eded.load(PINNED_3), videos.perform("left", 7, distracted=True)
+    assert np.log(pinned.scores([clip])[0]) == pytest.approx([-0.01, -5.5, -5.83], abs=0.3)
+    assert pinned.points(clip).chances.mean(axis=0) == pytest.approx([0.251, 0.012, 0.01], abs=0.02)
+
+
 @pytest.mark.parametrize(
     ("part", "name", "value"),
     [
+        ("recipe", "sees_backdrop", "no"),
+        ("selector", "counts_unselected", 7),
         ("recipe", "pixels", 10**9),
         ("selector", "counts", [1, 1, 1]),
         ("selector", "handed", [True]),
@@ -174,7 +183,7 @@ def test_the_pinned_model_predicts_as_it_did():
     ],
 )
 def test_parts_that_do_not_fit_together_are_refused(tmp_path, part, name, value):
-    archive = read_archive(PINNED)
+    archive = read_archive(PINNED_3)
     archive.settings["learned"][part][name] = value
     write_archive(tmp_path / "bad.eded", archive)
     with pytest.raises(EdedError, match="damaged"):

@@ -11,8 +11,9 @@ from scipy.special import ndtr
 
 from benchmarks.bayes import planted
 from benchmarks.chains import effective_size, split_r_hat
-from eded.host.methods.bayes import sampler
+from eded.host.methods.bayes import Options, sampler
 from eded.host.methods.bayes.groups import Groups, count_weights
+from eded.host.methods.bayes.problem import Problem
 
 
 def label_weights(fitted, weights):
@@ -80,6 +81,18 @@ def test_planted_kernels_and_hidden_labels_are_found(seed):
     assert found["true kernels in use"] > 0.9
     assert found["other kernels in use"] < 0.15
     assert found["hidden labels right"] > found["the same by the true model"] - 0.05
+
+
+def test_default_chains_agree_although_many_kernels_would_do():
+    random = np.random.default_rng(0)
+    points = random.normal(0, 0.45, (1, 1024, 8)).astype(np.float32)
+    points[0, :256:2, :2] += 0.8
+    clips, others = np.split(points[:, :256], 4, axis=1), points[:, 256:]
+    problem = Problem.pose(
+        clips, [1] * 4, others, kernels=192, share=0.5, handed=True, random=random
+    )
+    chains = [[draw.weights for draw in problem.chain(Options().sweeps, random)] for _ in range(3)]
+    assert np.median(split_r_hat(np.array(chains) @ problem.design[:, :256])) < 1.05
 
 
 def test_the_diagnostics_know_an_autoregression_and_a_stray_chain():
