@@ -61,7 +61,7 @@ def test_a_descriptor_hardly_depends_on_the_backdrop():
         return points_of(frames)["descriptors"].mean(axis=0)
 
     bare = usual("right", 0)
-    assert np.linalg.norm(usual("right", 1) - bare) < np.linalg.norm(usual("up", 0) - bare) / 3
+    assert np.linalg.norm(usual("right", 1) - bare) < np.linalg.norm(usual("up", 0) - bare) / 6
 
 
 @quickly

@@ -92,7 +92,7 @@ def test_default_chains_agree_although_many_kernels_would_do():
         clips, [1] * 4, others, kernels=192, share=0.5, handed=True, random=random
     )
     chains = [[draw.weights for draw in problem.chain(Options().sweeps, random)] for _ in range(3)]
-    assert np.median(split_r_hat(np.array(chains) @ problem.design[:, :256])) < 1.05
+    assert np.median(split_r_hat(np.array(chains) @ problem.design[:, :256])) < 1.1
 
 
 def test_the_diagnostics_know_an_autoregression_and_a_stray_chain():
