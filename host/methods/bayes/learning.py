@@ -18,7 +18,9 @@ from eded.host.methods.bayes.problem import GROUP, Problem
 from eded.host.methods.bayes.selector import Posterior, Selector, project
 
 _POOL = 6000  # points to learn from, however few the clips
-_WIDTH = 0.2  # a kernel's, as a share of the mean squared distance between points
+# A kernel's, as a share of the mean squared distance between points. A wider one selects more of
+# a distractor's points, and a narrower one few of a new person's.
+_WIDTH = 0.14
 
 
 class Learner:

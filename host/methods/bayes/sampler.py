@@ -6,6 +6,9 @@
 
 A sweep draws each group's labels jointly, then z, then which kernels are in use (with the weights
 integrated out), then the scale of z, the weights and δ². It ends with `Metropolis` moves.
+
+The paper's summary has no formulas. These follow the works that it cites (Tham and others 2002;
+Carbonetto and others 2008) from memory, and were not checked against them.
 """
 
 import itertools
