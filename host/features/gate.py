@@ -177,7 +177,7 @@ class MotionCheck:
                 part, self._first = part[1:], None
             if len(part):
                 self._first = part[0] if self._first is None else self._first
-                changes = part - self._first
+                changes = part - _relit(self._first, part)
                 rows = changes[:, ::2] + changes[:, 1::2]
                 if abs(rows[..., ::2] + rows[..., 1::2]).max() > _LEAST_CHANGE * (2 * _BLOCK) ** 2:
                     return True
@@ -187,6 +187,12 @@ class MotionCheck:
     def _persists(self, frames: list[np.ndarray]) -> bool:
         (codes,) = code_runs(frames, self._config, len(frames))
         return is_motion(self._coherence.measure(codes))
+
+
+def _relit(first: np.ndarray, blocks: np.ndarray) -> np.ndarray:
+    """The first frame's blocks in the light of each later frame, so that flicker is no change."""
+    gains = np.median((blocks + 1) / (first + np.float32(1)), axis=(1, 2), keepdims=True)
+    return np.minimum(first * gains, 255 * _BLOCK**2)
 
 
 def _above_noise(changes: np.ndarray) -> np.ndarray:

@@ -35,6 +35,10 @@ def thin_arm():
     return frames
 
 
+def relit(frames, gains):
+    return (frames * np.resize(gains, (len(frames), 1, 1))).clip(0, 255).astype(np.uint8)
+
+
 def counter():
     frames = noisy_still(1.5)
     for number, frame in enumerate(frames):
@@ -72,8 +76,11 @@ def test_training_leaves_out_a_still_clip_with_noise(swipes):
         (square(0), False),
         (noisy_still(20), False),
         (counter(), False),
+        (relit(noisy_still(1.5), [1, 0.75]), False),
+        (relit(noisy_still(1.5), [1] * 20 + [1.25] * 20), False),
+        (relit(square(15, count=8), [1, 0.75]), True),
     ],
-    ids=["faint", "fast", "late", "thin", "blank", "noise", "counter"],
+    ids=["faint", "fast", "late", "thin", "blank", "noise", "counter", "flicker", "step", "lit"],
 )
 def test_motion_is_told_from_noise(frames, moved):
     check = MotionCheck(Config())
