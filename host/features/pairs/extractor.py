@@ -10,19 +10,23 @@ import numpy as np
 from eded.host.features import Run
 from eded.host.features.boxes import corners_of, non_max_suppression
 from eded.host.features.pairs import looks
-from eded.host.features.pairs.objectness import COLOURS, Objectness
+from eded.host.features.pairs.linking import linked
+from eded.host.features.pairs.objectness import Objectness
+from eded.host.features.pairs.regions import regions
 from eded.host.features.pairs.tracks import Templates, carried, person_tracks
 from eded.host.features.pairs.tubes import moving_boxes
 from eded.host.features.people.detector import STRIDES
+from eded.host.features.people.encoder import encode
 from eded.host.features.people.shots import People, Shot, from_bytes, shots, to_bytes
 from eded.host.features.trajectories.frame_pairs import FramePair, frame_pairs
+from eded.host.runtime.threads import stop_if_abandoned
 from eded.host.video import Clip, timed_frames
-
-SIZES = {"looks": 1024, "colours": COLOURS, "scene": 2048, "pose": looks.BANDS * 2048}
 
 _WINDOWS, _TUBES = 64, 48
 _FITTING_ROUNDS = 5
 _SAME_TUBE = 0.75  # overlap
+_AROUND = 2  # pairs of frames on each side of a key frame, over which speed is measured
+_COLOUR_GAIN = 15  # fills the range of a byte
 
 
 @dataclass(frozen=True)
@@ -32,13 +36,23 @@ class Pairs:
     times: [frame], in seconds
     people: [person, frame, 4], the main one first. If `nobody`, the whole picture stands in.
     objects: [candidate, frame, 4], of which there is at least one
-    objectness, is_tube: [candidate]; a tube comes from motion, and the rest from a sliding window
-    looks, colours: uint8 [candidate, dimension], square roots
-    scene, pose: uint8 [dimension], square roots
+    objectness: [candidate]
+    looks, colours: [candidate, dimension]
+    scene, pose: uint8 [dimension], square roots of the detector's last map
     track: float32 [dimension], the main person's 3D HOG; not for a still
+
+    With `regions`, the candidates are linked regions and the encoder gives their looks:
+
+    prior: [candidate], for being the object of an action
+    encoded_scene, encoded_pose: float32 [dimension]
+
+    Otherwise they are the papers', and their looks come from the detector's middle map:
+
+    is_tube: [candidate]; a tube comes from motion, and the rest from a sliding window
     """
 
     people: People
+    regions: bool
 
     def extract(self, clip: Clip, rate: Fraction) -> Iterator[Run]:
         frames = timed_frames(clip, rate, colour=True)
@@ -53,53 +67,83 @@ class Pairs:
         people = person_tracks(detected, keys, pairs)
         nobody = not len(people)
         people = np.tile(whole, (1, len(greys), 1)) if nobody else people
-        seen = [Objectness(pictures[key]) for key in keys]
-        objects, is_tube = _candidates(pictures, seen, keys, pairs)
-
-        sums: dict[str, np.ndarray] = {}
-        for number, (key, picture) in enumerate(zip(keys, seen, strict=True)):
-            middle, coarse = (from_bytes(detected[name][number]) for name in STRIDES)
-            boxes = objects[:, key]
-            now = {
-                "looks": looks.pooled(middle, STRIDES["middle"], boxes),
-                "colours": picture.colours(boxes) * 15,  # fills the range of a byte
-                "scene": coarse.mean(axis=(0, 1)),
-                "pose": looks.pooled(
-                    coarse, STRIDES["coarse"], looks.bands(people[0, key])
-                ).ravel(),
-                "objectness": picture.fitted(boxes, 0)[1],
-            }
-            sums = {name: sums.get(name, 0) + value / len(keys) for name, value in now.items()}
+        if self.regions:
+            candidates = _linked_regions(pictures, keys, pairs, detected, people)
+        else:
+            candidates = _tubes_and_windows(pictures, keys, pairs, detected)
+        maps = from_bytes(detected["coarse"])
         zoom = np.tile(np.array(shot.size, np.float32) / whole[0, 2:], 2)
         return {
+            **candidates,
             "times": np.array(shot.times)[shot.followed],
             "nobody": np.array(nobody),
             "people": _inside(people, whole[0]) * zoom,
-            "objects": _inside(objects, whole[0]) * zoom,
-            "is_tube": is_tube,
-            "objectness": sums.pop("objectness"),
-            **{name: to_bytes(value) for name, value in sums.items()},
+            "objects": _inside(candidates["objects"], whole[0]) * zoom,
+            "scene": to_bytes(maps.mean(axis=(0, 1, 2))),
+            "pose": to_bytes(looks.pose(maps, people[0, keys] / STRIDES["coarse"])),
             **({"track": looks.hog_3d(greys, people[0])} if pairs else {}),
         }
 
 
-def _candidates(
+def _linked_regions(
     pictures: Sequence[np.ndarray],
-    seen: Sequence[Objectness],
     keys: np.ndarray,
     pairs: Sequence[FramePair],
-) -> tuple[np.ndarray, np.ndarray]:
-    """Windows from the middle key frame and tubes from each, and which are the tubes."""
-    middle = len(keys) // 2
+    detected: Run,
+    people: np.ndarray,
+) -> Run:
+    size, found, encodings = np.array(pictures[0].shape[1::-1]), [], []
+    for number, key in enumerate(keys):
+        stop_if_abandoned()
+        encodings.append(encode(pictures[key]))
+        own, around = detected["thing_keys"] == number, pairs[max(0, key - _AROUND) : key + _AROUND]
+        things = detected["things"][own], detected["thing_scores"][own]
+        found.append(regions(pictures[key], encodings[-1], *things, people[:, key], around))
+    tracks = _carried([each["boxes"] for each in found], keys, pictures, pairs)
+    run = linked(found, keys, tracks, np.hypot(*people[0, :, 2:].mean(axis=0)))
+    maps = np.array([each.patches for each in encodings])
+    return {
+        **run,
+        "colours": to_bytes(_COLOUR_GAIN * run["colours"]),
+        "encoded_scene": np.mean([each.whole for each in encodings], axis=0),
+        "encoded_pose": looks.pose(maps, people[0, keys] * np.tile(maps.shape[2:0:-1] / size, 2)),
+    }
+
+
+def _tubes_and_windows(
+    pictures: Sequence[np.ndarray], keys: np.ndarray, pairs: Sequence[FramePair], detected: Run
+) -> Run:
+    """Windows from the middle key frame, and tubes from each."""
+    seen, middle = [Objectness(pictures[key]) for key in keys], len(keys) // 2
     boxes = [seen[middle].windows(_WINDOWS)[0]]
     for key, picture in zip(keys, seen, strict=True):
         # The flow spills over a moving thing's outline, so its box is drawn in to the edges.
         fitted, scores = picture.fitted(moving_boxes(pairs[key:]), _FITTING_ROUNDS)
         boxes.append(fitted[non_max_suppression(fitted, scores, _SAME_TUBE)[: _TUBES // len(keys)]])
-    starts = np.repeat([keys[middle], *keys], list(map(len, boxes)))
-    every = np.concatenate(boxes)
-    templates = Templates(pictures, every, starts) if pairs else None
-    return carried(every, starts, pairs, templates), np.arange(len(every)) >= len(boxes[0])
+    objects = _carried(boxes, np.r_[keys[middle], keys], pictures, pairs)
+    by_key = objects[:, keys].swapaxes(0, 1)
+    maps = zip(from_bytes(detected["middle"]), by_key, strict=True)
+    scored = list(zip(seen, by_key, strict=True))
+    pooled = [looks.pooled(cells, STRIDES["middle"], now) for cells, now in maps]
+    colours = [picture.colours(now) for picture, now in scored]
+    return {
+        "objects": objects,
+        "is_tube": np.arange(len(objects)) >= len(boxes[0]),
+        "objectness": np.mean([picture.fitted(now, 0)[1] for picture, now in scored], axis=0),
+        "looks": to_bytes(np.mean(pooled, axis=0)),
+        "colours": to_bytes(_COLOUR_GAIN * np.mean(colours, axis=0)),
+    }
+
+
+def _carried(
+    boxes: Sequence[np.ndarray],
+    frames: np.ndarray,
+    pictures: Sequence[np.ndarray],
+    pairs: Sequence[FramePair],
+) -> np.ndarray:
+    """The tracks of the `boxes` that lie in each of `frames`."""
+    every, starts = np.concatenate(boxes), np.repeat(frames, list(map(len, boxes)))
+    return carried(every, starts, pairs, Templates(pictures, every, starts) if pairs else None)
 
 
 def _inside(boxes: np.ndarray, whole: np.ndarray) -> np.ndarray:

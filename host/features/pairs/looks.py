@@ -29,10 +29,14 @@ TRACK_SIZE = int(np.prod(_TRACK_CELLS)) * len(_FACES)
 
 def pooled(cells: np.ndarray, stride: int, boxes: np.ndarray) -> np.ndarray:
     """[box, channel]: the mean of a map [y, x, channel] over each box."""
-    rows = _shares(boxes[:, 1] / stride, boxes[:, 3] / stride, cells.shape[0])
-    columns = _shares(boxes[:, 0] / stride, boxes[:, 2] / stride, cells.shape[1])
-    weights = (rows[:, :, None] * columns[:, None]).reshape(len(boxes), -1)
-    return weights @ cells.reshape(-1, cells.shape[2])
+    return cell_shares(boxes / stride, cells.shape) @ cells.reshape(-1, cells.shape[2])
+
+
+def cell_shares(boxes: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
+    """[box, cell of a map]: the share of the box that lies there. Boxes are in cells."""
+    rows = _shares(boxes[:, 1], boxes[:, 3], shape[0])
+    columns = _shares(boxes[:, 0], boxes[:, 2], shape[1])
+    return (rows[:, :, None] * columns[:, None]).reshape(len(boxes), shape[0] * shape[1])
 
 
 def _shares(starts: np.ndarray, lengths: np.ndarray, count: int) -> np.ndarray:
@@ -51,6 +55,12 @@ def grown(boxes: np.ndarray) -> np.ndarray:
 def bands(person: np.ndarray) -> np.ndarray:
     x, y, width, height = grown(person)
     return np.array([(x, y + n * height / BANDS, width, height / BANDS) for n in range(BANDS)])
+
+
+def pose(maps: np.ndarray, person: np.ndarray) -> np.ndarray:
+    """The mean of maps [frame, y, x, channel] over each band of a track, which is in cells."""
+    each = [pooled(cells, 1, bands(box)) for cells, box in zip(maps, person, strict=True)]
+    return np.mean(each, axis=0).ravel()
 
 
 def hog_3d(frames: Sequence[np.ndarray], track: np.ndarray) -> np.ndarray:

@@ -1,1 +1,1 @@
-"""People, found by a pretrained detector, and the feature maps that it computes on the way."""
+"""The pretrained networks: a detector of people and things, and an encoder of pictures."""

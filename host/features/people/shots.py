@@ -20,6 +20,7 @@ LEVELS = 64  # a map's byte is this many times the square root of its value
 _LEAST_SCORE = 0.5
 _LEAST_SIDE = 4  # working pixels
 _SAME_PERSON = 0.6  # overlap
+_THINGS, _LEAST_THING, _SAME_THING = 12, 2, 0.6  # a key frame, working pixels and overlap
 _SECONDS, _FEWEST_FRAMES = 1.5, 19
 _FOLLOWED_RATE = 15  # frames a second that are enough to track in
 _SIDES = (96, 800)  # a thinner picture is stretched, since the flow and the maps need some room
@@ -65,6 +66,7 @@ class People:
     boxes: float32 [n, x y width height], in working pixels
     scores: float32 [n]
     keys: int [n], the key frame of each
+    things, thing_scores, thing_keys: the same for whatever is not a person, however unsure
     middle, coarse: uint8 [key frame, y, x, channel], the backbone's last two stages
     """
 
@@ -87,9 +89,25 @@ def _in_picture(picture: np.ndarray, number: int) -> Run:
     sure = (found["scores"] >= _LEAST_SCORE) & (found["boxes"][:, 2:].min(axis=1) >= _LEAST_SIDE)
     boxes, scores = found["boxes"][sure], found["scores"][sure]
     kept = non_max_suppression(boxes, scores, _SAME_PERSON)
-    return {"boxes": boxes[kept], "scores": scores[kept], "keys": np.full(len(kept), number)} | {
-        name: to_bytes(found[name][None]) for name in STRIDES
+    things, thing_scores = _things(found)
+    return {
+        "boxes": boxes[kept],
+        "scores": scores[kept],
+        "keys": np.full(len(kept), number),
+        "things": things,
+        "thing_scores": thing_scores,
+        "thing_keys": np.full(len(things), number),
+        **{name: to_bytes(found[name][None]) for name in STRIDES},
     }
+
+
+def _things(found: Run) -> tuple[np.ndarray, np.ndarray]:
+    """The detector boxes much that it has no name for, but with low scores."""
+    boxes, scores = found["boxes"], found["objectness"]
+    usable = (2 * scores > found["scores"]) & (boxes[:, 2:].min(axis=1) >= _LEAST_THING)
+    boxes, scores = boxes[usable], scores[usable]
+    kept = non_max_suppression(boxes, scores, _SAME_THING)[:_THINGS]
+    return boxes[kept], scores[kept]
 
 
 def to_bytes(values: np.ndarray) -> np.ndarray:

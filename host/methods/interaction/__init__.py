@@ -12,7 +12,7 @@ CueName = Literal["scene", "pose", "object", "relation", "interaction", "track"]
 @dataclass(kw_only=True, eq=False, repr=False)
 class Options(CommonOptions):
     cues: Sequence[CueName] = option(get_args(CueName), "The cues that vote.")
-    candidates: Literal["tubes", "windows", "both"] = option(
-        "tubes", "Where a training video's object is chosen."
+    candidates: Literal["regions", "tubes", "windows", "both"] = option(
+        "regions", "What a training clip's object is chosen from."
     )
     key_rate: float = option(3.0, "Person detections a second.")

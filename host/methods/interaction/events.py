@@ -9,10 +9,9 @@ from eded.host.detection.builder import Detection, EventBuilder
 from eded.host.detection.events import Event
 from eded.host.detection.windows import moving_span
 from eded.host.features.boxes import corners_of, to_box
-from eded.host.features.pairs.extractor import Pairs
 from eded.host.features.people.shots import Shot, shots
 from eded.host.methods.interaction.model import InteractionModel, cue_vectors
-from eded.host.methods.interaction.views import View
+from eded.host.methods.interaction.views import View, view_type
 from eded.host.video import Timed
 
 _PAUSE = 0.8  # seconds between two parts of one event
@@ -46,4 +45,5 @@ def _in_shot(shot: Shot, model: InteractionModel) -> list[Detection]:
     detected = model.people.of_shot(shot)
     if model.needs_person and not len(detected["boxes"]):
         return []
-    return [detection_in(View(Pairs(model.people).of_shot(shot, detected)), model, *span)]
+    view = view_type(model.extractor)(model.extractor.of_shot(shot, detected))
+    return [detection_in(view, model, *span)]

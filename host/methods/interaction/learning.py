@@ -8,7 +8,7 @@ import numpy as np
 
 from eded.errors import EdedError
 from eded.host.encoding.norms import l2_normalised
-from eded.host.features.people.shots import People
+from eded.host.features.pairs.extractor import Pairs
 from eded.host.learning.training import TrainingSet, inner_folds
 from eded.host.methods.interaction import Options
 from eded.host.methods.interaction.cues import USUAL_WEIGHTS, learn_cues
@@ -37,7 +37,7 @@ class _Clip:
         return Candidates(
             l2_normalised(self.appearances - mean),
             np.array([view.relations[n] for view, n in self.places]),
-            np.array([view.objectness[n] for view, n in self.places]),
+            np.array([view.costs[n] for view, n in self.places]),
             self.places[0][0].nobody,
             self.group,
         )
@@ -46,9 +46,9 @@ class _Clip:
 class Learner:
     """Only the clips of one batch are in memory at a time."""
 
-    def __init__(self, training: TrainingSet, options: Options) -> None:
+    def __init__(self, training: TrainingSet, options: Options, extractor: Pairs) -> None:
         self._training, self._options, targets = training, options, training.targets
-        self._people = People(float(options.key_rate))
+        self._extractor = extractor
         self._random = np.random.default_rng(options.seed)
         # The classes take turns, so that the sample holds negatives for each.
         shuffled = self._random.permutation(len(targets))
@@ -91,7 +91,8 @@ class Learner:
         baselines = self._baselines(objects)
         scores = np.array([described[n]["object"] for n in sorted(described)])
         model = InteractionModel(
-            self._people,
+            self._extractor.people,
+            self._extractor.regions,
             2 * sum(pair.nobody for pair in chosen) < len(chosen),
             objects,
             baselines["object"] + _leads(scores, targets) / 2,
@@ -132,15 +133,15 @@ class Learner:
         return [[pairs[index] for index in sorted(pairs)] for pairs in chosen]
 
     def _views(self, index: int) -> Iterator[View]:
-        return views_of(self._training.clips[index], self._people, self._training.rate)
+        return views_of(self._training.clips[index], self._extractor, self._training.rate)
 
     def _clip(self, index: int) -> _Clip:
         views, _ = thinned(self._views(index), _SHOTS, lambda view: view)
         views = [view for view in views if not view.nobody] or views
         places = [(view, n) for view in views for n in range(len(view.objectness))]
-        if self._options.candidates != "both":
+        if self._options.candidates in ("tubes", "windows"):
             tubes = self._options.candidates == "tubes"
-            places = [(view, n) for view, n in places if view.run["is_tube"][n] == tubes] or places
+            places = [(view, n) for view, n in places if view.is_tube[n] == tubes] or places
         places = sorted(places, key=lambda place: -place[0].objectness[place[1]])[:_CANDIDATES]
         appearances = np.array([view.appearances[n] for view, n in places])
         return _Clip(places, appearances, self._training.groups[index])

@@ -2,20 +2,18 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from scipy.special import softmax
 
 from eded.host.archive import check_array
-from eded.host.features.pairs.extractor import SIZES
-from eded.host.features.pairs.looks import TRACK_SIZE
+from eded.host.features.pairs.extractor import Pairs
 from eded.host.features.people.shots import People
 from eded.host.methods.interaction.cues import Cue
 from eded.host.methods.interaction.objects import ObjectMatches, Objects
-from eded.host.methods.interaction.views import View
+from eded.host.methods.interaction.views import View, view_type
 from eded.host.model.packed import PackedModel
-
-_SIZES = {"scene": SIZES["scene"], "pose": SIZES["pose"], "track": TRACK_SIZE}
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,6 +21,7 @@ class InteractionModel(PackedModel):
     method = "interaction"
 
     people: People
+    regions: bool  # whether the candidates are regions, or the papers' tubes and windows
     needs_person: bool  # whether most training clips showed one
     objects: Objects
     thresholds: np.ndarray  # float32 [class]: the score at which its object is as likely as not
@@ -31,10 +30,20 @@ class InteractionModel(PackedModel):
     def __post_init__(self) -> None:
         self.check_classes(count := len(self.objects.bias))
         check_array("thresholds", self.thresholds, count)
+        sizes = view_type(self.extractor).sizes
+        check_array("weights", self.objects.weights, count, sizes["appearance"])
         if not 0 < len(self.cues) == len({cue.name for cue in self.cues}):
             raise ValueError("there must be a cue, and none twice")
         for cue in self.cues:
-            check_array(cue.name, cue.svm.weights, count, _SIZES.get(cue.name, count))
+            check_array(cue.name, cue.svm.weights, count, sizes.get(cue.name, count))
+
+    @classmethod
+    def _migrated(cls, learned: dict[str, Any]) -> dict[str, Any]:
+        return learned | {"regions": False}
+
+    @property
+    def extractor(self) -> Pairs:
+        return Pairs(self.people, self.regions)
 
     @property
     def handed(self) -> tuple[int, ...]:

@@ -8,7 +8,6 @@ from scipy.linalg import cho_factor, cho_solve
 
 from eded.host.archive import check_array
 from eded.host.methods.interaction.views import (
-    APPEARANCE_SIZE,
     INTERACTION_SIZE,
     RELATION_SIZE,
     Pair,
@@ -65,7 +64,7 @@ class Objects:
 
     def __post_init__(self) -> None:
         check_array("bias", self.bias, None)
-        check_array("weights", self.weights, len(self.bias), APPEARANCE_SIZE)
+        check_array("weights", self.weights, len(self.bias), None)
         self.relations.check("relations", RELATION_SIZE, len(self.bias))
         if self.interactions:
             self.interactions.check("interactions", INTERACTION_SIZE, len(self.bias))

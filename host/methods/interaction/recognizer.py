@@ -11,11 +11,10 @@ from eded.errors import EdedError, EdedWarning
 from eded.host.dataset.labels import Label, is_none
 from eded.host.detection.builder import EventBuilder
 from eded.host.detection.events import Event
-from eded.host.features import Extractor
 from eded.host.features.boxes import Box, corners_of, to_box
 from eded.host.features.pairs.extractor import Pairs
 from eded.host.features.people.shots import People
-from eded.host.features.people.weights import check_detector
+from eded.host.features.people.weights import DETECTOR, ENCODER
 from eded.host.features.prepared import PreparedClip
 from eded.host.learning.training import TrainingSet
 from eded.host.methods.base import AnyClip, ClipClassifier
@@ -88,13 +87,15 @@ class InteractionRecognizer(Options, ClipClassifier[InteractionModel]):
         return self._streamed([timed_frames(clip.source, rate, colour=True)], live=False)
 
     def _check_ready(self) -> None:
-        check_detector()
+        DETECTOR.check()
+        if self.candidates == "regions":
+            ENCODER.check()
 
-    def _extractors(self) -> Sequence[Extractor]:
-        return [Pairs(People(float(self.key_rate)))]
+    def _extractors(self) -> Sequence[Pairs]:
+        return [Pairs(People(float(self.key_rate)), self.candidates == "regions")]
 
     def _learn(self, training: TrainingSet) -> InteractionModel:
-        model, pairs = Learner(training, self).learn()
+        model, pairs = Learner(training, self, *self._extractors()).learn()
         self.chosen_ = []
         for clip, target, pair in zip(training.clips, training.targets, pairs, strict=True):
             self.chosen_.append(Chosen(clip.source, training.classes[target], pair))
@@ -114,7 +115,7 @@ class InteractionRecognizer(Options, ClipClassifier[InteractionModel]):
         model, empty = self.model_, []
 
         def matched() -> Iterator[tuple[View, ObjectMatches]]:
-            for view in views_of(clip, model.people, model.rate):
+            for view in views_of(clip, model.extractor, model.rate):
                 empty.append(view.nobody)
                 yield view, model.objects.match(view)
 
@@ -132,7 +133,7 @@ class InteractionRecognizer(Options, ClipClassifier[InteractionModel]):
 
     def _view_of(self, still: PreparedClip) -> View:
         with one_blas_thread():
-            (view,) = views_of(still, self._fitted().people, self.model_.rate)
+            (view,) = views_of(still, self._fitted().extractor, self.model_.rate)
         return view
 
     def _in_still(self, still: PreparedClip) -> Iterable[Event]:

@@ -11,9 +11,6 @@ _NEIGHBOURS = 8  # clips that each picks to be compared with
 # The pairwise terms, beside an appearance's 1 − cosine. Each is cut off at 1.
 _SCALE, _DISTANCE, _OVERLAP, _LOCATION = 0.15, 0.1, 0.05, 0.2
 _SCALE_RANGE, _DISTANCE_RANGE, _LOCATION_RANGE = 1.0, 0.4, 0.6
-# The unary terms.
-_OBJECTNESS, _ON_PERSON, _FAR, _LARGE = 0.4, 0.3, 0.5, 0.4
-_TRUNK, _REACH, _USUAL_SIZE = 0.25, 0.6, 0.3  # of the person's diagonal
 _NEVER = 1e3  # the cost of a label that only fills a row
 
 
@@ -23,7 +20,7 @@ class Candidates:
 
     appearances: np.ndarray  # centred, and of unit length
     relations: np.ndarray
-    objectness: np.ndarray
+    costs: np.ndarray  # of each on its own
     nobody: bool
     group: Hashable
 
@@ -37,10 +34,10 @@ class Energy:
         negatives: Sequence[Candidates],
         random: np.random.Generator,
     ) -> None:
-        labels = max(len(clip.objectness) for clip in clips)
+        labels = max(len(clip.costs) for clip in clips)
         self._unary = np.full((len(clips), labels), _NEVER, np.float32)
         for row, clip in zip(self._unary, clips, strict=True):
-            row[: len(clip.objectness)] = _unary(clip, negatives)
+            row[: len(clip.costs)] = _unary(clip, negatives)
         self._edges = _edges([clip.group for clip in clips], random)
         self._pairwise = np.zeros((len(self._edges), labels, labels), np.float32)
         for costs, (one, other) in zip(self._pairwise, self._edges, strict=True):
@@ -65,15 +62,9 @@ def _edges(groups: Sequence[Hashable], random: np.random.Generator) -> np.ndarra
 
 
 def _unary(clip: Candidates, negatives: Sequence[Candidates]) -> np.ndarray:
-    costs = -_OBJECTNESS * clip.objectness
-    if not clip.nobody:
-        x, y, size, overlap = clip.relations.T
-        costs += _ON_PERSON * overlap * (1 - np.minimum(abs(x) / _TRUNK, 1))
-        costs += _FAR * (np.hypot(x, y) - _REACH).clip(0, 1)
-        costs += _LARGE * (size - np.log(_USUAL_SIZE)).clip(0, 1)
     # Heads and shoes recur too, but they do so in every class.
     nearest = [_pairwise(clip, negative).min(axis=1) for negative in negatives]
-    return costs - np.mean(nearest, axis=0) if nearest else costs
+    return clip.costs - np.mean(nearest, axis=0) if nearest else clip.costs
 
 
 def _pairwise(these: Candidates, those: Candidates) -> np.ndarray:

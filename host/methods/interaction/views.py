@@ -4,20 +4,25 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from fractions import Fraction
 from functools import cached_property
+from typing import ClassVar
 
 import numpy as np
 
 from eded.host.encoding.norms import l2_normalised
 from eded.host.features import Run
 from eded.host.features.boxes import centres, intersection_area
-from eded.host.features.pairs.extractor import SIZES, Pairs
-from eded.host.features.people.shots import People
+from eded.host.features.pairs.extractor import Pairs
+from eded.host.features.pairs.looks import BANDS, TRACK_SIZE
+from eded.host.features.pairs.objectness import COLOURS
+from eded.host.features.people.encoder import WIDTH
 from eded.host.features.prepared import PreparedClip
 
-APPEARANCE_SIZE = SIZES["looks"] + SIZES["colours"]
-
-_COLOUR = 0.5  # its length in an appearance, beside that of the detector's map
+_MIDDLE, _COARSE = 1024, 2048  # channels of the detector's maps
 _WITHIN, _WHOLE_RATIOS, _PART = 0.9, (2, 8), 0.5
+# The costs of a tube or a window.
+_OBJECTNESS, _ON_PERSON, _FAR, _LARGE = 0.4, 0.3, 0.5, 0.4
+_TRUNK, _REACH, _USUAL_SIZE = 0.25, 0.6, 0.3  # of the person's diagonal
+_REGION_ON_PERSON = 0.15
 RELATION_SIZE, INTERACTION_SIZE = 4, 11
 
 _DIRECTIONS = np.array([(1, 0), (0, 1), (-1, 0), (0, -1)], np.float32)
@@ -33,7 +38,7 @@ class Pair:
     person: np.ndarray  # the whole picture if `nobody`
     object: np.ndarray
     nobody: bool
-    is_tube: bool  # whether motion segmentation proposed it, rather than a sliding window
+    is_tube: bool  # whether motion segmentation proposed it, rather than a region or a window
     appearance: np.ndarray = field(repr=False)
     relation: np.ndarray = field(repr=False)
     interaction: np.ndarray | None = field(repr=False)
@@ -45,6 +50,14 @@ class View:
 
     run: Run  # of `Pairs`
 
+    sizes: ClassVar = {
+        "appearance": _MIDDLE + COLOURS,
+        "scene": _COARSE,
+        "pose": BANDS * _COARSE,
+        "track": TRACK_SIZE,
+    }
+    _colour: ClassVar = 0.5  # its length in an appearance, beside that of the looks
+
     @property
     def is_still(self) -> bool:
         return "track" not in self.run
@@ -52,6 +65,10 @@ class View:
     @property
     def nobody(self) -> bool:
         return bool(self.run["nobody"])
+
+    @property
+    def is_tube(self) -> np.ndarray:
+        return self.run.get("is_tube", np.zeros(len(self.run["objects"]), bool))
 
     @cached_property
     def people(self) -> np.ndarray:
@@ -79,10 +96,26 @@ class View:
         around = within & (ratios > _WHOLE_RATIOS[0]) & (ratios < _WHOLE_RATIOS[1])
         return scores - _PART * (around * scores).max(axis=1)
 
+    @property
+    def _on_person(self) -> np.ndarray:
+        """From 0 to 1: how squarely each lies on its person's head or trunk."""
+        x, _, _, overlap = self.relations.T
+        return overlap * (1 - np.minimum(abs(x) / _TRUNK, 1)) * (not self.nobody)
+
+    @cached_property
+    def costs(self) -> np.ndarray:
+        """Of taking each for the object, before it is compared with other clips."""
+        costs = _ON_PERSON * self._on_person - _OBJECTNESS * self.objectness
+        if not self.nobody:
+            x, y, size, _ = self.relations.T
+            costs += _FAR * (np.hypot(x, y) - _REACH).clip(0, 1)
+            costs += _LARGE * (size - np.log(_USUAL_SIZE)).clip(0, 1)
+        return costs
+
     @cached_property
     def appearances(self) -> np.ndarray:
         looks, colours = l2_normalised(self.run["looks"]), l2_normalised(self.run["colours"])
-        return np.hstack([looks, _COLOUR * colours])
+        return np.hstack([looks, self._colour * colours])
 
     def pair(self, candidate: int) -> Pair:
         """It holds copies, so that the other candidates can be freed."""
@@ -91,7 +124,7 @@ class View:
             self.people[candidate].copy(),
             self.run["objects"][candidate].copy(),
             self.nobody,
-            bool(self.run["is_tube"][candidate]),
+            bool(self.is_tube[candidate]),
             self.appearances[candidate].copy(),
             self.relations[candidate].copy(),
             None if self.is_still else self.interactions[candidate].copy(),
@@ -105,8 +138,37 @@ class View:
         return cues
 
 
-def views_of(clip: PreparedClip, people: People, rate: Fraction) -> Iterator[View]:
-    return map(View, clip.runs(Pairs(people), rate))
+class RegionView(View):
+    """The candidates are regions, and the encoder describes the scene and the pose too."""
+
+    sizes: ClassVar = View.sizes | {
+        "appearance": WIDTH + COLOURS,
+        "scene": _COARSE + WIDTH,
+        "pose": BANDS * (_COARSE + WIDTH),
+    }
+    _colour: ClassVar = 0.8
+
+    @cached_property
+    def objectness(self) -> np.ndarray:
+        return self.run["objectness"]
+
+    @cached_property
+    def costs(self) -> np.ndarray:
+        return _REGION_ON_PERSON * self._on_person - self.run["prior"]
+
+    def descriptors(self) -> dict[str, np.ndarray]:
+        cues = super().descriptors()
+        for name in ("scene", "pose"):
+            cues[name] = np.r_[cues[name], l2_normalised(self.run[f"encoded_{name}"])]
+        return cues
+
+
+def view_type(extractor: Pairs) -> type[View]:
+    return RegionView if extractor.regions else View
+
+
+def views_of(clip: PreparedClip, extractor: Pairs, rate: Fraction) -> Iterator[View]:
+    return map(view_type(extractor), clip.runs(extractor, rate))
 
 
 def relations(objects: np.ndarray, people: np.ndarray) -> np.ndarray:
