@@ -1,37 +1,40 @@
 """The figures of docs/interaction.md."""
 
 import argparse
-import os
+import csv
 import tempfile
 import time
 import warnings
-from collections import Counter
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
 from fractions import Fraction
 from pathlib import Path
 
 import cv2
 import numpy as np
+from sklearn.base import clone
 from sklearn.model_selection import GroupKFold
 
 import eded
 from benchmarks import interaction_scenes
-from benchmarks.data import data_folder
+from benchmarks.data import FOLDS, data_folder
 from eded.host.dataset import Dataset, scan
-from eded.host.evaluation import evaluate, fit_fold
+from eded.host.evaluation import fit_fold
 from eded.host.features.boxes import box_iou
-from eded.host.features.people.detector import load_detector
-from eded.host.features.people.shots import People
-from eded.host.learning.svm import LinearSvm
 from eded.host.methods.interaction.recognizer import Chosen
-from eded.host.video import read_frames, timed_frames
+from eded.host.runtime.cache import scratch_cache
+from eded.host.video import read_frames
 
 OBJECT_CLASSES = (
     *("brush_hair", "catch", "golf", "kick_ball"),
     *("pour", "shoot_bow", "shoot_gun", "swing_baseball"),
 )
-RATE, FOLDS = Fraction(30), 5
-SEEDS = (1, 2, 3)  # of the synthetic scenes; the settings were chosen on another
+OBJECT_CUES, OTHER_CUES = ("object", "relation", "interaction"), ("scene", "pose", "track")
+RATE = Fraction(25)  # J-HMDB's
+# Model-labelled, in one frame near the middle of each clip, unless that frame hides the brush,
+# ball, club, bottle, bow, gun or bat. A ball to be struck and a glass being filled count too.
+BOXES = Path(__file__).with_name("interaction_boxes.csv")
+HIT = 0.3  # overlap; the boxes are rough, and many are thin or a dozen pixels wide
 
 
 def object_clips(data: Path) -> Dataset:
@@ -46,138 +49,124 @@ def middle_frame(clip: Path) -> eded.Still:
 
 
 def chosen_overlap(chosen: Chosen, truth: np.ndarray) -> float:
-    """With the true object, as a mean over the frames."""
+    """With a synthetic scene's true object, as a mean over the frames."""
     frames = np.rint(chosen.pair.times * float(interaction_scenes.RATE)).astype(int)
     return float(box_iou(chosen.pair.object, truth[frames]).mean())
 
 
-def each_cue(clips: Sequence, data: Dataset) -> None:
-    method, right = eded.InteractionRecognizer(rate=RATE, jobs=1), Counter[str]()
-    prepared = method.prepare(clips)
-    for kept, held in GroupKFold(FOLDS).split(data.labels, groups=data.groups):
-        fold = fit_fold(method, prepared, data.labels, kept)
+def marked_boxes() -> dict[str, np.ndarray]:
+    """By class and file stem: [object, seconds x y width height]."""
+    marked = defaultdict(list)
+    with BOXES.open(newline="") as file:
+        for row in csv.DictReader(file):
+            marked[row["clip"]].append([row[n] for n in ("seconds", "x", "y", "width", "height")])
+    return {clip: np.array(rows, float) for clip, rows in marked.items()}
+
+
+def marked_overlaps(chosen: Sequence[Chosen]) -> dict[str, np.ndarray]:
+    """By class, how well each marked clip's chosen box overlaps its best marked one."""
+    marked, overlaps = marked_boxes(), defaultdict(list)
+    for each in chosen:
+        if (rows := marked.get(f"{each.label}/{each.clip.stem}")) is not None:
+            box = np.array([np.interp(rows[0, 0], each.pair.times, v) for v in each.pair.object.T])
+            overlaps[each.label].append(box_iou(box, rows[:, 1:]).max())
+    return {label: np.array(values) for label, values in overlaps.items()}
+
+
+def votes(method: eded.InteractionRecognizer, clips: Sequence, data: Dataset) -> dict[str, float]:
+    """The share of held-out clips that each cue gets right, and that their sum does."""
+    right = defaultdict[str, float](float)
+    for kept, held in GroupKFold(FOLDS["jhmdb"]).split(data.labels, groups=data.groups):
+        fold = fit_fold(method, clips, data.labels, kept)
         for index in held:
-            votes = fold.cue_scores(prepared[index])
-            without = sum(votes.get(cue, 0) for cue in ("scene", "pose", "track"))
-            votes |= {"without objects": without, "all": sum(votes.values())}
-            for cue, own in votes.items():
-                right[cue] += fold.classes_[own.argmax()] == data.labels[index]
-    print(", ".join(f"{cue} {count / len(clips):.1%}" for cue, count in right.items()))
+            own = fold.cue_scores(clips[index])
+            for cue, scores in {**own, "sum": sum(own.values())}.items():
+                right[cue] += (fold.classes_[scores.argmax()] == data.labels[index]) / len(clips)
+    return right
 
 
-def gist(picture: np.ndarray) -> np.ndarray:
-    """Oliva and Torralba's: Gabor energy at 4 scales and 8 orientations, in 4×4 cells."""
-    grey = np.log1p(cv2.resize(picture, (64, 64), interpolation=cv2.INTER_AREA).mean(axis=2))
-    grey -= cv2.GaussianBlur(grey, (0, 0), 4)
-    grey /= 0.2 + np.sqrt(cv2.GaussianBlur(grey**2, (0, 0), 4))
-    waves = np.add.outer(1j * np.fft.fftfreq(64), np.fft.fftfreq(64))
-    radii = abs(waves) / (0.3 / 1.85 ** np.arange(4))[:, None, None, None]
-    angles = np.angle(waves * np.exp(1j * np.pi * np.arange(8) / 8)[:, None, None])
-    energy = abs(
-        np.fft.ifft2(np.fft.fft2(grey) * np.exp(-3.5 * (radii - 1) ** 2 - 6.3 * angles**2))
-    )
-    cells = np.sqrt(energy.reshape(-1, 4, 16, 4, 16).mean(axis=(2, 4))).ravel()
-    return (cells / np.linalg.norm(cells)).astype(np.float32)
+Methods = Sequence[eded.InteractionRecognizer]  # one for each seed
 
 
-def stills(data: Path, scratch: Path) -> None:
+def compare(methods: Methods, clips: Sequence, data: Dataset) -> Iterator[str]:
+    """Each choice of cues is trained on its own. The seed affects only those of objects."""
+    clips = methods[0].prepare(clips)
+    others = votes(clone(methods[0]).set_params(cues=OTHER_CUES), clips, data)
+    yield f"without objects {others['sum']:.1%}"
+    for name, cues in (("objects alone", OBJECT_CUES), ("all", OBJECT_CUES + OTHER_CUES)):
+        found = [votes(clone(each).set_params(cues=cues), clips, data) for each in methods]
+        means = (f"{cue} {np.mean([each[cue] for each in found]):.1%}" for cue in found[0])
+        yield f"{name}: {', '.join(means)}; by seed {[round(100 * f['sum'], 1) for f in found]}"
+
+
+def videos(methods: Methods, data: Path, _: Path) -> Iterator[str]:
     clips = object_clips(data)
-    pictures = list(map(middle_frame, clips.clips))
+    return compare(methods, clips.clips, clips)
+
+
+def stills(methods: Methods, data: Path, scratch: Path) -> Iterator[str]:
+    clips = object_clips(data)
     files = [scratch / f"{clip.stem}_{n}.png" for n, clip in enumerate(clips.clips)]
-    for file, still in zip(files, pictures, strict=True):
+    for file, still in zip(files, map(middle_frame, clips.clips), strict=True):
         cv2.imwrite(str(file), still.image[..., ::-1])
-    each_cue(files, clips)
-    chosen = eded.InteractionRecognizer(rate=RATE, jobs=1).fit(files, clips.labels).chosen_
-    boxes = (each.pair.person[0].astype(int) for each in chosen)
-    wholes = [still.image for still in pictures]
-    people = [p[y : y + h, x : x + w] for p, (x, y, w, h) in zip(wholes, boxes, strict=True)]
-    targets = np.unique(clips.labels, return_inverse=True)[1]
-    for name, crops in (("scene", wholes), ("pose", people)):
-        vectors, right = np.array(list(map(gist, crops))), 0
-        for kept, held in GroupKFold(FOLDS).split(targets, groups=clips.groups):
-            margins = LinearSvm.fit(vectors[kept], targets[kept]).margins(vectors[held])
-            right += np.sum(margins.argmax(axis=1) == targets[held])
-        print(f"{name} from GIST {right / len(targets):.1%}")
+    return compare(methods, files, clips)
 
 
-def videos(data: Path, _: Path) -> None:
+def boxes(methods: Methods, data: Path, _: Path) -> Iterator[str]:
     clips = object_clips(data)
-    each_cue(clips.clips, clips)
-
-
-def all_classes(data: Path, _: Path) -> None:
-    clips = scan(data / "jhmdb")
-    each_cue(clips.clips, clips)
-
-
-def fusion(data: Path, _: Path) -> None:
-    for name, method in (
-        ("trajectories", eded.TrajectoryRecognizer(jobs=1)),
-        ("fusion", eded.FusionRecognizer(methods=["interaction", "trajectories"], jobs=1)),
-    ):
-        result = evaluate(method, object_clips(data), by_group=True, folds=FOLDS)
-        print(f"{name} {result.accuracy:.1%}")
-
-
-def synthetic(data: Path, scratch: Path) -> None:
-    for seed in SEEDS:
-        made = {}
-        for kind, each, frames in (("windows", 20, 1), ("tubes", 10, interaction_scenes.FRAMES)):
-            scenes = interaction_scenes.scenes(data, each, frames, seed)
-            made[kind] = [(s.save(scratch / kind / str(seed)), s.label, s.thing) for s in scenes]
-            files, labels, truths = zip(*made[kind], strict=True)
-            model = eded.InteractionRecognizer(jobs=1).fit(files, labels)
-            hits = np.array(list(map(chosen_overlap, model.chosen_, truths))) >= 0.5
-            nobody = sum(each.pair.nobody for each in model.chosen_)
-            print(f"seed {seed}: {kind} {hits.sum()} of {len(hits)}; nobody found in {nobody}")
-        files, labels, truths = zip(*made["windows"], strict=True)
-        best = [model.find_objects(still)[0] for still in model.prepare(files)]
-        hits = [
-            found.label == label and box_iou(np.array(found.box), truth[0]) >= 0.5
-            for found, label, truth in zip(best, labels, truths, strict=True)
-        ]
-        print(f"seed {seed}: the tubes' detector on stills {sum(hits)} of {len(hits)}")
-
-
-def speed(data: Path, scratch: Path) -> None:
-    """From an empty cache. The rest includes all decoding."""
-    clips, people = object_clips(data), People()
-    files, labels = clips.clips[::5], clips.labels[::5]
-    eded.InteractionRecognizer(jobs=1).fit(files[::8], labels[::8]).predict(files[:1])
-    os.environ["EDED_CACHE"] = str(scratch)
-    load_detector()
-    for name, inputs in (("stills", list(map(middle_frame, files))), ("videos", files)):
-        detector = 0.0
-        for clip in inputs:
-            for shot in people.shots(timed_frames(clip, RATE, colour=True), RATE):
-                start = time.process_time()
-                people.of_shot(shot)
-                detector += time.process_time() - start
-        start = time.process_time()
-        model = eded.InteractionRecognizer(rate=RATE, jobs=1).fit(inputs, labels)
-        trained = time.process_time()
-        model.predict(inputs)
-        totals = np.array([detector, trained - start, time.process_time() - trained])
-        detector, training, predicting = 1000 * totals / len(inputs)
-        print(
-            f"{name}, ms each: detector {detector:.0f}; the rest {training - detector:.0f} "
-            f"to train and {predicting - detector:.0f} to predict"
+    prepared = methods[0].prepare(clips.clips)
+    found = [marked_overlaps(each.fit(prepared, clips.labels).chosen_) for each in methods]
+    for label in OBJECT_CLASSES:
+        overlaps = np.array([each[label] for each in found])
+        yield (
+            f"{label}: {np.mean(overlaps >= HIT):.0%} of {overlaps.shape[1]} clips, by seed "
+            f"{np.sum(overlaps >= HIT, axis=1)}; {np.mean(overlaps >= 0.5):.0%} overlap by a half"
         )
 
 
+def synthetic(methods: Methods, data: Path, scratch: Path) -> Iterator[str]:
+    """Each seed draws other objects. A hit overlaps the true one by a half."""
+    for method in methods:
+        for kind, each, frames in (("stills", 20, 1), ("videos", 10, interaction_scenes.FRAMES)):
+            scenes = interaction_scenes.scenes(data, each, frames, method.seed + 2)
+            made = [(s.save(scratch / kind / str(method.seed)), s.label, s.thing) for s in scenes]
+            files, labels, truths = zip(*made, strict=True)
+            chosen = method.fit(files, labels).chosen_
+            hits = np.array(list(map(chosen_overlap, chosen, truths))) >= 0.5
+            yield f"seed {method.seed}: chosen in {hits.sum()} of {len(hits)} {kind}"
+
+
+def speed(methods: Methods, data: Path, _: Path) -> Iterator[str]:
+    """From an empty cache, once the networks are built."""
+    clips = object_clips(data)
+    files, labels = clips.clips[::16], clips.labels[::16]
+    model = methods[0].fit(files, labels)
+    with scratch_cache():
+        model.predict(files[:1])
+    for name, inputs in (("still", list(map(middle_frame, files))), ("clip", files)):
+        with scratch_cache():
+            start = time.process_time()
+            model.predict(inputs)
+        yield f"{1000 * (time.process_time() - start) / len(inputs):.0f} CPU-ms to label a {name}"
+
+
 def main() -> None:
-    parts = {
-        part.__name__: part for part in (stills, videos, fusion, all_classes, synthetic, speed)
-    }
+    parts = {part.__name__: part for part in (boxes, videos, stills, synthetic, speed)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--part", choices=parts, help="only this one")
-    data, only = data_folder(parser), parser.parse_args().part
+    parser.add_argument("--candidates", default=eded.InteractionRecognizer().candidates)
+    parser.add_argument("--seeds", type=int, default=3)
+    data, options = data_folder(parser), parser.parse_args()
     cv2.setNumThreads(1)
     warnings.simplefilter("ignore", eded.EdedWarning)
-    for name in [only] if only else parts:
-        print(f"{name}:")
+    methods = [
+        eded.InteractionRecognizer(rate=RATE, candidates=options.candidates, seed=seed)
+        for seed in range(options.seeds)
+    ]
+    for name in [options.part] if options.part else parts:
         with tempfile.TemporaryDirectory() as scratch:
-            parts[name](data, Path(scratch))
+            for line in parts[name](methods, data, Path(scratch)):
+                print(f"{name}: {line}", flush=True)
 
 
 if __name__ == "__main__":

@@ -35,7 +35,7 @@ class _Clip:
 
     def candidates(self, mean: np.ndarray) -> Candidates:
         return Candidates(
-            l2_normalised(self.appearances - mean),
+            l2_normalised((self.appearances - mean) * self.places[0][0].emphasis),
             np.array([view.relations[n] for view, n in self.places]),
             np.array([view.costs[n] for view, n in self.places]),
             self.places[0][0].nobody,
@@ -74,7 +74,7 @@ class Learner:
         chosen, *others = self._choose([np.arange(len(targets)), *(kept for kept, _ in splits)])
         described = {}
         for (kept, held), pairs in zip(splits, others, strict=True):
-            objects = self._background.objects(pairs, targets[kept])
+            objects = self._background.objects(pairs, targets[kept], training.groups[kept])
             baselines = self._baselines(objects)
             for index in held.tolist():
                 found = cue_vectors((view, objects.match(view)) for view in self._views(index))
@@ -87,7 +87,7 @@ class Learner:
         }
         if not whole:
             raise EdedError(f"cues: {' and '.join(cues)} need a video of every class; add others")
-        objects = self._background.objects(chosen, targets)
+        objects = self._background.objects(chosen, targets, training.groups)
         baselines = self._baselines(objects)
         scores = np.array([described[n]["object"] for n in sorted(described)])
         model = InteractionModel(

@@ -7,10 +7,12 @@ import numpy as np
 from scipy.linalg import cho_factor, cho_solve
 
 from eded.host.archive import check_array
+from eded.host.encoding.norms import l1_normalised
 from eded.host.methods.interaction.views import (
     INTERACTION_SIZE,
     RELATION_SIZE,
     Pair,
+    RegionView,
     View,
 )
 
@@ -74,7 +76,7 @@ class Objects:
         return "object", "relation", *(["interaction"] if self.interactions else [])
 
     def scores(self, view: View) -> np.ndarray:
-        """[candidate, class], by looks alone."""
+        """[candidate, class], by looks and objectness alone."""
         linear = view.appearances @ self.weights.T + self.bias
         return linear + _OBJECTNESS * view.objectness[:, None]
 
@@ -84,10 +86,17 @@ class Objects:
             "object": self.scores(view),
             "relation": self.relations.logs(view.relations, RELATION_WIDTHS, classes),
         }
-        best = (evidence["object"] + (0 if view.nobody else evidence["relation"])).argmax(axis=0)
+        joint = evidence["object"] + (0 if view.nobody else evidence["relation"])
+        best = joint.argmax(axis=0)
         if self.interactions and not view.is_still:
             moves = self.interactions.logs(view.interactions, _INTERACTION_WIDTH, classes)
             evidence["interaction"] = moves
+        if isinstance(view, RegionView):
+            # Each class would find something in its object's usual place, which says nothing. So
+            # all classes judge the place and the motion of the one likeliest object.
+            likeliest = joint.max(axis=1).argmax()
+            cues = {cue: each[likeliest] for cue, each in evidence.items()}
+            return ObjectMatches(best, cues | {"object": evidence["object"].max(axis=0)})
         cues = {cue: each[best, range(classes)] for cue, each in evidence.items()}
         return ObjectMatches(best, cues)
 
@@ -104,10 +113,15 @@ class Background:
         identity = np.eye(len(self.mean), dtype=np.float32)
         self._factor = cho_factor(self._covariance + ridge * identity)
 
-    def objects(self, chosen: Sequence[Pair], targets: np.ndarray) -> Objects:
-        """Every class must have a pair."""
+    def objects(self, chosen: Sequence[Pair], targets: np.ndarray, groups: np.ndarray) -> Objects:
+        """Every class must have a pair. Each group counts the same in a detector."""
         targets, looks = targets.astype(np.int32), np.array([pair.appearance for pair in chosen])
-        means = np.array([looks[targets == target].mean(axis=0) for target in np.unique(targets)])
+        _, sets, sizes = np.unique(
+            [targets, groups], axis=1, return_inverse=True, return_counts=True
+        )
+        means = (
+            l1_normalised((np.unique(targets)[:, None] == targets) / sizes[sets.ravel()]) @ looks
+        )
         weights = cho_solve(self._factor, (means - self.mean).T, check_finite=False).T
         variances = (weights @ self._covariance * weights).sum(axis=1, keepdims=True)
         weights = np.ascontiguousarray(weights / np.sqrt(variances.clip(0) + np.float32(_FEW)))

@@ -71,7 +71,7 @@ class InteractionRecognizer(Options, ClipClassifier[InteractionModel]):
             return self._fitted().margins(self._vectors(self._checked(clip)))
 
     def find_objects(self, image: AnyClip) -> list[FoundObject]:
-        """Each class's object where it is likeliest in a still, best first. People play no part."""
+        """Each class's object where it is likeliest in a still, best first. It needs no person."""
         if not (still := self._checked(image)).is_still:
             raise EdedError(f"{still.info.name}: not a still; use `detect` for video")
         return self._objects_in(self._view_of(still))

@@ -1,6 +1,6 @@
 """Choosing one candidate in each clip of a class, so that the chosen resemble each other."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -22,7 +22,7 @@ class Candidates:
     relations: np.ndarray
     costs: np.ndarray  # of each on its own
     nobody: bool
-    group: Hashable
+    group: int
 
 
 class Energy:
@@ -38,20 +38,28 @@ class Energy:
         self._unary = np.full((len(clips), labels), _NEVER, np.float32)
         for row, clip in zip(self._unary, clips, strict=True):
             row[: len(clip.costs)] = _unary(clip, negatives)
-        self._edges = _edges([clip.group for clip in clips], random)
+        self._groups = np.array([clip.group for clip in clips])
+        self._edges = _edges(self._groups, random)
         self._pairwise = np.zeros((len(self._edges), labels, labels), np.float32)
         for costs, (one, other) in zip(self._pairwise, self._edges, strict=True):
             block = _pairwise(clips[one], clips[other])
             costs[: block.shape[0], : block.shape[1]] = block
 
     def lowest(self, clips: np.ndarray) -> np.ndarray:
-        """The candidates of these clips, numbered in order, as if there were no others."""
+        """The candidates of these clips, numbered in order, as if there were no others.
+
+        Each group counts the same, or one that was filmed many times would impose its backdrop.
+        """
         kept = np.isin(self._edges, clips).all(axis=1)
-        edges, weight = np.searchsorted(clips, self._edges[kept]), len(clips) / max(1, kept.sum())
-        return minimise(self._unary[clips], edges, self._pairwise[kept] * float(weight)).labels
+        edges, groups = np.searchsorted(clips, self._edges[kept]), self._groups[clips]
+        weights = 1 / np.bincount(groups)[groups][edges].prod(axis=1)
+        shares = np.bincount(edges.ravel(), weights.repeat(2) / 2, len(clips))
+        unary = self._unary[clips] * np.where(shares > 0, shares, 1)[:, None]
+        pairwise = self._pairwise[kept] * weights.astype(np.float32)[:, None, None]
+        return minimise(unary, edges, pairwise).labels
 
 
-def _edges(groups: Sequence[Hashable], random: np.random.Generator) -> np.ndarray:
+def _edges(groups: np.ndarray, random: np.random.Generator) -> np.ndarray:
     """Clips of one group share their background, so they are compared only if all are of one."""
     pairs = set()
     for one, group in enumerate(groups):

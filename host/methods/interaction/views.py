@@ -56,6 +56,7 @@ class View:
         "pose": BANDS * _COARSE,
         "track": TRACK_SIZE,
     }
+    emphasis: ClassVar[np.ndarray | float] = 1.0  # on an appearance, when clips are compared
     _colour: ClassVar = 0.5  # its length in an appearance, beside that of the looks
 
     @property
@@ -146,7 +147,9 @@ class RegionView(View):
         "scene": _COARSE + WIDTH,
         "pose": BANDS * (_COARSE + WIDTH),
     }
-    _colour: ClassVar = 0.8
+    # Colour tells one toy from another, but would teach a detector that golf is green.
+    emphasis: ClassVar = np.repeat(np.array([1, 4], np.float32), [WIDTH, COLOURS])
+    _colour: ClassVar = 0.2
 
     @cached_property
     def objectness(self) -> np.ndarray:

@@ -9,12 +9,14 @@ from hypothesis import strategies as st
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
+from eded.host.features.pairs.linking import linked
 from eded.host.features.pairs.looks import TRACK_SIZE, hog_3d, pooled
 from eded.host.features.pairs.objectness import Objectness
 from eded.host.features.pairs.segments import segment
 from eded.host.features.pairs.tracks import person_tracks
 from eded.host.features.people.shots import shots
 from eded.host.features.trajectories.frame_pairs import FramePair
+from eded.host.methods.interaction.selection import Candidates, Energy
 from eded.host.methods.interaction.trws import minimise
 from eded.host.methods.interaction.views import interactions, nearest_people, relations
 from tests.host.methods.interaction.made import overlap, scene
@@ -88,6 +90,27 @@ def test_detections_keep_two_people_apart_where_the_flow_has_lost_one():
     people = {"boxes": boxes, "scores": np.ones(6), "keys": np.arange(6) // 2}
     runner, bystander = person_tracks(people, np.array([0, 4, 8]), pairs)
     assert np.allclose(runner[:, 0], np.linspace(0, 70, 9)) and (bystander[:, 0] == 240).all()
+
+
+def test_linking_follows_by_its_looks_a_growing_ball_that_the_flow_has_lost():
+    keys, looks = np.array([0, 4, 8]), np.eye(2, dtype=np.float32)
+    ball = np.array([(20 * n, 50, 10 + n, 10 + n) for n in range(9)], np.float32)
+    boxes = np.array([(ball[key], (5, 50, 10, 10)) for key in keys], np.float32)
+    regions = [{"boxes": each, "looks": looks, "prior": np.array([0.2, 0.1])} for each in boxes]
+    found = linked(regions, keys, boxes.reshape(-1, 1, 4).repeat(9, axis=1), 100)
+    assert np.allclose(found["objects"], [ball, [(5, 50, 10, 10)] * 9])
+    assert np.allclose(found["looks"], looks)
+
+
+def test_a_scene_that_was_filmed_many_times_does_not_impose_its_backdrop():
+    """All show the object. Two scenes of many clips also share a backdrop, which looks likelier."""
+    groups, (thing, shared, *own) = [0] * 12 + [1] * 12 + [2, 3, 4], np.eye(7, dtype=np.float32)
+    looks = [np.array([thing, shared if group < 2 else own[group]]) for group in groups]
+    clips = [
+        Candidates(each, np.zeros((2, 4)), np.array([0, -0.5]), True, group)
+        for each, group in zip(looks, groups, strict=True)
+    ]
+    assert not Energy(clips, [], np.random.default_rng(0)).lowest(np.arange(len(clips))).any()
 
 
 def test_pooling_is_the_mean_of_the_pixels_in_a_box():

@@ -1,5 +1,6 @@
 import json
 import re
+from dataclasses import replace
 from pathlib import Path
 
 import cv2
@@ -8,20 +9,14 @@ import pytest
 from PIL import Image
 
 import eded
-from eded.host.archive import Archive, read_archive, write_archive
+from eded.host.archive import read_archive, write_archive
 from eded.host.dataset import scan
 from tests.host.commands.running import assert_fails, records, run
 from tests.host.methods.interaction.made import CLASSES, overlap, portrait, scene
 
-PINNED = Path(__file__).with_name("format-1.eded")
-PINNED_VOTES = {
-    "scene": 0.01,
-    "pose": 0.99,
-    "object": 0.04,
-    "relation": 0.26,
-    "interaction": 0.27,
-    "track": -0.06,
-}
+PINNED = {version: Path(__file__).with_name(f"format-{version}.eded") for version in (1, 3)}
+CUES = ("scene", "pose", "object", "relation", "interaction", "track")
+PINNED_VOTES = {1: (0.01, 0.99, 0.04, 0.26, 0.27, -0.06), 3: (0, 0, 0, 0, 0, 0)}
 
 
 def detected(model, picture, path, **saving):
@@ -149,19 +144,29 @@ def test_cues_of_video_cannot_be_learned_from_stills(stills, tmp_path):
     assert_fails(result, ("cues", "video of every class"))
 
 
-def test_a_model_of_format_1_predicts_as_it_did():
-    model, clip = eded.load(PINNED), scene("high", 9, 16).frames[..., 1]
+@pytest.mark.parametrize("version", PINNED)
+def test_a_pinned_model_predicts_as_it_did(version):
+    model, clip = eded.load(PINNED[version]), scene("high", 9, 16).frames[..., 1]
     votes = {cue: own[0] - own[1] for cue, own in model.cue_scores(clip).items()}
-    assert votes == pytest.approx(PINNED_VOTES, abs=0.15)
+    assert votes == pytest.approx(dict(zip(CUES, PINNED_VOTES[version], strict=True)), abs=0.15)
     (event,) = model.detect(eded.Still(scene("low", 9).frames[0]))
     assert event.label == "low"
     assert overlap(event.object_box, scene("low", 9).thing[0]) > 0.5
 
 
-def test_any_array_of_the_wrong_shape_is_refused(tmp_path):
-    whole = read_archive(PINNED)
+def test_a_model_cannot_claim_the_other_kind_of_candidate(tmp_path):
+    whole = read_archive(PINNED[3])
+    whole.settings["learned"]["regions"] = False
+    write_archive(path := tmp_path / "m.eded", whole)
+    with pytest.raises(eded.EdedError, match="damaged"):
+        eded.load(path)
+
+
+@pytest.mark.parametrize("version", PINNED)
+def test_any_array_of_the_wrong_shape_is_refused(tmp_path, version):
+    whole = read_archive(PINNED[version])
     for name, array in whole.arrays.items():
         arrays = {**whole.arrays, name: array[..., 1:]}
-        write_archive(path := tmp_path / "m.eded", Archive(whole.method, whole.settings, arrays))
+        write_archive(path := tmp_path / "m.eded", replace(whole, arrays=arrays))
         with pytest.raises(eded.EdedError, match="damaged"):
             eded.load(path)

@@ -13,12 +13,14 @@ from tests.host.methods.interaction.made import overlap, scene
 RATE = Fraction(25)
 
 
-def test_training_chooses_the_tube_of_each_videos_object(videos):
+@pytest.mark.parametrize("candidates", ["regions", "tubes"])
+def test_training_chooses_the_track_of_each_videos_object(videos, candidates):
     data = scan(videos)
-    model = eded.InteractionRecognizer().fit(data.clips, data.labels)
+    model = eded.InteractionRecognizer(candidates=candidates).fit(data.clips, data.labels)
     for chosen in model.chosen_:
         truth = scene(chosen.label, int(chosen.clip.name[1]), 16).thing
-        assert chosen.pair.is_tube and chosen_overlap(chosen, truth) > 0.5
+        assert chosen.pair.is_tube == (candidates == "tubes")
+        assert chosen_overlap(chosen, truth) > 0.5
 
 
 def test_detect_follows_both_boxes_through_a_long_video(videos, tmp_path):
