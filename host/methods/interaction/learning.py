@@ -20,7 +20,7 @@ from eded.host.runtime.streams import occurrences, thinned
 
 _SHOTS = 3  # of a long clip, from which its object is chosen
 _CANDIDATES = 64  # candidates a clip
-_BACKGROUND_CLIPS, _NEGATIVES = 48, 12
+_BASELINE_CLIPS, _BACKGROUND_CLIPS, _NEGATIVES = 160, 48, 12
 _LEAST_LEAD = 1.0
 _BATCH = 100  # clips whose objects are chosen together, which bounds the memory
 
@@ -53,15 +53,16 @@ class Learner:
         # The classes take turns, so that the sample holds negatives for each.
         shuffled = self._random.permutation(len(targets))
         turns = list(occurrences(targets[shuffled]))
-        drawn = shuffled[np.argsort(turns, kind="stable")[:_BACKGROUND_CLIPS]]
+        drawn = shuffled[np.argsort(turns, kind="stable")[:_BASELINE_CLIPS]]
         sample = [self._clip(index) for index in drawn]
         self._sample = [
             (targets[n], clip.places[0][0]) for n, clip in zip(drawn, sample, strict=True)
         ]
-        self._background = Background(np.concatenate([v.appearances for _, v in self._sample]))
+        first = [view.appearances for _, view in self._sample[:_BACKGROUND_CLIPS]]
+        self._background = Background(np.concatenate(first))
         self._negatives = {
             index: clip.candidates(self._background.mean)
-            for index, clip in zip(drawn, sample, strict=True)
+            for index, clip in zip(drawn[:_BACKGROUND_CLIPS], sample, strict=False)
         }
 
     def learn(self) -> tuple[InteractionModel, list[Pair]]:
@@ -74,7 +75,7 @@ class Learner:
         chosen, *others = self._choose([np.arange(len(targets)), *(kept for kept, _ in splits)])
         described = {}
         for (kept, held), pairs in zip(splits, others, strict=True):
-            objects = self._background.objects(pairs, targets[kept], training.groups[kept])
+            objects = self._background.objects(pairs, targets[kept])
             baselines = self._baselines(objects)
             for index in held.tolist():
                 found = cue_vectors((view, objects.match(view)) for view in self._views(index))
@@ -87,7 +88,7 @@ class Learner:
         }
         if not whole:
             raise EdedError(f"cues: {' and '.join(cues)} need a video of every class; add others")
-        objects = self._background.objects(chosen, targets, training.groups)
+        objects = self._background.objects(chosen, targets)
         baselines = self._baselines(objects)
         scores = np.array([described[n]["object"] for n in sorted(described)])
         model = InteractionModel(

@@ -7,7 +7,6 @@ import numpy as np
 from scipy.linalg import cho_factor, cho_solve
 
 from eded.host.archive import check_array
-from eded.host.encoding.norms import l1_normalised
 from eded.host.methods.interaction.views import (
     INTERACTION_SIZE,
     RELATION_SIZE,
@@ -113,15 +112,10 @@ class Background:
         identity = np.eye(len(self.mean), dtype=np.float32)
         self._factor = cho_factor(self._covariance + ridge * identity)
 
-    def objects(self, chosen: Sequence[Pair], targets: np.ndarray, groups: np.ndarray) -> Objects:
-        """Every class must have a pair. Each group counts the same in a detector."""
+    def objects(self, chosen: Sequence[Pair], targets: np.ndarray) -> Objects:
+        """Every class must have a pair."""
         targets, looks = targets.astype(np.int32), np.array([pair.appearance for pair in chosen])
-        _, sets, sizes = np.unique(
-            [targets, groups], axis=1, return_inverse=True, return_counts=True
-        )
-        means = (
-            l1_normalised((np.unique(targets)[:, None] == targets) / sizes[sets.ravel()]) @ looks
-        )
+        means = np.array([looks[targets == target].mean(axis=0) for target in np.unique(targets)])
         weights = cho_solve(self._factor, (means - self.mean).T, check_finite=False).T
         variances = (weights @ self._covariance * weights).sum(axis=1, keepdims=True)
         weights = np.ascontiguousarray(weights / np.sqrt(variances.clip(0) + np.float32(_FEW)))

@@ -22,7 +22,10 @@ _WITHIN, _WHOLE_RATIOS, _PART = 0.9, (2, 8), 0.5
 # The costs of a tube or a window.
 _OBJECTNESS, _ON_PERSON, _FAR, _LARGE = 0.4, 0.3, 0.5, 0.4
 _TRUNK, _REACH, _USUAL_SIZE = 0.25, 0.6, 0.3  # of the person's diagonal
-_REGION_ON_PERSON = 0.15
+# Those of a region.
+_REGION_ON_PERSON, _SMALL = 0.15, 0.15
+_FILMED = 2.5  # a video's prior is surer than a still's, since it has motion and several frames
+_SMALL_SIZES = np.log([0.05, 0.2]).tolist()  # of the person's diagonal
 RELATION_SIZE, INTERACTION_SIZE = 4, 11
 
 _DIRECTIONS = np.array([(1, 0), (0, 1), (-1, 0), (0, -1)], np.float32)
@@ -157,7 +160,10 @@ class RegionView(View):
 
     @cached_property
     def costs(self) -> np.ndarray:
-        return _REGION_ON_PERSON * self._on_person - self.run["prior"]
+        """A small region is often just a part, such as a bottle's neck."""
+        sizes = self.relations[:, 2].clip(*_SMALL_SIZES)
+        prior = self.run["prior"] * (1 if self.is_still else _FILMED)
+        return _REGION_ON_PERSON * self._on_person - _SMALL * sizes - prior
 
     def descriptors(self) -> dict[str, np.ndarray]:
         cues = super().descriptors()

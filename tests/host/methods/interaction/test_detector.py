@@ -42,7 +42,7 @@ def test_the_encoder_knows_a_face_again_when_it_is_mirrored_and_moved():
     here, there = encode(picture), encode(np.roll(picture[:, ::-1], 56, axis=1))
     likeness = l2_normalised(there.patches) @ l2_normalised(here.patches[3, 7])
     assert np.allclose(np.unravel_index(likeness.argmax(), likeness.shape), (3, 12), atol=1)
-    assert here.attention[2:5, 6:8].mean() > 2 * here.attention[:5, 9:].mean()
+    assert here.attention[5:9, 4:9].mean() > 3 * here.attention[:4, 8:11].mean()  # suit and wall
 
 
 def test_the_papers_candidates_need_no_encoder(stills, tmp_path, monkeypatch):
