@@ -71,7 +71,7 @@ class People:
     """
 
     key_rate: float = 3.0  # key frames a second
-    pixels: int = 320 * 240
+    pixels: int = 320 * 240  # more was slower, and no more accurate on J-HMDB
 
     def __post_init__(self) -> None:
         if isinstance(self.key_rate, str) or not 0.5 <= self.key_rate <= 15:

@@ -1,4 +1,11 @@
-"""Actions with objects, in stills and in video. docs/interaction.md describes it."""
+"""Actions with objects, in stills and in video. docs/interaction.md describes it.
+
+The source is Cordelia Schmid's slides "Action recognition in videos II", on three papers by Prest
+and others: stills (PAMI 2012), interactions in video, and object detectors from tubes (CVPR 2012).
+The slides give no formulas, so the energies and descriptors are this project's. Pretrained networks
+stand in for their part-based person detector, GIST and bags of SURF. The object's detector is
+learned from the chosen candidates, where the papers' tracker was trained on annotated boxes.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -15,4 +22,4 @@ class Options(CommonOptions):
     candidates: Literal["regions", "tubes", "windows", "both"] = option(
         "regions", "What a training clip's object is chosen from."
     )
-    key_rate: float = option(3.0, "Person detections a second.")
+    key_rate: float = option(3.0, "Frames a second that the networks see.")

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
@@ -13,9 +14,9 @@ from eded.host.learning.training import held_out_folds
 USUAL_WEIGHTS = {
     "scene": 1.0,
     "pose": 2.0,
-    "object": 0.5,
-    "relation": 0.25,
-    "interaction": 0.25,
+    "object": 1.0,
+    "relation": 0.5,
+    "interaction": 0.5,
     "track": 2.0,
 }
 STILL_CUES = ("scene", "pose", "object", "relation")
@@ -23,7 +24,8 @@ IMPERSONAL_CUES = ("scene", "object")
 
 _COST = 3.0
 _SPREAD = 0.5  # of a score, which makes it like a margin
-_PRIOR = 1.0  # the cost of a weight that is e times the usual, in clips' log likelihoods
+# The costs, in log likelihoods, of a weight that is e times the usual: alone, and with the others.
+_APART, _TOGETHER = 10.0, 0.1
 _GAINS = np.exp(-3), np.exp(3)  # the least and the most, times the usual
 _HEAVIEST = 100.0
 
@@ -60,7 +62,9 @@ def learn_cues(
             svm, held_out[clips] = _svm(rows, targets[clips], groups[clips])
         svms.append(svm)
     usual = np.array([USUAL_WEIGHTS[name] for name in vectors])
-    gains = stack(margins * usual[:, None, None], targets, _near_one, _GAINS)
+    # Clips of one class and group are nearly copies, so together they are one piece of evidence.
+    copies = len(targets) / np.unique([targets, groups], axis=1).shape[1]
+    gains = stack(margins * usual[:, None, None], targets, partial(_near_one, copies), _GAINS)
     return tuple(map(Cue, vectors, svms, (usual * gains).round(4).tolist()))
 
 
@@ -77,6 +81,8 @@ def _svm(rows: np.ndarray, targets: np.ndarray, groups: np.ndarray) -> tuple[Lin
     return LinearSvm(weights, bias - weights @ mean), margins
 
 
-def _near_one(gains: np.ndarray) -> tuple[float, np.ndarray]:
+def _near_one(strength: float, gains: np.ndarray) -> tuple[float, np.ndarray]:
+    """A few groups say well how sure the sum should be, but poorly which cue is the best."""
     logs = np.log(gains)
-    return _PRIOR * logs @ logs, 2 * _PRIOR * logs / gains
+    slopes = strength * (_APART * (logs - logs.mean()) + _TOGETHER * logs.mean())
+    return slopes @ logs, 2 * slopes / gains

@@ -27,7 +27,7 @@ def detection_in(view: View, model: InteractionModel, start: float, end: float) 
     """With the tracks of the likeliest action's object, and of that object's person."""
     matches = model.objects.match(view)
     probabilities = model.probabilities(cue_vectors([(view, matches)]))
-    pair = view.pair(matches.candidates[probabilities.argmax()])
+    pair = view.pair(view.outline(matches.candidates[probabilities.argmax()]))
     during = (pair.times >= start) & (pair.times <= end)
     during[abs(pair.times - start).argmin()] = True
     person, thing = (

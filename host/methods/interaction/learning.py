@@ -143,7 +143,7 @@ class Learner:
         if self._options.candidates in ("tubes", "windows"):
             tubes = self._options.candidates == "tubes"
             places = [(view, n) for view, n in places if view.is_tube[n] == tubes] or places
-        places = sorted(places, key=lambda place: -place[0].objectness[place[1]])[:_CANDIDATES]
+        places = sorted(places, key=lambda place: -place[0].promise[place[1]])[:_CANDIDATES]
         appearances = np.array([view.appearances[n] for view, n in places])
         return _Clip(places, appearances, self._training.groups[index])
 

@@ -1,4 +1,4 @@
-"""What `--method interaction` learns."""
+"""What `--method interaction` learns. It holds no picture, and none of the networks' weights."""
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass

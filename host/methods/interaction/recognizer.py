@@ -152,7 +152,7 @@ class InteractionRecognizer(Options, ClipClassifier[InteractionModel]):
         model, corners = self.model_, corners_of(view.run["objects"][:, 0])
         scores = expit(model.objects.scores(view) - model.thresholds)
         found = [
-            FoundObject(label, float(column.max()), to_box(corners[column.argmax()]))
+            FoundObject(label, float(column.max()), to_box(corners[view.outline(column.argmax())]))
             for label, column in zip(model.classes, scores.T, strict=True)
             if not is_none(label)
         ]

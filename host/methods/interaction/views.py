@@ -10,7 +10,7 @@ import numpy as np
 
 from eded.host.encoding.norms import l2_normalised
 from eded.host.features import Run
-from eded.host.features.boxes import centres, intersection_area
+from eded.host.features.boxes import box_iou, centres, intersection_area
 from eded.host.features.pairs.extractor import Pairs
 from eded.host.features.pairs.looks import BANDS, TRACK_SIZE
 from eded.host.features.pairs.objectness import COLOURS
@@ -18,6 +18,7 @@ from eded.host.features.people.encoder import WIDTH
 from eded.host.features.prepared import PreparedClip
 
 _MIDDLE, _COARSE = 1024, 2048  # channels of the detector's maps
+_SAME_OBJECT = 0.4  # overlap
 _WITHIN, _WHOLE_RATIOS, _PART = 0.9, (2, 8), 0.5
 # The costs of a tube or a window.
 _OBJECTNESS, _ON_PERSON, _FAR, _LARGE = 0.4, 0.3, 0.5, 0.4
@@ -101,6 +102,11 @@ class View:
         return scores - _PART * (around * scores).max(axis=1)
 
     @property
+    def promise(self) -> np.ndarray:
+        """Ranks the candidates of a clip that has too many."""
+        return self.run.get("prior", self.objectness)
+
+    @property
     def _on_person(self) -> np.ndarray:
         """From 0 to 1: how squarely each lies on its person's head or trunk."""
         x, _, _, overlap = self.relations.T
@@ -120,6 +126,10 @@ class View:
     def appearances(self) -> np.ndarray:
         looks, colours = l2_normalised(self.run["looks"]), l2_normalised(self.run["colours"])
         return np.hstack([looks, self._colour * colours])
+
+    def outline(self, candidate: int) -> int:
+        """The candidate whose box is shown for one that a detector has picked."""
+        return candidate
 
     def pair(self, candidate: int) -> Pair:
         """It holds copies, so that the other candidates can be freed."""
@@ -164,6 +174,12 @@ class RegionView(View):
         sizes = self.relations[:, 2].clip(*_SMALL_SIZES)
         prior = self.run["prior"] * (1 if self.is_still else _FILMED)
         return _REGION_ON_PERSON * self._on_person - _SMALL * sizes - prior
+
+    def outline(self, candidate: int) -> int:
+        """A detector likes an object's inside best, since no background dilutes it."""
+        tracks = self.run["objects"]
+        same = box_iou(tracks, tracks[candidate]).mean(axis=1) >= _SAME_OBJECT
+        return int(np.where(same, self.objectness, -np.inf).argmax())
 
     def descriptors(self) -> dict[str, np.ndarray]:
         cues = super().descriptors()

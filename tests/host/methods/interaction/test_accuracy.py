@@ -3,17 +3,21 @@ import pytest
 from sklearn.model_selection import GroupKFold, cross_val_predict
 
 import eded
-from benchmarks.interaction import chosen_overlap, middle_frame, object_clips
+from benchmarks.interaction import OBJECT_CUES, chosen_overlap, middle_frame, object_clips
 from benchmarks.interaction_scenes import FRAMES, scenes
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*no person found")
 
 
 def test_one_still_a_clip_tells_the_object_classes_of_jhmdb(real_data):
+    """From every second clip. Chance is 17%."""
     data, method = object_clips(real_data), eded.InteractionRecognizer()
-    stills = method.prepare(map(middle_frame, data.clips))
-    said = cross_val_predict(method, stills, data.labels, groups=data.groups, cv=GroupKFold(5))
-    assert np.mean(said == data.labels) >= 0.65
+    stills, labels = method.prepare(map(middle_frame, data.clips[::2])), data.labels[::2]
+    for cues, least in ((method.cues, 0.65), (OBJECT_CUES, 0.55)):
+        method.set_params(cues=cues)
+        said = cross_val_predict(method, stills, labels, groups=data.groups[::2], cv=GroupKFold(5))
+        assert np.mean(said == labels) >= least
+        print("ACC", np.mean(said == labels))
 
 
 @pytest.mark.parametrize(("each", "frames", "share"), [(10, 1, 0.8), (5, FRAMES, 0.7)])

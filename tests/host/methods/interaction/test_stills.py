@@ -16,7 +16,7 @@ from tests.host.methods.interaction.made import CLASSES, overlap, portrait, scen
 
 PINNED = {version: Path(__file__).with_name(f"format-{version}.eded") for version in (1, 3)}
 CUES = ("scene", "pose", "object", "relation", "interaction", "track")
-PINNED_VOTES = {1: (0.01, 0.99, 0.04, 0.26, 0.27, -0.06), 3: (0, 0, 0, 0, 0, 0)}
+PINNED_VOTES = {1: (0.01, 0.99, 0.04, 0.26, 0.27, -0.06), 3: (-0.11, 1.02, 0.24, 0.55, 0.58, -0.06)}
 
 
 def detected(model, picture, path, **saving):
