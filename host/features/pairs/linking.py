@@ -4,7 +4,6 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from eded.host.encoding.norms import l2_normalised
 from eded.host.features import Run, joined
 from eded.host.features.boxes import box_iou, centres
 
@@ -47,7 +46,8 @@ def _affinities(
     boxes: np.ndarray, looks: np.ndarray, expected: np.ndarray, diagonal: float
 ) -> np.ndarray:
     """[region, region]. `expected` is where the first should be in the second's frame."""
-    looks, sides = l2_normalised(looks - looks.mean(axis=0)), np.log(boxes[:, 2:])
+    looks, sides = looks - looks.mean(axis=0), np.log(boxes[:, 2:])
+    looks /= np.linalg.norm(looks, axis=1, keepdims=True).clip(1e-12)
     distances = np.linalg.norm(centres(expected) - centres(boxes), axis=2) / diagonal
     distances = (np.minimum(distances, distances.T) / _FARTHEST).clip(max=1)
     resizing = abs(sides[:, None] - sides).mean(axis=2)

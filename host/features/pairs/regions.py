@@ -11,7 +11,6 @@ import numpy as np
 from scipy.cluster.hierarchy import fcluster, linkage
 from scipy.spatial.distance import squareform
 
-from eded.host.encoding.norms import l1_normalised, l2_normalised
 from eded.host.features import Run
 from eded.host.features.boxes import box_iou, corners_of
 from eded.host.features.pairs.looks import cell_shares
@@ -47,15 +46,15 @@ def regions(
     """
     shape, outlines = encoding.attention.shape, Objectness(picture)
     cell = np.tile(np.divide(picture.shape[1::-1], shape[::-1]), 2).astype(np.float32)
-    patches = l2_normalised(encoding.patches.reshape(-1, encoding.patches.shape[2]))
+    patches = encoding.patches.reshape(-1, encoding.patches.shape[2])
+    patches = patches / np.linalg.norm(patches, axis=1, keepdims=True)
     masks, boxes = _groups(patches, shape), np.vstack([things, outlines.windows(_WINDOWS)[0]])
-    shares = np.vstack(
-        [cell_shares(boxes / cell, shape), l1_normalised(masks.reshape(len(masks), -1))]
-    )
+    areas = masks.reshape(len(masks), -1) / masks.sum(axis=(1, 2))[:, None]
+    shares = np.vstack([cell_shares(boxes / cell, shape), areas], dtype=np.float32)
     boxes = np.vstack([boxes, cell * np.array(list(map(cv2.boundingRect, masks)), np.float32)])
     # The attention picks a thin thing out from the background in its box.
     attended = shares * (encoding.attention.ravel() + np.float32(1e-6))
-    weights = l1_normalised(attended)
+    weights = attended / attended.sum(axis=1, keepdims=True)
     detected = (box_iou(boxes[:, None], things) * np.sqrt(thing_scores)).max(axis=1, initial=0)
     objectness = np.maximum(
         _DETECTED * detected + _ATTENDED * np.log(attended.sum(axis=1)),
@@ -101,7 +100,7 @@ def _speeds(pairs: Sequence[FramePair], shape: tuple[int, ...]) -> np.ndarray:
     speeds = np.zeros(shape, np.float32)
     for pair in pairs:
         flow = pair.smooth_flow[::_SPEED_STEP, ::_SPEED_STEP]
-        points = 2 * _SPEED_STEP * np.dstack(np.indices(flow.shape[:2], np.float32)[::-1])
+        points = 2 * _SPEED_STEP * np.indices(flow.shape[1::-1], np.float32).T.copy()
         lengths = np.linalg.norm(pair.residual_motion(points, points + 2 * flow), axis=2)
         speeds += cv2.resize(lengths, shape[::-1], interpolation=cv2.INTER_AREA) / len(pairs)
     return speeds
