@@ -8,10 +8,10 @@ from scipy.linalg import cho_factor, cho_solve
 
 from eded.host.archive import check_array
 from eded.host.methods.interaction.views import (
-    APPEARANCE_SIZE,
     INTERACTION_SIZE,
     RELATION_SIZE,
     Pair,
+    RegionView,
     View,
 )
 
@@ -65,7 +65,7 @@ class Objects:
 
     def __post_init__(self) -> None:
         check_array("bias", self.bias, None)
-        check_array("weights", self.weights, len(self.bias), APPEARANCE_SIZE)
+        check_array("weights", self.weights, len(self.bias), None)
         self.relations.check("relations", RELATION_SIZE, len(self.bias))
         if self.interactions:
             self.interactions.check("interactions", INTERACTION_SIZE, len(self.bias))
@@ -75,7 +75,7 @@ class Objects:
         return "object", "relation", *(["interaction"] if self.interactions else [])
 
     def scores(self, view: View) -> np.ndarray:
-        """[candidate, class], by looks alone."""
+        """[candidate, class], by looks and objectness alone."""
         linear = view.appearances @ self.weights.T + self.bias
         return linear + _OBJECTNESS * view.objectness[:, None]
 
@@ -85,10 +85,17 @@ class Objects:
             "object": self.scores(view),
             "relation": self.relations.logs(view.relations, RELATION_WIDTHS, classes),
         }
-        best = (evidence["object"] + (0 if view.nobody else evidence["relation"])).argmax(axis=0)
+        joint = evidence["object"] + (0 if view.nobody else evidence["relation"])
+        best = joint.argmax(axis=0)
         if self.interactions and not view.is_still:
             moves = self.interactions.logs(view.interactions, _INTERACTION_WIDTH, classes)
             evidence["interaction"] = moves
+        if isinstance(view, RegionView):
+            # Each class would find something in its object's usual place, which says nothing. So
+            # all classes judge the place and the motion of the one likeliest object.
+            likeliest = joint.max(axis=1).argmax()
+            cues = {cue: each[likeliest] for cue, each in evidence.items()}
+            return ObjectMatches(best, cues | {"object": evidence["object"].max(axis=0)})
         cues = {cue: each[best, range(classes)] for cue, each in evidence.items()}
         return ObjectMatches(best, cues)
 
