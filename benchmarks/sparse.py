@@ -15,7 +15,7 @@ from sklearn.base import clone
 from sklearn.decomposition import sparse_encode
 from sklearn.exceptions import ConvergenceWarning
 
-from benchmarks.data import data_folder
+from benchmarks.data import FOLDS, SETS, data_folder
 from eded import EdedWarning, SparseRecognizer
 from eded.host.dataset import scan
 from eded.host.evaluation import evaluate, group_splits
@@ -25,12 +25,6 @@ from eded.host.methods.sparse.coding import sparse_codes
 from eded.host.methods.sparse.model import Descriptor, SparseModel, anchored
 from eded.host.runtime.blas import one_blas_thread
 
-SETS = {  # a title, the folds (None is one a group) and the seeds
-    "weizmann": ("Weizmann", None, 3),
-    "ut-interaction": ("UT-Interaction", None, 3),
-    "jhmdb": ("J-HMDB", 5, 1),
-}
-SIZES = (1, 2, 4, 8, 16, 32)
 RULES = ("error", "share")
 SAME_OBJECTIVE = 1e-4  # the most by which scikit-learn's may exceed ours, as a share
 
@@ -78,15 +72,15 @@ class Fold:
         return svm.margins(model.whitening.apply(self.vectors))
 
 
-def folds(folder: Path, features: str, seeds: int) -> Iterator[Fold]:
+def folds(folder: Path, features: str, seeds: list[int]) -> Iterator[Fold]:
     data = scan(folder)
-    labels, clips = np.array(data.labels), Keeping(features=features, jobs=1).prepare(data.clips)
+    labels, clips = np.array(data.labels), Keeping(features=features).prepare(data.clips)
     splits = group_splits(
-        folder, data.labels, data.groups, folder, data.groups, SETS[folder.name][1]
+        folder, data.labels, data.groups, folder, data.groups, FOLDS.get(folder.name)
     )
-    for seed in range(seeds):
+    for seed in seeds:
         for training, held_out in splits:
-            fitted = Keeping(features=features, seed=seed, jobs=1)
+            fitted = Keeping(features=features, seed=seed)
             fitted.fit([clips[index] for index in training], labels[training])
             front, rate = fitted.model_.front, fitted.frame_rate
             moving = [index for index in held_out if clips[index].moving_view(rate)]
@@ -96,10 +90,8 @@ def folds(folder: Path, features: str, seeds: int) -> Iterator[Fold]:
             yield Fold(fitted, np.array([found[index] for index in kept]), targets)
 
 
-def accuracy(folder: Path, features: str, seeds: int) -> dict[object, float]:
-    """Percent right, by (rule, atoms) and for "svm"."""
-    sizes = SIZES if features == "bank" else (SparseRecognizer().atoms,)
-    right: list[Counter] = [Counter() for _ in range(seeds)]
+def accuracy(folder: Path, features: str, seeds: list[int], sizes: list[int]) -> None:
+    right: dict[int, Counter] = {seed: Counter() for seed in seeds}
     for fold in folds(folder, features, seeds):
         own = right[fold.fitted.seed]
         own["svm"] += fold.right(fold.svm_margins())
@@ -110,38 +102,16 @@ def accuracy(folder: Path, features: str, seeds: int) -> dict[object, float]:
                     replace(model, rule=rule).probabilities(fold.vectors)
                 )
     clips = len(scan(folder).clips)
-    percent = {key: [100 * own[key] / clips for own in right] for key in right[0]}
+    percent = {key: [100 * own[key] / clips for own in right.values()] for key in own}
     print(f"{folder.name}, features {features}")
     for key, values in percent.items():
         name = "linear SVM" if key == "svm" else "{}, {} atoms".format(*key)
         print(f"  {name:16} {np.mean(values):5.1f}  ({', '.join(f'{v:.1f}' for v in values)})")
-    return {key: float(np.mean(values)) for key, values in percent.items()}
 
 
 def extension(folder: Path) -> None:
-    result = evaluate(InTwoParts(jobs=1), scan(folder), by_group=True, folds=SETS[folder.name][1])
+    result = evaluate(InTwoParts(), scan(folder), by_group=True, folds=FOLDS.get(folder.name))
     print(f"{folder.name}: {result.accuracy:.1%} with half the classes added by partial_fit")
-
-
-def plot(results: dict[str, dict], path: Path) -> None:
-    from matplotlib import rc_context
-    from matplotlib.figure import Figure
-
-    with rc_context({"svg.fonttype": "none", "svg.hashsalt": "eded", "font.size": 9}):
-        figure = Figure(figsize=(2.8 * len(results), 2.8), layout="constrained")
-        panels = figure.subplots(1, len(results), squeeze=False)[0]
-        for axes, (name, percent) in zip(panels, results.items(), strict=True):
-            for rule, style in zip(RULES, ("o-", "x:"), strict=True):
-                values = [percent[rule, atoms] for atoms in SIZES]
-                axes.plot(SIZES, values, style, markersize=5, label=f"rule: {rule}")
-            axes.axhline(percent["svm"], color="grey", linestyle="--", label="linear SVM")
-            axes.set_xscale("log", base=2)
-            axes.set_xticks(SIZES, list(map(str, SIZES)))
-            axes.set(title=SETS[name][0], xlabel="most atoms a class")
-            axes.spines[["top", "right"]].set_visible(False)
-        panels[0].set_ylabel("accuracy, %")
-        figure.legend(*panels[0].get_legend_handles_labels(), loc="outside lower center", ncols=3)
-        figure.savefig(path, metadata={"Date": None})
 
 
 def seconds(work: Callable[[], object]) -> float:
@@ -156,7 +126,7 @@ def seconds(work: Callable[[], object]) -> float:
 
 def speed(folder: Path) -> None:
     """The first fold's held-out clips. Both sides are given the Gram matrix and the overlaps."""
-    fold = next(folds(folder, "bank", 1))
+    fold = next(folds(folder, "bank", [0]))
     model = fold.fitted.model_
     atoms, vectors = model.joint.atoms.astype(float), model.whitening.apply(fold.vectors)
     vectors, sparsity = anchored(vectors[:20]).astype(float), model.sparsity
@@ -186,28 +156,23 @@ def speed(folder: Path) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--only", choices=SETS, action="append", help="may be repeated")
+    parser.add_argument("--sets", nargs="+", choices=SETS, default=list(SETS))
     parser.add_argument("--features", choices=("bank", "eded", "trajectories"), default="bank")
-    parser.add_argument("--seeds", type=int, help="default: 3, or 1 for jhmdb")
-    parser.add_argument("--plot", type=Path, help="draw accuracy against dictionary size here")
+    parser.add_argument("--seeds", type=int, nargs="+", default=[0, 1, 2])
+    parser.add_argument("--atoms", type=int, nargs="+", default=[SparseRecognizer().atoms])
     parser.add_argument("--speed", action="store_true", help="time the coding instead")
     parser.add_argument("--extend", action="store_true", help="add classes later instead")
     root, given = data_folder(parser), parser.parse_args()
-    if given.plot and (given.speed or given.extend or given.features != "bank"):
-        parser.error("only the bank's accuracy is plotted")
     warnings.simplefilter("ignore", ConvergenceWarning)
     warnings.simplefilter("ignore", EdedWarning)  # each fold would name the motionless clips
-    results = {}
     with one_blas_thread():
-        for name in given.only or SETS:
+        for name in given.sets:
             if given.speed:
                 speed(root / name)
             elif given.extend:
                 extension(root / name)
             else:
-                results[name] = accuracy(root / name, given.features, given.seeds or SETS[name][2])
-    if given.plot:
-        plot(results, given.plot)
+                accuracy(root / name, given.features, given.seeds, given.atoms)
 
 
 if __name__ == "__main__":

@@ -1,10 +1,10 @@
 """The Actom Sequence Model. docs/actoms.md describes it."""
 
 import os
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from typing import Any, Literal
 
-from eded.golden.config import Config
+from eded.golden.config import DEFAULT, Config
 from eded.host.methods.options import MirroringOptions, option
 
 Kind = Literal["actoms", "bag", "thirds"]
@@ -17,7 +17,9 @@ class Options(MirroringOptions):
     features: Any = option(None, "An extractor of `Features`, or None for patches.", flag=False)
     words: int = option(1024, "The size of a codebook.", range(2, 4097, 2))
     layout: Kind = option("actoms", "Actoms, or a plain or three-part bag of features.")
-    actom_count: int = option(3, "The actoms in an action.")
+    actom_count: int | None = option(
+        None, "The actoms in an action.", shown="4, or as many as --actoms marks"
+    )
     overlap: float = option(0.75, "How much neighbouring actoms share, from 0 to 1.")
     peakyness: float = option(0.75, "How far weights fall from an actom's centre, under 1.")
     actoms: os.PathLike | str | None = option(
@@ -32,6 +34,6 @@ class Options(MirroringOptions):
 
         if "features" in given:
             raise ValueError("--method actoms has no --features")
-        config = Config(**{name: given[name] for name in given.keys() & _FRONT_END})
+        config = replace(DEFAULT, **{name: given[name] for name in given.keys() & _FRONT_END})
         rest = {name: given[name] for name in given.keys() - _FRONT_END}
         return rest | {"features": PatchFeatures(config)}

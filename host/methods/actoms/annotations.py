@@ -9,6 +9,7 @@ import numpy as np
 from eded.errors import EdedError
 from eded.host.dataset.segments import COLUMNS
 from eded.host.dataset.tables import Row, Times, read_table
+from eded.host.methods.actoms.layout import MAX_ACTOMS
 from eded.host.runtime.batch import Workers
 from eded.host.runtime.files import path_of
 from eded.host.video import Clip, Excerpt
@@ -17,10 +18,17 @@ _SLACK = 0.5  # seconds; people mark times roughly
 
 
 class Annotations:
-    """A row an action: its video, and the times of `actom 1`, `actom 2` and so on."""
+    """A row an action: its video, and the times of `actom 1`, `actom 2` and so on.
 
-    def __init__(self, path: str | os.PathLike[str], count: int) -> None:
+    With no `count`, the header decides how many actoms there are.
+    """
+
+    def __init__(self, path: str | os.PathLike[str], count: int | None) -> None:
         self.file = Path(path)
+        if count is None:
+            marked = (n for n in range(2, MAX_ACTOMS + 1) if _has_actom(self.file, n))
+            count = max(marked, default=2)
+        self.count = count
         names = dict(map(_column, range(1, count + 1)))
         rows = read_table(self.file, {"video": COLUMNS["video"], **names})
         if not rows:

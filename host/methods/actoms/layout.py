@@ -90,6 +90,14 @@ def spread(placements: np.ndarray) -> np.ndarray:
     return np.maximum.accumulate(placements - steps, axis=-1) + steps
 
 
+def carried(placement: np.ndarray, activity: np.ndarray, other: np.ndarray) -> np.ndarray:
+    """The times at which another take of a clip has done the same shares of its motion."""
+    # The 1 lets time pass in a pause too, where a person may well have marked an actom.
+    here, there = (np.cumsum([0, *np.sqrt(each + 1)]) for each in (activity, other))
+    done = np.interp(placement, np.arange(len(here)), here / here[-1])
+    return spread(np.interp(done, there / there[-1], np.arange(len(there))))
+
+
 def centred(placements: np.ndarray) -> np.ndarray:
     """As times from the central frame: that of the middle actom, or halfway between two."""
     return placements - np.median(placements, axis=-1, keepdims=True)

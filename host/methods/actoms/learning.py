@@ -1,65 +1,68 @@
 """From the histograms of training clips and of noise to the classifier and the prior."""
 
-from collections.abc import Iterator, Sequence
-from itertools import product
+from itertools import cycle, islice
 
 import numpy as np
 from scipy.cluster.vq import kmeans, vq
-from scipy.ndimage import gaussian_filter
 
-from eded.host.encoding.bags import bags
+from eded.host.encoding.bags import bags, shares
 from eded.host.learning.mirroring import swap_halves
 from eded.host.learning.training import TrainingSet, held_out_folds
-from eded.host.methods.actoms.layout import Layout, centred, spread
+from eded.host.methods.actoms.encoding import Encoded
+from eded.host.methods.actoms.layout import Layout, carried, centred, spread
 from eded.host.methods.actoms.model import MAX_ACTION
 from eded.host.methods.intersection import IntersectionSvm, fit_svm
 
 _COST = 10.0
-_VECTORS = 3000  # beyond this many, clips give fewer variants: the kernel matrix is their square
-_VARIANTS = 2  # of each kind, from a clip
+_VECTORS = 2400  # beyond this many, clips give fewer variants: the kernel matrix is their square
+_VARIANTS = 6  # from a clip
 _JITTER = 0.07  # of its length, since no candidate fits an action exactly
 _DISPLACEMENT = (0.5, 1.0)  # of its length; such a window overlaps the action by a third at most
-_SHAPE = (13, 120, 160)  # of a clip of noise
-_GRAINS = (0.0, 0.8, 1.6, 4.0)  # the blur's deviation, in pixels
-_STRENGTHS = (5.0, 8.0, 16.0, 80.0)  # the noise's deviation, in grey levels
 _CANDIDATES = 10
 _DRAWS = 1000
 _LONGEST = 1.5  # times the longest example
 _LEAST_BANDWIDTH = 0.1  # even one example allows a tenth faster or slower
 
 
+def variants_of(targets: np.ndarray, handed: np.ndarray) -> tuple[int, int]:
+    """How many positives and how many negatives each clip may give beside its own vector."""
+    count = int(np.clip(_VECTORS // (2 - handed[targets]).sum() - 1, 0, _VARIANTS))
+    return count - count // 3, count // 3
+
+
 def learn_classifier(
     training: TrainingSet,
-    timelines: Sequence[np.ndarray],
+    encoded: Encoded,
     placements: np.ndarray,
-    noises: Sequence[np.ndarray],
     handed: np.ndarray,
     layout: Layout,
     random: np.random.Generator,
 ) -> IntersectionSvm:
-    """`noises` are timelines of no class, and `handed` has a flag for each class."""
-    targets, none = training.targets, training.none
-    variants = int(np.clip((_VECTORS // (2 * len(targets)) - 1) // 2, 0, _VARIANTS))
+    """`handed` has a flag for each class."""
+    targets, none, quiet = training.targets, training.none, encoded.quiet
+    positives, negatives = variants_of(targets, handed)
     of_actions = placements[~none[targets]]
     vectors, wanted, sources = [], [], []
-    for clip, (timeline, target) in enumerate(zip(timelines, targets, strict=True)):
-        placement = placements[clip]
+    for clip, target in enumerate(targets):
+        counts, placement = encoded.clips[clip], placements[clip]
+        windows = [(counts, placement, target)]
         if none[target]:
-            drawn = _anywhere(of_actions, len(timeline), variants, random)
-            labels = [target] * (1 + variants)
+            drawn = _anywhere(of_actions, len(counts), negatives, random)
+            windows += [(counts, each, target) for each in drawn]
         else:
+            for copy in islice(cycle(encoded.copies[clip] or [counts]), positives):
+                moved = carried(placement, counts.sum(axis=1), copy.sum(axis=1))
+                windows.append((copy, _shaken(moved, layout, random), target))
             # With many clips, only some give a displaced window.
-            misses = variants or int(clip % 4 == 0)
-            jitter = _JITTER * np.ptp(layout.extent(placement))
-            shaken = placement + random.normal(0, jitter, (variants, len(placement)))
-            drawn = np.vstack([spread(shaken), _displaced(placement, layout, misses, random)])
-            labels = [target] * (1 + variants) + [-1] * misses
-        weights = layout.weights(np.vstack([placement, drawn]), len(timeline))
-        for view in [timeline] if handed[target] else [timeline, swap_halves(timeline)]:
-            vectors.append(bags(weights, view))
-            wanted += labels
-            sources += [clip] * len(labels)
-    for noise in noises:
+            misses = _displaced(placement, layout, negatives or int(clip % 4 == 0), random)
+            windows += [(counts, each, -1) for each in misses]
+        for take, times, label in windows:
+            weights, timeline = layout.weights(times, len(take)), shares(take, quiet)
+            for view in [timeline] if handed[target] else [timeline, swap_halves(timeline)]:
+                vectors.append(bags(weights, view))
+                wanted.append(label)
+                sources.append(clip)
+    for noise in (shares(counts, quiet) for counts in encoded.noises):
         if len(moving := noise[noise.any(axis=1)]):
             # Throughout a window, and in only a part of one.
             placement = random.choice(of_actions)
@@ -73,6 +76,10 @@ def learn_classifier(
     # The noise is never held out.
     folds = (np.append(flags, False)[sources] for flags in held_out_folds(targets, training.groups))
     return fit_svm(np.vstack(vectors), np.array(wanted), folds, _COST)
+
+
+def _shaken(placement: np.ndarray, layout: Layout, random: np.random.Generator) -> np.ndarray:
+    return spread(random.normal(placement, _JITTER * np.ptp(layout.extent(placement))))
 
 
 def _anywhere(
@@ -90,17 +97,6 @@ def _displaced(
     sides = (-1) ** (np.arange(count) + random.integers(2))
     shifts = sides * random.uniform(*_DISPLACEMENT, count) * np.ptp(layout.extent(placement))
     return placement + shifts[:, None]
-
-
-def noise_clips(random: np.random.Generator) -> Iterator[np.ndarray]:
-    """Negatives, or a codebook of actions would take noise for one: every grain and strength."""
-    white = random.standard_normal(_SHAPE, np.float32)
-    mottled = gaussian_filter(random.standard_normal(_SHAPE[1:], np.float32), 3)
-    mottled *= 30 / mottled.std()
-    grains = [gaussian_filter(white, (0, grain, grain)) for grain in _GRAINS]
-    for (row, grain), (column, strength) in product(enumerate(grains), enumerate(_STRENGTHS)):
-        scene = 128 + mottled * ((row + column) % 2)
-        yield (scene + grain * (strength / grain.std())).clip(0, 255).astype(np.uint8)
 
 
 def learn_priors(

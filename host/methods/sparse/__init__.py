@@ -15,7 +15,7 @@ MAX_TEMPLATES, MAX_ATOMS = 2048, 256
 class Options(MirroringOptions):
     features: Literal["bank", "eded", "trajectories"] = option("bank", "What describes a clip.")
     templates: int = option(
-        256, "Templates in the bank.", range(2, MAX_TEMPLATES + 1), needs=("features", "bank")
+        768, "Templates in the bank.", range(2, MAX_TEMPLATES + 1), needs=("features", "bank")
     )
     prototypes: int = option(
         1024, "Patches to match.", range(2, MAX_PROTOTYPES + 1), needs=("features", "eded")
@@ -23,6 +23,6 @@ class Options(MirroringOptions):
     words: int = option(
         32, "The size of a codebook.", range(2, 257, 2), needs=("features", "trajectories")
     )
-    atoms: int = option(16, "The most atoms a class.", range(1, MAX_ATOMS + 1))
+    atoms: int = option(5, "The most atoms a class.", range(1, MAX_ATOMS + 1))
     sparsity: float = option(0.015, "The weight of a code's sum beside half its squared error.")
     rule: Rule = option("error", "The least error wins, or the most share of the code.")

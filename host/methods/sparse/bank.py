@@ -1,172 +1,177 @@
 """Action Bank: a clip is how well, and where, it matches templates cut from training clips."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 from fractions import Fraction
-from functools import cached_property
 
 import numpy as np
 
 from eded.errors import EdedError
-from eded.golden.config import check_range
-from eded.host.archive import check_array
-from eded.host.features import Run
-from eded.host.features.energies.extractor import (
-    FULL,
-    WINDOW,
-    Energies,
-    cut_windows,
-    mirror_windows,
-)
+from eded.golden.config import FRAMES_PER_STEP, check_range
+from eded.host.features.energies.extractor import Energies
+from eded.host.features.energies.filters import CHANNELS as MOTIONS
+from eded.host.features.energies.windows import WINDOW, Scale, Volume, Windows, volume_of
 from eded.host.features.prepared import PreparedClip
 from eded.host.learning.training import TrainingSet
-from eded.host.methods.sparse import MAX_TEMPLATES
+from eded.host.methods.sparse.templates import Decorrelation, Templates
+from eded.host.runtime.batch import Workers
+from eded.host.runtime.streams import occurrences
 
 # The pools: eight octants (later, lower, further right), the whole clip, and the mean over time.
 _OCTANTS = 8
-_WEIGHTS = np.array([*[0.12] * _OCTANTS, 1.0, 0.5], np.float32)
+_POOLS = [_OCTANTS, 1, 1]
 _MIRRORED = [1, 0, 3, 2, 5, 4, 7, 6, 8, 9]
-_FAINT = np.float32(0.06 * FULL**2 * np.prod(WINDOW[:3]))  # emptier windows match nothing well
-_CELLS = np.arange(np.prod(WINDOW)).reshape(WINDOW)
-_HALVES = [each[:, :, : WINDOW[2] // 2].ravel() for each in (_CELLS, mirror_windows(_CELLS))]
-_BLOCK = 384  # windows whose numbers stay in the cache together
-_HELD_RUNS = 32  # a longer clip is read twice instead
+_WEIGHTS = (0.4, 1.0, 1.5)
+_HELD_STEPS = 1024  # the windows of a longer clip are found twice instead
+_SAMPLE = 4096  # windows that are enough to learn a decorrelation from
+_MAX_GROUPS = _MAX_SCALES = 8
+
+
+@dataclass(frozen=True, eq=False)
+class Group:
+    """Templates that are tried at the same scales. A pool keeps the best match at any of those."""
+
+    scales: tuple[Scale, ...]
+    templates: Templates
+    weights: tuple[float, float, float]  # of an octant, of the whole clip and of the mean
+
+    def __post_init__(self) -> None:
+        check_range("scales", len(self.scales), 1, _MAX_SCALES)
+        if not all(0 <= weight <= 10 for weight in self.weights):
+            raise ValueError("a pool's weight is out of range")
+
+    def pools(self, volume: Volume) -> np.ndarray | None:
+        """[pool, plain or mirrored, template], if anything moves."""
+        found = [each for scale in self.scales if (each := self._at(scale, volume)) is not None]
+        if not found:
+            return None
+        pooled = np.max(found, axis=0)
+        # Taking off each pool's own mean discounts how much the clip moves overall.
+        pooled -= pooled.mean(axis=1, keepdims=True)
+        pooled *= np.repeat(self.weights, _POOLS)[:, None]
+        return pooled.reshape(len(pooled), 2, -1)
+
+    def _at(self, scale: Scale, volume: Volume) -> np.ndarray | None:
+        held = list(scale.windows(volume)) if volume.length <= _HELD_STEPS else None
+        mass, moments = 0.0, np.zeros(3)
+        for windows in held or scale.windows(volume):
+            mass += windows.masses.sum(dtype=float)
+            moments += windows.masses @ windows.places.astype(float)
+        if not mass:
+            return None
+        pools = _Pools(2 * len(self.templates), moments / mass)
+        for windows in held or scale.windows(volume):
+            pools.add(self.templates.correlations(windows.cells, windows.corners), windows)
+        return pools.finish()
 
 
 @dataclass(frozen=True, eq=False)
 class Bank:
-    """A vector is [pool, plain or mirrored, template]."""
+    """A vector is [pool, plain or mirrored, template], with each group's templates in turn."""
 
     energies: Energies
-    templates: np.ndarray  # uint8 [template, step, y, x, motion]
+    groups: tuple[Group, ...]
 
     def __post_init__(self) -> None:
-        check_array("templates", self.templates, None, *WINDOW, dtype=np.uint8)
-        check_range("templates", len(self.templates), 1, MAX_TEMPLATES)
+        check_range("groups", len(self.groups), 1, _MAX_GROUPS)
+        if {each.templates.channels for each in self.groups} - {MOTIONS, self.energies.channels}:
+            raise ValueError("the templates do not fit the energies")
 
     @classmethod
-    def draw(cls, training: TrainingSet, count: int, random: np.random.Generator) -> "Bank":
+    def draw(cls, training: TrainingSet, count: int, seed: int, workers: Workers) -> "Bank":
         """As many templates from each action, and from each of its clips, as can be."""
-        energies = Energies()
-        totals = np.array([_total_mass(clip, energies, training.rate) for clip in training.clips])
-        usable = (totals > 0) & ~training.none[training.targets]
-        if not usable.any():
-            raise EdedError("clips: nothing moves but the camera; give clips of an action")
-        classes = np.unique(training.targets[usable])
-        members = [
-            random.permutation(np.flatnonzero(usable & (training.targets == t))) for t in classes
-        ]
-        drawn = [
-            np.resize(clips, len(range(turn, count, len(classes))))
-            for turn, clips in enumerate(members)
-        ]
-        templates: list[np.ndarray] = []
-        for index, times in zip(*np.unique(np.concatenate(drawn), return_counts=True), strict=True):
-            # Evenly through the clip's motion, so that every phase of the action gets its share.
-            marks = (np.arange(times) + random.random()) / times * totals[index]
-            templates += _windows_at(training.clips[index].runs(energies, training.rate), marks)
-        return cls(energies, np.concatenate(templates))
+        energies, random = Energies(), np.random.default_rng(seed)
+        kinds = _kinds(training.envelope["window"] / FRAMES_PER_STEP)[:count]
+        actions = training[~training.none[training.targets]]
+        order = random.permutation(len(actions.clips))
+        share, generators = -(-_SAMPLE // max(1, len(order))), random.spawn(len(order))
+
+        def sample(index: int) -> list[list[np.ndarray]]:
+            own = generators[index]
+            with volume_of(actions.clips[index].runs(energies, training.rate)) as volume:
+                return [_sample(volume, scales, share, own) for scales, _ in kinds]
+
+        samples, groups = workers.map(sample, order.tolist(), "Sampling"), []
+        for number, (scales, channels) in enumerate(kinds):
+            windows = _in_turn([each[number] for each in samples], actions.targets[order])
+            windows = windows[..., :channels]
+            chosen = np.arange(len(range(number, count, len(kinds)))) % len(windows)
+            templates = Templates(windows[chosen], Decorrelation.fit(windows))
+            groups.append(Group(scales, templates, _WEIGHTS))
+        return cls(energies, tuple(groups))
 
     @property
     def size(self) -> int:
-        return len(_WEIGHTS) * 2 * len(self.templates)
+        return sum(_POOLS) * 2 * sum(len(each.templates) for each in self.groups)
 
     def vector(self, clip: PreparedClip, rate: Fraction) -> np.ndarray | None:
-        held: list[Run] = []
-        moments = np.zeros(4)
-        for run in clip.runs(self.energies, rate):
-            moments += [run["masses"].sum(), *(run["masses"] @ _places(run))]
-            held += [run] if len(held) <= _HELD_RUNS else []
-        if not moments[0]:
-            return None
-        runs = held if len(held) <= _HELD_RUNS else clip.runs(self.energies, rate)
-        pools = _Pools(2 * len(self.templates))
-        for run in runs:
-            if len(run["masses"]):
-                octants = (_places(run) > moments[1:] / moments[0]) @ [4, 2, 1]
-                pools.add(self._correlations(run), run["corners"][:, 0], octants, run["masses"])
-        pooled = pools.finish()
-        # Taking off each pool's own mean discounts how much the clip moves overall.
-        return ((pooled - pooled.mean(axis=1, keepdims=True)) * _WEIGHTS[:, None]).ravel()
+        with volume_of(clip.runs(self.energies, rate)) as volume:
+            pools = [each for group in self.groups if (each := group.pools(volume)) is not None]
+        return np.dstack(pools).ravel() if len(pools) == len(self.groups) else None
 
     def mirror(self, vectors: np.ndarray) -> np.ndarray:
-        pools = vectors.reshape(len(vectors), len(_WEIGHTS), 2, len(self.templates))
+        pools = vectors.reshape(len(vectors), sum(_POOLS), 2, self.size // sum(_POOLS) // 2)
         return pools[:, _MIRRORED, ::-1].reshape(vectors.shape)
 
-    def _correlations(self, run: Run) -> np.ndarray:
-        """[window, template]. Cells hold square roots, so these sum Bhattacharyya coefficients."""
-        corners = run["corners"]
-        found = np.empty((len(corners), 2, len(self.templates)), np.float32)
-        for start in range(0, len(corners), _BLOCK):
-            block = slice(start, start + _BLOCK)
-            even, odd = _folded(cut_windows(run["cells"], corners[block]))
-            even, odd = even @ self._filters[0].T, odd @ self._filters[1].T
-            np.add(even, odd, out=found[block, 0])
-            np.subtract(even, odd, out=found[block, 1])
-        return found.reshape(len(corners), -1)
 
-    @cached_property
-    def _filters(self) -> tuple[np.ndarray, np.ndarray]:
-        return _folded(self.templates)
+def _kinds(usual_steps: float) -> list[tuple[tuple[Scale, ...], int]]:
+    """Each group's scales and channels: whole actions, parts of them, and moments.
+
+    Moments leave out the outlines, which in so small a window show the person more than the pose.
+    """
+    whole, channels = max(1.0, usual_steps / (WINDOW[0] + 1)), Energies().channels
+    return [
+        (tuple(Scale(zoom, whole, 96) for zoom in (1.0, 1.6, 2.5)), channels),
+        ((Scale(1.6, 2.0, 64),), channels),
+        ((Scale(1.0, 1.0, 32),), MOTIONS),
+    ]
+
+
+def _sample(
+    volume: Volume, scales: tuple[Scale, ...], count: int, random: np.random.Generator
+) -> list[np.ndarray]:
+    """Up to `count` windows. One that moves more is likelier to be drawn, and to come early."""
+    kept: list[tuple[float, np.ndarray]] = []
+    for scale in scales:
+        for windows in scale.windows(volume):
+            keys = random.exponential(1 / windows.masses)
+            first = np.argsort(keys)[:count]
+            kept += zip(keys[first].tolist(), windows.cut(first), strict=True)
+            kept = sorted(kept, key=lambda each: each[0])[:count]
+    return [window for _, window in kept]
+
+
+def _in_turn(samples: list[list[np.ndarray]], targets: np.ndarray) -> np.ndarray:
+    """The clips' windows, so ordered that the classes take turns, and the clips within each."""
+    drawn = [(rank, clip) for clip, own in enumerate(samples) for rank in range(len(own))]
+    if not drawn:
+        raise EdedError("clips: nothing moves but the camera; give clips of an action")
+    drawn.sort()
+    turns = list(occurrences(targets[clip] for _, clip in drawn))
+    windows = np.array([samples[clip][rank] for rank, clip in drawn])
+    return windows[np.argsort(turns, kind="stable")]
 
 
 class _Pools:
-    """Volumetric max pooling, a run at a time."""
+    """Volumetric max pooling about the `centre` of a clip's motion, a run at a time."""
 
-    def __init__(self, templates: int) -> None:
-        self._best = np.zeros((_OCTANTS, templates), np.float32)
+    def __init__(self, templates: int, centre: np.ndarray) -> None:
+        self._centre = centre
+        self._best = np.full((_OCTANTS, templates), -1, np.float32)
         self._worst = np.ones(templates, np.float32)
         self._sum, self._weight = np.zeros(templates, np.float32), np.float32(0)
 
-    def add(
-        self, correlations: np.ndarray, steps: np.ndarray, octants: np.ndarray, masses: np.ndarray
-    ) -> None:
+    def add(self, correlations: np.ndarray, windows: Windows) -> None:
+        octants = (windows.places > self._centre) @ [4, 2, 1]
         for octant in np.unique(octants):
             best = self._best[octant]
             np.maximum(best, correlations[octants == octant].max(axis=0), out=best)
         np.minimum(self._worst, correlations.min(axis=0), out=self._worst)
-        starts = np.flatnonzero(np.diff(steps, prepend=-1))
-        weights = np.maximum.reduceat(masses, starts)
-        self._sum += weights @ [step.max(axis=0) for step in np.split(correlations, starts[1:])]
+        starts = np.flatnonzero(np.diff(windows.corners[:, 0], prepend=-1))
+        weights = np.maximum.reduceat(windows.masses, starts)
+        self._sum += weights @ [time.max(axis=0) for time in np.split(correlations, starts[1:])]
         self._weight += weights.sum()
 
     def finish(self) -> np.ndarray:
         """[pool, template]. An empty octant gets the clip's worst match."""
         octants = np.maximum(self._best, self._worst)
         return np.vstack([octants, octants.max(axis=0), self._sum / self._weight])
-
-
-def _folded(windows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Normalised windows as the part that a mirror keeps and the part that it negates.
-
-    Each is half the size, so a template's mirror image costs no products of its own.
-    """
-    flat = windows.reshape(len(windows), -1)
-    left, right = (flat.take(half, axis=1).astype(np.float32) for half in _HALVES)
-    even, odd = left + right, left - right
-    squares = np.einsum("ij,ij->i", even, even) + np.einsum("ij,ij->i", odd, odd)
-    scale = 1 / np.sqrt(squares + 2 * _FAINT)[:, None]
-    even *= scale
-    odd *= scale
-    return even, odd
-
-
-def _places(run: Run) -> np.ndarray:
-    return run["corners"] + np.array([run["first"], 0, 0])
-
-
-def _total_mass(clip: PreparedClip, energies: Energies, rate: Fraction) -> float:
-    def add_up() -> float:
-        return sum(run["masses"].sum(dtype=float) for run in clip.runs(energies, rate))
-
-    return clip.remembered((_total_mass, energies, rate), add_up)
-
-
-def _windows_at(runs: Iterator[Run], marks: np.ndarray) -> Iterator[np.ndarray]:
-    """The windows at which the running sum of the masses passes each mark."""
-    for run in runs:
-        ends = np.cumsum(run["masses"], dtype=float)
-        passed = np.searchsorted(ends, marks)
-        here = passed < len(ends)
-        yield cut_windows(run["cells"], run["corners"][passed[here]])
-        marks = marks[~here] - ends[-1:].sum()

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -80,6 +81,19 @@ class SparseModel(PackedModel):
         sizes = {len(self.whitening.mean), *(each.atoms.shape[1] for each in self.dictionaries)}
         if sizes != {self.front.size} or len(self.handed) != len(self.classes):
             raise ValueError("the dictionaries do not match the features or the classes")
+
+    @classmethod
+    def _migrated(cls, learned: dict[str, Any]) -> dict[str, Any]:
+        front = learned.get("front")
+        if not (isinstance(front, dict) and set(front) == {"energies", "templates"}):
+            return learned
+        group = {
+            "scales": [{"zoom": 1, "steps": 1, "most": 90, "least_mass": 0.02}],
+            "templates": {"windows": front["templates"], "decorrelation": None},
+            "weights": [0.12, 1, 0.5],
+        }
+        energies = {**front["energies"], "outlines": False}
+        return learned | {"front": {"energies": energies, "groups": [group]}}
 
     @cached_property
     def joint(self) -> JointDictionary:

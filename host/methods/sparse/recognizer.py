@@ -88,7 +88,7 @@ class SparseRecognizer(Options, ClipClassifier[SparseModel]):
         elif self.features == "eded":
             front = Prototypes.draw(training, self.prototypes, np.random.default_rng(self.seed))
         else:
-            front = Bank.draw(training, self.templates, np.random.default_rng(self.seed))
+            front = Bank.draw(training, self.templates, self.seed, self.workers)
         return front, self._vectors(front, training), training.handed(self.mirror)
 
     def _vectors(self, front: Descriptor, training: TrainingSet) -> np.ndarray:

@@ -11,7 +11,7 @@ from eded.golden.patches import mirror_patches
 from eded.host.encoding.bags import bags, histograms, shares
 from eded.host.encoding.codebook import learn_codebook
 from eded.host.features import Features
-from eded.host.methods.actoms.layout import Layout
+from eded.host.methods.actoms.layout import Layout, carried
 from eded.host.methods.actoms.learning import learn_prior
 from eded.host.methods.intersection import fit_svm
 from tests.host.methods.actoms.videos import FEATURES
@@ -105,3 +105,11 @@ def test_histograms_do_not_depend_on_how_features_come_in_runs(random, run):
     wanted = np.zeros((11, 4), int)
     np.add.at(wanted, (times // 2, codebook.words(descriptors)), 1)
     np.testing.assert_equal(histograms(runs, codebook), wanted)
+
+
+def test_actoms_are_carried_to_the_same_moments_of_a_slower_and_later_take():
+    activity = np.array([900, 400, 0, 0, 100, 2500])
+    other = np.pad(activity.repeat(2), (1, 0))
+    assert carried(np.array([0.5, 1.5, 5.5]), activity, other) == pytest.approx(
+        [2, 4, 12], abs=0.05
+    )

@@ -8,16 +8,17 @@ from hypothesis import strategies as st
 from sklearn.decomposition import sparse_encode
 
 from eded.host.encoding.norms import l2_normalised
-from eded.host.features.energies import extractor as extractor
-from eded.host.features.energies import filters
-from eded.host.features.energies.extractor import Energies, cut_windows
+from eded.host.features.energies import filters, outlines, windows
+from eded.host.features.energies.extractor import Energies
 from eded.host.features.energies.stabilising import camera_shift
+from eded.host.features.energies.windows import Scale, mirror_cells, volume_of
 from eded.host.features.prepared import checked
 from eded.host.learning.mirroring import swap_halves
 from eded.host.methods.sparse import bank
 from eded.host.methods.sparse.coding import sparse_codes
 from eded.host.methods.sparse.dictionary import learn_dictionary
 from eded.host.methods.sparse.model import JointDictionary, anchored
+from eded.host.methods.sparse.templates import Decorrelation, Templates
 from eded.host.methods.sparse.whitening import Whitening
 from tests.host.methods.sparse.clips import clip, fitted
 
@@ -133,7 +134,8 @@ def test_a_drifting_texture_has_most_energy_at_its_own_velocity(speed, way, x, y
 
 def test_a_pan_is_taken_out_but_an_actor_before_a_blank_wall_is_not():
     def mass(frames):
-        return sum(run["masses"].sum() for run in Energies().extract(np.array(frames), RATE))
+        with volume_of(Energies().extract(np.array(frames), RATE)) as volume:
+            return sum(each.masses.sum() for each in Scale(1, 1, 90, 0.02).windows(volume))
 
     scene, wall = texture(1), np.full((14, 110, 146), 90, np.uint8)
     for time, frame in enumerate(wall):
@@ -152,21 +154,50 @@ def test_a_mirrored_clip_gives_the_mirrored_vector(front):
     assert np.linalg.norm(front.mirror(plain[None])[0] - image) < np.linalg.norm(plain - image) / 20
 
 
-def test_correlations_are_normalised_products_of_whole_windows(front):
-    (run,) = Energies().extract(clip("circle", 5), RATE)
-    both = np.concatenate([front.templates, extractor.mirror_windows(front.templates)])
-    windows, templates = (
-        each.reshape(len(each), -1).astype(float)
-        for each in (cut_windows(run["cells"], run["corners"]), both)
-    )
-    lengths = [np.sqrt(np.square(each).sum(axis=1) + bank._FAINT) for each in (windows, templates)]
-    wanted = windows @ templates.T / np.outer(*lengths)
-    assert front._correlations(run) == pytest.approx(wanted, abs=1e-5)
+@pytest.mark.parametrize("way", range(6))
+def test_stripes_have_their_own_orientation_whatever_their_contrast(way):
+    y, x = np.mgrid[:63, :63]
+    stripes = np.sin((x * np.cos(way * np.pi / 6) + y * np.sin(way * np.pi / 6)) / 2)
+    dim, bright = (outlines.shares(np.float32(c * stripes)).mean(axis=(0, 1)) for c in (50, 120))
+    assert dim.argmax() == way
+    assert dim == pytest.approx(bright, abs=0.05)
 
 
-@pytest.mark.parametrize("steps", [1, 3, 7])
-def test_a_vector_does_not_depend_on_how_the_clip_is_streamed(front, monkeypatch, steps):
-    whole = front.vector(checked(clip("circle", 5)), RATE)
-    monkeypatch.setattr(extractor, "_RUN_STEPS", steps)
-    monkeypatch.setattr(bank, "_HELD_RUNS", 2)
-    assert front.vector(checked(clip("circle", 5)), RATE) == pytest.approx(whole, abs=1e-5)
+def test_correlations_are_normalised_products_of_whole_windows():
+    with volume_of(Energies().extract(clip("circle", 5), RATE)) as volume:
+        (found,) = Scale(1, 1, 20).windows(volume)
+    every = found.cut(np.arange(len(found.masses)))
+    both = np.concatenate([every[::9], mirror_cells(every[::9])])
+    tried, templates = (each.reshape(len(each), -1).astype(float) for each in (every, both))
+    faint = 0.06 * 255**2 * 96
+    lengths = [np.sqrt(np.square(each).sum(axis=1) + faint) for each in (tried, templates)]
+    wanted = tried @ templates.T / np.outer(*lengths)
+    plain = Templates(every[::9], None).correlations(found.cells, found.corners)
+    assert plain == pytest.approx(wanted, abs=1e-5)
+
+    sharp = Templates(every[::9], Decorrelation.fit(every)).correlations(found.cells, found.corners)
+    assert sharp.argmax(axis=0)[: len(both) // 2].tolist() == list(range(0, len(every), 9))
+    assert abs(sharp).mean() < 0.15 < 0.4 < plain.mean()
+
+
+@quick
+@given(SEEDS, st.integers(3, 40))
+def test_a_larger_and_slower_action_gives_the_same_windows_at_its_own_scale(seed, length):
+    def found(cells, scale):
+        with volume_of([{"cells": cells}]) as volume:
+            return np.concatenate(
+                [each.cut(np.arange(len(each.masses))) for each in scale.windows(volume)]
+            )
+
+    cells = np.random.default_rng(seed).integers(0, 256, (length + 1, 5, 7, 16), np.uint8)
+    larger = cells.repeat(3, axis=0).repeat(2, axis=1).repeat(2, axis=2)
+    np.testing.assert_equal(found(larger, Scale(2, 3, 5)), found(cells, Scale(1, 1, 5)))
+
+
+def test_a_vector_does_not_depend_on_how_the_clip_is_streamed(front, monkeypatch):
+    frames = checked(np.concatenate([clip("circle", 5), clip("wave", 5)]))
+    whole = front.vector(frames, RATE)
+    monkeypatch.setattr(windows, "_BLOCK_STEPS", 1)
+    monkeypatch.setattr(windows, "_HELD_BYTES", 1)
+    monkeypatch.setattr(bank, "_HELD_STEPS", 1)
+    assert front.vector(frames, RATE) == pytest.approx(whole, abs=1e-4)
