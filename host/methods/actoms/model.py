@@ -1,4 +1,23 @@
-"""A trained actom model, and its place in a model file."""
+"""A trained actom model, and its place in a model file.
+
+The file's settings, beside `classes` and `rate`:
+
+    handed      the places of the classes that were not mirrored; left out if there are none
+    features    the extractor's `name`, "patches", and its `settings`, the fields of `Config`
+    layout      `kind`, `count`, `overlap` and `peakyness`
+    quiet, threshold, annotated     as in `ActomModel`
+
+Its arrays are finite float32, but for `owners`. Each part of the layout has words + 1 bins.
+
+    basis       [dimension, component]  with `centres`, the codebook
+    centres     [word, component]
+    tops        [bin]                   the value of the highest level; level n is tops × (n / 15)²
+    tables      [class, bin, 16]        with `bias`, the terms of a class's log-odds
+    bias        [class]
+    candidates  [candidate, time]       rising times in steps from the central frame, within ±2048
+    chances     [candidate]             its prior probability
+    owners      [candidate]             its class, as uint8
+"""
 
 from dataclasses import asdict, dataclass
 from fractions import Fraction

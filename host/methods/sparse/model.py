@@ -1,4 +1,8 @@
-"""What `--method sparse` learns."""
+"""What `--method sparse` learns.
+
+The paper's excerpt gives only the outline: Action Bank, a dictionary a class, and one code over all
+of them. The rest follows Sadanand and Corso (CVPR 2012) and Mairal et al. (ICML 2009) from memory.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -84,6 +88,7 @@ class SparseModel(PackedModel):
 
     @classmethod
     def _migrated(cls, learned: dict[str, Any]) -> dict[str, Any]:
+        """An older bank is one group of moments, at one scale and with plain correlation."""
         front = learned.get("front")
         if not (isinstance(front, dict) and set(front) == {"energies", "templates"}):
             return learned
