@@ -32,9 +32,10 @@ SAME_OBJECTIVE = 1e-4  # the most by which scikit-learn's may exceed ours, as a 
 class Keeping(SparseRecognizer):
     """Keeps the training vectors, so that each dictionary size need not match every clip again."""
 
-    def _vectors(self, front: Descriptor, training: TrainingSet) -> np.ndarray:
-        self.vectors, self.training = super()._vectors(front, training), training
-        return self.vectors
+    def _describe(self, training: TrainingSet) -> tuple[Descriptor, np.ndarray, np.ndarray]:
+        described = super()._describe(training)
+        self.vectors, self.training = described[1], training
+        return described
 
 
 class InTwoParts(SparseRecognizer):

@@ -23,6 +23,6 @@ class Options(MirroringOptions):
     words: int = option(
         32, "The size of a codebook.", range(2, 257, 2), needs=("features", "trajectories")
     )
-    atoms: int = option(5, "The most atoms a class.", range(1, MAX_ATOMS + 1))
+    atoms: int = option(8, "The most atoms a class.", range(1, MAX_ATOMS + 1))
     sparsity: float = option(0.015, "The weight of a code's sum beside half its squared error.")
     rule: Rule = option("error", "The least error wins, or the most share of the code.")

@@ -1,6 +1,6 @@
 """Action Bank: a clip is how well, and where, it matches templates cut from training clips."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fractions import Fraction
 
 import numpy as np
@@ -20,9 +20,12 @@ from eded.host.runtime.streams import occurrences
 _OCTANTS = 8
 _POOLS = [_OCTANTS, 1, 1]
 _MIRRORED = [1, 0, 3, 2, 5, 4, 7, 6, 8, 9]
-_WEIGHTS = (0.4, 1.0, 1.5)
+_WEIGHTS = (0.2, 1.0, 1.0)
 _HELD_STEPS = 1024  # the windows of a longer clip are found twice instead
 _SAMPLE = 4096  # windows that are enough to learn a decorrelation from
+_JUDGED = 1000  # clips that are enough to weigh the groups by
+_RIDGE = 0.1
+_LEAST_ERROR = 0.02  # added to each, so that no group is silenced by one that made no mistake
 _MAX_GROUPS = _MAX_SCALES = 8
 
 
@@ -32,11 +35,11 @@ class Group:
 
     scales: tuple[Scale, ...]
     templates: Templates
-    weights: tuple[float, float, float]  # of an octant, of the whole clip and of the mean
+    weights: tuple[float, ...]  # of an octant, of the whole clip and of the mean
 
     def __post_init__(self) -> None:
         check_range("scales", len(self.scales), 1, _MAX_SCALES)
-        if not all(0 <= weight <= 10 for weight in self.weights):
+        if len(self.weights) != len(_POOLS) or not all(0 <= each <= 10 for each in self.weights):
             raise ValueError("a pool's weight is out of range")
 
     def pools(self, volume: Volume) -> np.ndarray | None:
@@ -111,6 +114,35 @@ class Bank:
     def mirror(self, vectors: np.ndarray) -> np.ndarray:
         pools = vectors.reshape(len(vectors), sum(_POOLS), 2, self.size // sum(_POOLS) // 2)
         return pools[:, _MIRRORED, ::-1].reshape(vectors.shape)
+
+    def weighed(
+        self, vectors: np.ndarray, targets: np.ndarray, handed: np.ndarray
+    ) -> tuple["Bank", np.ndarray]:
+        """The bank and its training vectors, with each group weighed by how rarely it errs alone.
+
+        Whole actions tell gestures apart, but only blur the gaits of people who cross the picture.
+        """
+        judged = slice(None, None, -(-len(vectors) // _JUDGED))
+        seen = vectors[judged] if handed.any() else vectors[judged] + self.mirror(vectors[judged])
+        sizes = [len(each.templates) for each in self.groups]
+        owners = np.resize(np.repeat(range(len(sizes)), sizes), self.size)
+        errors = [_error(seen[:, owners == n], targets[judged]) for n in range(len(sizes))]
+        shares = (min(errors) + _LEAST_ERROR) / (np.array(errors) + _LEAST_ERROR)
+        groups = tuple(
+            replace(group, weights=tuple(share * weight for weight in group.weights))
+            for group, share in zip(self.groups, shares.tolist(), strict=True)
+        )
+        return replace(self, groups=groups), vectors * shares.astype(np.float32)[owners]
+
+
+def _error(vectors: np.ndarray, targets: np.ndarray) -> float:
+    """The share that ridge regression gets wrong when each is left out, which has a closed form."""
+    centred = vectors - vectors.mean(axis=0)
+    gram = (centred @ centred.T).astype(float)
+    inverse = np.linalg.inv(gram / (gram.diagonal().mean() + 1e-9) + 1 + _RIDGE * np.eye(len(gram)))
+    wanted = np.eye(targets.max() + 1)[targets]
+    scores = wanted - inverse @ wanted / inverse.diagonal()[:, None]
+    return float(np.mean(scores.argmax(axis=1) != targets))
 
 
 def _kinds(usual_steps: float) -> list[tuple[tuple[Scale, ...], int]]:

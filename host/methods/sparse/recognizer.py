@@ -89,7 +89,10 @@ class SparseRecognizer(Options, ClipClassifier[SparseModel]):
             front = Prototypes.draw(training, self.prototypes, np.random.default_rng(self.seed))
         else:
             front = Bank.draw(training, self.templates, self.seed, self.workers)
-        return front, self._vectors(front, training), training.handed(self.mirror)
+        vectors, handed = self._vectors(front, training), training.handed(self.mirror)
+        if isinstance(front, Bank):
+            front, vectors = front.weighed(vectors, training.targets, handed)
+        return front, vectors, handed
 
     def _vectors(self, front: Descriptor, training: TrainingSet) -> np.ndarray:
         describe = partial(front.vector, rate=training.rate)

@@ -12,7 +12,7 @@ from eded.host.encoding.norms import l2_normalised
 Mirror = Callable[[np.ndarray], np.ndarray]
 
 _LARGEST = 1e4  # more than any feature
-_DIRECTIONS = 32
+_DIRECTIONS = 128
 _FLOOR = 0.2  # of the mean variance: weaker directions are hardly damped
 
 

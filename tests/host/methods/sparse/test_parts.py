@@ -201,3 +201,15 @@ def test_a_vector_does_not_depend_on_how_the_clip_is_streamed(front, monkeypatch
     monkeypatch.setattr(windows, "_HELD_BYTES", 1)
     monkeypatch.setattr(bank, "_HELD_STEPS", 1)
     assert front.vector(frames, RATE) == pytest.approx(whole, abs=1e-4)
+
+
+def test_a_group_that_cannot_tell_the_classes_apart_counts_for_little(front):
+    random, targets = np.random.default_rng(0), np.arange(40) % 2
+    vectors = random.normal(size=(40, 20, 3, 8)).astype("f4")
+    vectors[:, :, 1] += targets[:, None, None]
+    weighed, scaled = front.weighed(vectors.reshape(40, -1), targets, np.ones(2, bool))
+    shares = (scaled.reshape(vectors.shape) / vectors).mean(axis=(0, 1, 3))
+    assert shares == pytest.approx([0, 1, 0], abs=0.1)
+    frames = checked(clip("circle", 5))
+    old, new = (each.vector(frames, RATE).reshape(20, 3, 8) for each in (front, weighed))
+    assert new == pytest.approx(old * shares[:, None], abs=1e-5)

@@ -12,6 +12,7 @@ from tests.host.commands.running import records
 from tests.host.methods.sparse.clips import SMALL, clip, fitted, stored, training_set
 
 PINNED = Path(__file__).with_name("format-1.eded")
+PINNED_3 = PINNED.with_name("format-3.eded")
 UNSEEN = (7, 8)
 STILL = np.repeat(clip("wave", 0)[:1], 12, axis=0)
 
@@ -137,8 +138,9 @@ def test_a_bad_parameter_is_named(name, value):
         SparseRecognizer(**{name: value}).fit(*training_set(["circle", "wave"]))
 
 
-def test_each_damaged_array_is_refused(tmp_path):
-    archive, path = read_archive(PINNED), tmp_path / "model.eded"
+@pytest.mark.parametrize("pinned", [PINNED, PINNED_3])
+def test_each_damaged_array_is_refused(pinned, tmp_path):
+    archive, path = read_archive(pinned), tmp_path / "model.eded"
     for name, array in archive.arrays.items():
         for damaged in (array[..., 1:], array.astype(float), np.full(array.shape, 1e30, "f4")):
             write_archive(path, replace(archive, arrays={**archive.arrays, name: damaged}))
@@ -157,3 +159,8 @@ def test_a_model_of_format_1_predicts_as_it_did_and_can_be_extended():
     circles, names = training_set(["circle"])
     recognizer.partial_fit(circles, names)
     assert recognizer.predict(circles + clips).tolist() == names + labels
+
+
+def test_a_model_of_format_3_gives_its_scores():
+    logs = np.log(eded.load(PINNED_3).scores([clip("wave", 7), clip("circle", 7)]))
+    assert logs == pytest.approx(np.array([[-12.34, -12.73, -0.0], [-1.15, -0.48, -2.73]]), abs=0.1)
