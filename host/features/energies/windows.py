@@ -112,7 +112,9 @@ class Scale:
         motions = cells[..., :MOTIONS]
         totals = np.einsum("tyxm,tyxm->tyx", motions, motions, dtype=np.int32)
         for length in WINDOW:
-            totals = sum(totals[n : len(totals) - length + 1 + n] for n in range(length))
+            totals = np.add.reduce(
+                [totals[n : len(totals) - length + 1 + n] for n in range(length)]
+            )
             totals = totals.transpose(1, 2, 0)
         masses = totals / (FULL**2 * prod(WINDOW))
         ranked = np.sort(masses.reshape(len(masses), -1))[:, -self.most :]

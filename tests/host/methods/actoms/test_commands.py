@@ -55,6 +55,7 @@ def test_marked_actoms_set_the_prior(folder):
     result = train_with(folder, rows)
     assert (result.exit_code, result.stderr) == (0, "")
     model = eded.load(folder / "marked.eded").model_
+    assert (model.layout.count, eded.load(folder / "model.eded").actom_count) == (3, 4)
     gaps = np.diff(model.candidates)
     assert gaps[:, 1] / gaps[:, 0] == pytest.approx(3, rel=0.01)
     assert records("predict", folder / "marked.eded", folder / "dip.mp4")[0]["label"] == "dip"
