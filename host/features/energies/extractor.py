@@ -54,7 +54,8 @@ class Energies:
     def _steps(self, frames: Iterable[np.ndarray]) -> Iterator[np.ndarray]:
         each = neighbourhoods(frames, filters.REACH)
         for step in zip(*[each] * FRAMES_PER_STEP, strict=False):
-            shares = filters.pure_shares(sum(map(filters.energies, step)) / np.float32(len(step)))
+            total = np.add.reduce([filters.energies(nearby) for nearby in step])
+            shares = filters.pure_shares(total / FRAMES_PER_STEP)
             if self.outlines:
                 picture = step[0][filters.REACH : filters.REACH + FRAMES_PER_STEP].mean(axis=0)
                 shares = np.dstack([shares, outlines.shares(picture)])
