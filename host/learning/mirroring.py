@@ -118,7 +118,7 @@ def _matches(clips: Sequence[np.ndarray], targets: np.ndarray) -> np.ndarray:
     for target in (classes := np.unique(targets)):
         for clip in random.choice(np.flatnonzero(targets == target), -(-_DRAWN // len(classes))):
             patches = _patches(clips[clip])
-            drawn.append(patches[random.integers(len(patches))])
+            drawn.append(patches[random.integers(len(patches))].copy())  # a view would keep all
     both = with_mirror_images(np.array(drawn))
     matcher = Matcher(both)
     thirds = np.empty((len(clips), 3, len(both)), np.float32)
