@@ -12,11 +12,13 @@ import numpy as np
 from eded.host.backends import DEFAULT_BACKEND
 from eded.host.features import Run, joined
 from eded.host.features.trajectories import descriptors as d
-from eded.host.features.trajectories.frame_pairs import FramePair, frame_pairs
+from eded.host.features.trajectories.frame_pairs import FramePair, flow_finder
 from eded.host.features.trajectories.histograms import CELL
 from eded.host.features.trajectories.motion_field import eded_flows
 from eded.host.features.trajectories.tracking import TRACKERS
-from eded.host.features.working import in_cells
+from eded.host.features.trajectories.tvl1 import tvl1_flow
+from eded.host.features.trajectories.warping import FlowFinder, warped_pairs
+from eded.host.features.working import halved, in_cells
 from eded.host.runtime.streams import batched
 from eded.host.video import Clip, enough_frames
 
@@ -26,6 +28,8 @@ _MOST_MOVE = 24
 _JERK = 0.7  # the most of its length that one move may make up
 _MOST_STARTED = 400  # trajectories that start in one frame
 _RUN_STARTS = 16
+# Takes a path's moves to its points' offsets from their mean, far sooner than `cumsum` and `std`.
+_TO_OFFSETS = (np.tri(d.LENGTH) - np.tri(d.LENGTH).mean(axis=0)).astype(np.float32)
 
 
 @dataclass(frozen=True)
@@ -38,9 +42,10 @@ class Trajectories:
     descriptors: uint8 [n, dimension], to be cut by `descriptors.CHANNELS`
     """
 
-    flow: Literal["dis", "farneback", "eded"] = "dis"
+    flow: Literal["tvl1", "dis", "farneback", "eded"] = "dis"
     tracker: Literal["dense", "klt", "sift"] = "dense"
     camera: bool = True  # whether its motion is taken out
+    warp: bool = False  # whether the flow is then found again, or the camera's only subtracted
 
     def extract(self, clip: Clip, rate: Fraction) -> Iterator[Run]:
         frames = (in_cells(frame, _PIXELS, CELL) for frame in enough_frames(clip, rate))
@@ -48,11 +53,16 @@ class Trajectories:
         return map(joined, batched(started, _RUN_STARTS))
 
     def _pairs(self, frames: Iterable[np.ndarray]) -> Iterator[FramePair]:
-        if self.flow != "eded":
-            return frame_pairs(frames, self.flow, self.camera)
-        # The motion field has lost the camera's shift already.
-        flows = eded_flows(frames, self.camera, self._backend())
-        return (FramePair(*pair, flow, cancels_camera=False) for pair, flow in flows)
+        if self.flow == "eded":  # the motion field has lost the camera's shift already
+            flows = eded_flows(frames, self.camera, self._backend())
+            return (FramePair(*pair, flow, cancels_camera=False) for pair, flow in flows)
+        find = _finder(self.flow)
+        if self.camera and self.warp:
+            return warped_pairs(frames, find, _finder(self.flow))
+        return (
+            FramePair(before, after, find(halved(before), halved(after)), self.camera)
+            for before, after in pairwise(frames)
+        )
 
     def _backend(self) -> str:
         return DEFAULT_BACKEND
@@ -83,6 +93,10 @@ class FedTrajectories(Trajectories):
         return self.backend
 
 
+def _finder(flow: Literal["tvl1", "dis", "farneback"]) -> FlowFinder:
+    return tvl1_flow if flow == "tvl1" else flow_finder(flow)
+
+
 def _windows(pairs: Iterable[FramePair]) -> Iterator[tuple[int, list[FramePair]]]:
     """Each start's frame and pairs. A clip too short for one repeats its last pair."""
     held: deque[FramePair] = deque(maxlen=d.LENGTH)
@@ -105,7 +119,7 @@ def _is_sound(paths: np.ndarray, moves: np.ndarray, size: np.ndarray) -> np.ndar
 
 def _spread(moves: np.ndarray) -> np.ndarray:
     """How far each strays from its own middle. Noise in the flow gets nowhere."""
-    return np.hypot(*moves.cumsum(axis=0).std(axis=0).T)
+    return np.sqrt(np.square(np.tensordot(_TO_OFFSETS, moves, 1)).mean(axis=0).sum(axis=1))
 
 
 def _thinned(weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
