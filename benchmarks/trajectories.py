@@ -1,65 +1,86 @@
-"""Trajectories: what each part adds, extraction's speed, and growth with the clips."""
+"""Trajectories: what warping and each other part adds, speed, and growth with the clips."""
 
 import argparse
 import resource
 import time
 from collections import deque
+from collections.abc import Callable, Iterable
+from dataclasses import replace
 from fractions import Fraction
+from functools import partial
 from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
 import cv2
+import numpy as np
 
-from benchmarks.data import data_folder
+from benchmarks.data import FOLDS, data_folder
 from eded import TrajectoryRecognizer
 from eded.host.dataset import scan
 from eded.host.evaluation import evaluate
 from eded.host.features.trajectories.extractor import Trajectories
+from eded.host.runtime.blas import one_blas_thread
 from eded.host.runtime.cache import scratch_cache
 from eded.host.video import read_frames
 
-SETS = {"jhmdb": 5, "ut-interaction": None, "weizmann": None}  # and their folds
+RATE = Fraction(25)
 VARIANTS: list[dict[str, Any]] = [
     {},
     *({"descriptors": [name]} for name in ("shape", "hog", "hof", "mbh")),
     {"encoding": "bag"},
-    {"stabilise": False},
-    {"flow": "farneback"},
-    {"flow": "eded"},
-    {"tracker": "klt"},
-    {"tracker": "sift"},
+    *({"flow": flow} for flow in ("dis", "farneback", "eded")),
+    *({"tracker": tracker} for tracker in ("klt", "sift")),
 ]
 
 
-def score(root: Path, name: str, **parameters: Any) -> None:
-    method = TrajectoryRecognizer(**parameters)
-    result = evaluate(method, scan(root / name), by_group=True, folds=SETS[name])
-    print(f"{name:16} {result.accuracy:6.1%}  {parameters}", flush=True)
+class Subtracting(TrajectoryRecognizer):
+    """Takes the camera's flow from the picture's, and does not find the flow again."""
+
+    def _extractor(self) -> Trajectories:
+        return replace(super()._extractor(), warp=False)
+
+
+def score(root: Path, method: TrajectoryRecognizer, seeds: int) -> None:
+    run = partial(evaluate, data=scan(root / "jhmdb"), by_group=True, folds=FOLDS["jhmdb"])
+    name = repr(method)
+    found = [run(method.set_params(seed=seed)).accuracy for seed in range(seeds)]
+    each = ", ".join(f"{100 * accuracy:.1f}" for accuracy in found)
+    print(f"{name:45} {np.mean(found):6.1%} ({each})", flush=True)
+
+
+def warping(root: Path) -> None:
+    for method in (TrajectoryRecognizer(), Subtracting(), TrajectoryRecognizer(stabilise=False)):
+        score(root, method, seeds=3)
 
 
 def parts(root: Path) -> None:
     for variant in VARIANTS:
-        score(root, "jhmdb", **variant)
+        score(root, TrajectoryRecognizer(**variant), seeds=1)
 
 
 def speed(root: Path) -> None:
     cv2.setNumThreads(1)
     peer = cv2.FarnebackOpticalFlow.create(numLevels=3, winSize=15, numIters=3, polySigma=1.2)
-    work = {
-        "Farneback alone": lambda clip: (peer.calc(*pair, None) for pair in pairwise(clip)),
-        **{f"--flow {flow}": Trajectories(flow).of_frames for flow in ("farneback", "dis", "eded")},
+    work: dict[str, Callable[[np.ndarray], Iterable[object]]] = {
+        "Farneback alone": lambda clip: (peer.calc(*pair, None) for pair in pairwise(clip))
     }
-    seconds, frames = dict.fromkeys(work, 0.0), 0
-    for path in scan(root / "jhmdb").clips[::20]:
-        frames += len(clip := list(read_frames(path, Fraction(25))))
-        for name, run in work.items():
-            start = time.process_time()
-            deque(run(clip), maxlen=0)
-            seconds[name] += time.process_time() - start
+    for flow in ("tvl1", "dis", "farneback", "eded"):
+        extractor = TrajectoryRecognizer(flow=flow)._extractor()
+        work[f"--flow {flow}"] = partial(extractor.extract, rate=RATE)
+    clips = [np.array(list(read_frames(path, RATE))) for path in scan(root / "jhmdb").clips[::20]]
+    seconds = dict.fromkeys(work, 0.0)
+    with one_blas_thread():
+        for run in work.values():  # so that no import is timed
+            deque(run(clips[0][:10]), maxlen=0)
+        for clip in clips:
+            for name, run in work.items():
+                start = time.process_time()
+                deque(run(clip), maxlen=0)
+                seconds[name] += time.process_time() - start
     for name, took in seconds.items():
         ratio = seconds["Farneback alone"] / took
-        print(f"{name:18} {frames / took:5.0f} frames a second  {ratio:.1f}×")
+        print(f"{name:18} {sum(map(len, clips)) / took:5.0f} frames a second  {ratio:.1f}×")
 
 
 def growth(root: Path) -> None:
@@ -78,7 +99,7 @@ def growth(root: Path) -> None:
 
 
 def main() -> None:
-    known = {part.__name__: part for part in (parts, speed, growth)}
+    known = {part.__name__: part for part in (warping, parts, speed, growth)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", choices=known)
     root, only = data_folder(parser), parser.parse_args().only

@@ -40,6 +40,8 @@ class Trajectories:
     paths: float16 [n, frame, x y], as shares of the picture's width and height
     weights: float32 [n], how much motion each stands for
     descriptors: uint8 [n, dimension], to be cut by `descriptors.CHANNELS`
+
+    A model file that lacks a setting gets the default here, so these defaults must not change.
     """
 
     flow: Literal["tvl1", "dis", "farneback", "eded"] = "dis"

@@ -17,7 +17,9 @@ class Options(MirroringOptions):
     words: int | None = option(
         None, "The size of a codebook.", range(2, 8193, 2), shown="as suits the encoding"
     )
-    flow: Literal["dis", "farneback", "eded"] = option("dis", "eded's comes from the backend.")
+    flow: Literal["tvl1", "dis", "farneback", "eded"] = option(
+        "tvl1", "eded's comes from the backend."
+    )
     backend: str = option(DEFAULT_BACKEND, "What makes the flow eded.", flag=False, saved=False)
     tracker: Literal["dense", "klt", "sift"] = option("dense", "Dense, or one of the baselines.")
     stabilise: bool = option(True, "Remove the camera's motion.")

@@ -7,7 +7,8 @@ import numpy as np
 from eded.host.encoding.trajectories import Encoder
 from eded.host.features.trajectories.extractor import Trajectories
 from eded.host.learning.mirroring import add_mirrored
-from eded.host.learning.svm import ChiSquaredSvm, LinearSvm, to_probabilities
+from eded.host.learning.svm import ChiSquaredSvm, LinearSvm, chi_squared_gram, to_probabilities
+from eded.host.methods.trajectories.least_squares import balanced_duals
 from eded.host.model.packed import PackedModel
 
 
@@ -25,15 +26,21 @@ class Classifier:
 
     @classmethod
     def fit(
-        cls, vectors: np.ndarray, targets: np.ndarray, handed: np.ndarray, channels: int | None
+        cls,
+        vectors: np.ndarray,
+        targets: np.ndarray,
+        handed: np.ndarray,
+        none: np.ndarray,
+        channels: int | None,
     ) -> "Classifier":
         """Linear, unless the vectors are bags of so many `channels`."""
         known, svm = np.isin(range(len(handed)), targets), None
         if handed.any():
             vectors, targets = add_mirrored(vectors, targets, handed)
         if known.sum() > 1:
-            kind = ChiSquaredSvm if channels else LinearSvm
-            svm = kind.fit(_arranged(vectors, handed.any(), channels), known.cumsum()[targets] - 1)
+            fit = _fit_chi_squared if channels else _fit_linear
+            arranged = _arranged(vectors, handed.any(), channels)
+            svm = fit(arranged, known.cumsum()[targets] - 1, none[known])
         return cls(svm, tuple(known.tolist()), tuple(handed.tolist()))
 
     def probabilities(self, vectors: np.ndarray) -> np.ndarray:
@@ -62,6 +69,16 @@ class TrajectoryModel(PackedModel):
     @property
     def handed(self) -> tuple[int, ...]:
         return self.classifier.handed
+
+
+def _fit_linear(vectors: np.ndarray, targets: np.ndarray, none: np.ndarray) -> LinearSvm:
+    duals, bias = balanced_duals(vectors @ vectors.T, targets, none)
+    return LinearSvm(duals @ vectors, bias)
+
+
+def _fit_chi_squared(bags: np.ndarray, targets: np.ndarray, none: np.ndarray) -> ChiSquaredSvm:
+    gram, spreads = chi_squared_gram(bags)
+    return ChiSquaredSvm(bags, spreads, LinearSvm(*balanced_duals(gram, targets, none)))
 
 
 def _arranged(vectors: np.ndarray, handed: bool | np.bool, channels: int | None) -> np.ndarray:

@@ -61,11 +61,12 @@ class TrajectoryRecognizer(Options, ClipClassifier[TrajectoryModel]):
             vectors[index] = encoder.encode(clips[index]())
 
         self.workers.map(encode, range(len(vectors)), "Encoding")
-        handed = training.handed(self.mirror)
-        fit = partial(Classifier.fit, handed=handed, channels=len(names) * (self.encoding == "bag"))
+        handed, channels = training.handed(self.mirror), len(names) * (self.encoding == "bag")
+        fit = partial(Classifier.fit, handed=handed, none=training.none, channels=channels)
 
         def score(held: np.ndarray) -> np.ndarray:
-            found, kept = np.zeros((held.sum(), len(handed))), ~held[usable]
+            found = np.tile(training.none.astype(float), (held.sum(), 1))  # as for a new still clip
+            kept = ~held[usable]
             if kept.any() and not kept.all():
                 fold = fit(vectors[kept], targets[kept])
                 found[usable[held]] = fold.probabilities(vectors[~kept])
@@ -88,7 +89,7 @@ class TrajectoryRecognizer(Options, ClipClassifier[TrajectoryModel]):
         self.backend = backend
 
     def _extractor(self) -> Trajectories:
-        return Trajectories(self.flow, self.tracker, bool(self.stabilise))
+        return Trajectories(self.flow, self.tracker, bool(self.stabilise), warp=True)
 
     def _fed(self, extractor: Trajectories) -> Trajectories:
         if self.backend == DEFAULT_BACKEND:
