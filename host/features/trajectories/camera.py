@@ -3,28 +3,39 @@
 import cv2
 import numpy as np
 
+from eded.host.features.trajectories.tvl1 import tvl1_flow
+
 _SPACING = 5  # pixels between the points whose flow is used
 _TEXTURE = 0.001  # of the frame's strongest corner; the flow of a plainer point is a guess
 _FEWEST = 8  # points
+_LEAST_COVER = 0.5  # the share of the picture that the points must surround
 _ROUNDS = 4
 _NOISE = 0.025  # pixels: errors below this are all alike
 # Pulls all but the shift towards no motion, and the two terms of perspective most of all.
-_RIDGE = np.diag([0.01, 0.01, 0, 0.01, 0.01, 0, 0.1, 0.1])
+_RIDGE = 0.001 * np.diag([1, 1, 0, 1, 1, 0, 10, 10])
 
 
-def camera_motion(before: np.ndarray, flow: np.ndarray) -> np.ndarray | None:
-    """The 3×3 matrix that takes the background where it goes. None if the frame is too plain."""
+def camera_motion(before: np.ndarray, after: np.ndarray) -> np.ndarray | None:
+    """The 3×3 matrix that takes the background where it goes.
+
+    None if the background is too plain to tell, or the actor would be taken for it.
+    """
     corners = cv2.cornerMinEigenVal(before, 3)
     grid = (slice(_SPACING // 2, None, _SPACING),) * 2
     textured = corners[grid] > _TEXTURE * corners.max()
-    if np.count_nonzero(textured) < _FEWEST:
-        return None
     points = np.argwhere(textured)[:, ::-1] * _SPACING + _SPACING // 2
+    if len(points) < _FEWEST or _surrounded(points) < _LEAST_COVER * before.size:
+        return None
+    moves = tvl1_flow(before, after)[grid][textured]
     centre = (np.array(before.shape[::-1]) - 1) / 2
     unit = centre.max()
-    fitted = _robust_fit((points - centre) / unit, flow[grid][textured] / unit, _NOISE / unit)
+    fitted = _robust_fit((points - centre) / unit, moves / unit, _NOISE / unit)
     to_pixels = np.array([[unit, 0, centre[0]], [0, unit, centre[1]], [0, 0, 1]])
     return to_pixels @ fitted @ np.linalg.inv(to_pixels)
+
+
+def _surrounded(points: np.ndarray) -> float:
+    return cv2.contourArea(cv2.convexHull(points.astype(np.float32)))
 
 
 def _robust_fit(points: np.ndarray, moves: np.ndarray, noise: float) -> np.ndarray:

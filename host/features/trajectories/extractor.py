@@ -17,7 +17,7 @@ from eded.host.features.trajectories.histograms import CELL
 from eded.host.features.trajectories.motion_field import eded_flows
 from eded.host.features.trajectories.tracking import TRACKERS
 from eded.host.features.trajectories.tvl1 import tvl1_flow
-from eded.host.features.trajectories.warping import FlowFinder, warped_pairs
+from eded.host.features.trajectories.warping import warped_pairs
 from eded.host.features.working import halved, in_cells
 from eded.host.runtime.streams import batched
 from eded.host.video import Clip, enough_frames
@@ -58,9 +58,9 @@ class Trajectories:
         if self.flow == "eded":  # the motion field has lost the camera's shift already
             flows = eded_flows(frames, self.camera, self._backend())
             return (FramePair(*pair, flow, cancels_camera=False) for pair, flow in flows)
-        find = _finder(self.flow)
+        find = tvl1_flow if self.flow == "tvl1" else flow_finder(self.flow)
         if self.camera and self.warp:
-            return warped_pairs(frames, find, _finder(self.flow))
+            return warped_pairs(frames, find)
         return (
             FramePair(before, after, find(halved(before), halved(after)), self.camera)
             for before, after in pairwise(frames)
@@ -93,10 +93,6 @@ class FedTrajectories(Trajectories):
 
     def _backend(self) -> str:
         return self.backend
-
-
-def _finder(flow: Literal["tvl1", "dis", "farneback"]) -> FlowFinder:
-    return tvl1_flow if flow == "tvl1" else flow_finder(flow)
 
 
 def _windows(pairs: Iterable[FramePair]) -> Iterator[tuple[int, list[FramePair]]]:

@@ -32,13 +32,11 @@ class WarpedPair(FramePair):
         return self.residual
 
 
-def warped_pairs(
-    frames: Iterable[np.ndarray], find: FlowFinder, find_rough: FlowFinder
-) -> Iterator[FramePair]:
-    """The first flow serves only to find the camera, so it is at a quarter of the frames' size."""
+def warped_pairs(frames: Iterable[np.ndarray], find: FlowFinder) -> Iterator[FramePair]:
+    """A first flow at a quarter of the frames' size is enough to find the camera."""
     for before, after in pairwise(map(_sizes, frames)):
         (frame, half, quarter), (next_frame, next_half, next_quarter) = before, after
-        camera = camera_motion(quarter, find_rough(quarter, next_quarter))
+        camera = camera_motion(quarter, next_quarter)
         if camera is None:
             yield FramePair(frame, next_frame, find(half, next_half), cancels_camera=False)
             continue

@@ -94,8 +94,15 @@ def test_a_model_of_format_1_predicts_as_it_did():
     )
 
 
+def test_a_model_of_format_3_predicts_as_it_did():
+    model = eded.load(Path(__file__).with_name("format-3.eded"))
+    np.testing.assert_allclose(
+        model.scores(NEW).diagonal(), [0.878, 0.624, 0.934, 0.977, 0.984], atol=0.02
+    )
+
+
 @pytest.mark.parametrize(
-    ("name", "folds", "floor"), [("jhmdb", 5, 0.5), ("ut-interaction", 10, 0.9)]
+    ("name", "folds", "floor"), [("jhmdb", 5, 0.6), ("ut-interaction", 10, 0.9)]
 )
 def test_accuracy_on_real_clips(real_data, name, folds, floor):
     (result,) = records(
