@@ -1,4 +1,9 @@
-"""From a clip to its trajectories."""
+"""From a clip to its trajectories.
+
+Small video is enlarged too, so that a window covers the same share of any picture. Unlike the
+published method's, all scales share one picture and one flow, which saves most of its time, and a
+trajectory has 9 moves, not 15, so that a short clip has many.
+"""
 
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence

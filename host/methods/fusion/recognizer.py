@@ -118,15 +118,18 @@ class FusionRecognizer(Options, ClipClassifier[FusionModel]):
         parts = (Member(**vars(member.model_.to_archive())) for member in members)
         return FusionModel(tuple(parts), weights, **training.envelope)
 
-    def _scores(self, clip: PreparedClip) -> np.ndarray:
-        estimators = (member.estimator for member in self.model_.members)
-        evidence = [_evidence(one, one.confidences([clip]))[0] for one in estimators]
+    def _scores(self, clip: PreparedClip) -> np.ndarray | None:
+        estimators = [member.estimator for member in self.model_.members]
+        confidences = [one.confidences([clip])[0] for one in estimators]
+        if not np.any(confidences):  # no method found anything to judge
+            return None
+        evidence = list(map(_evidence, estimators, confidences))
         return softmax(self.model_.weights @ np.array(evidence))
 
     def _members(self, rate: Fraction | None) -> list[Any]:
         members = [registry.create(m) if isinstance(m, str) else clone(m) for m in self.methods]
         for member in members:
-            seed = int(self.seed) ^ int(member.seed)
+            seed = int(self.seed) ^ int(member.seed)  # members with different seeds still differ
             member.set_params(rate=rate, jobs=self.jobs, verbose=self.verbose, seed=seed)
             if self.mirror != "auto" and "mirror" in member.get_params():
                 member.set_params(mirror=self.mirror)

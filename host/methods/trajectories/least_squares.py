@@ -18,6 +18,8 @@ def balanced_duals(
     Weighting the clips would do nothing, since vectors this long are all fitted anyway. So each
     action's score is scaled by the norm of its weights (Kang and others' τ-normalisation). A class
     that is flagged as `none` keeps its advantage: its variety is what prevents false alarms.
+
+    With `gram`, it holds 12 bytes for each pair of vectors.
     """
     unit, wanted = gram.diagonal().mean(dtype=float), np.eye(len(none))[targets]
     system = np.add(gram, unit, dtype=float, order="F")  # the constant gives a bias

@@ -71,6 +71,15 @@ def test_the_default_method_can_be_a_member(tmp_path):
     assert eded.load(tmp_path / "m").predict([gesture_clip(n, 9) for n in names]).tolist() == names
 
 
+def test_a_clip_that_no_member_can_judge_gets_no_label():
+    names = ["swipe-up", "wave"]
+    members = [quick("trajectories", descriptors=[name]) for name in ("hof", "mbh")]
+    fusion = eded.FusionRecognizer(methods=members).fit([gesture_clip(n, 0) for n in names], names)
+    short = gesture_clip("wave", 1)[[0] * 10 + [3, 6]]  # moves only after the last trajectory
+    assert fusion.prepare([short])[0].moving_view(fusion.frame_rate)
+    assert fusion.predict([short]).tolist() == ["none"]
+
+
 @pytest.mark.usefixtures("trained_once")
 def test_compare_agrees_with_evaluate_and_train(gestures, model_path, empty_cache):
     lines = records("compare", gestures, "--methods", "eded, Actoms", "--groups", "prefix")
