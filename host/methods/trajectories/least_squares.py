@@ -4,10 +4,7 @@ import numpy as np
 from scipy.linalg import solve
 
 _RIDGE = 0.03  # of a vector's squared length
-# A class's squared norm counts its distinct clips. Its score for a new clip of its own grows in
-# proportion, and the noise in that score as the root. The power 1 would even out the first, and
-# 0.5 the second.
-_BALANCE = 0.75
+_MOST_GAIN = 2  # either way, since scores stop growing once a class is well known
 
 
 def balanced_duals(
@@ -16,8 +13,9 @@ def balanced_duals(
     """Weights [class, vector] and biases, for margins from about −1 to 1.
 
     Weighting the clips would do nothing, since vectors this long are all fitted anyway. So each
-    action's score is scaled by the norm of its weights (Kang and others' τ-normalisation). A class
-    that is flagged as `none` keeps its advantage: its variety is what prevents false alarms.
+    action's score is divided by the root of its number of distinct clips, with which the noise in
+    that score grows. A class that is flagged as `none` keeps its advantage: its variety is what
+    prevents false alarms.
 
     With `gram`, it holds 12 bytes for each pair of vectors.
     """
@@ -25,6 +23,19 @@ def balanced_duals(
     system = np.add(gram, unit, dtype=float, order="F")  # the constant gives a bias
     system[np.diag_indices(len(system))] += _RIDGE * unit
     duals = solve(system, wanted, assume_a="pos", overwrite_a=True)
-    squares = (duals * wanted).sum(axis=0)
-    duals *= 2 * np.where(none, 1, (np.median(squares[~none]) / squares) ** _BALANCE)
+    counts = _distinct_counts(gram, targets)
+    gains = np.sqrt(np.median(counts[~none]) / counts).clip(1 / _MOST_GAIN, _MOST_GAIN)
+    duals *= 2 * np.where(none, 1, gains)
     return duals.T.astype(np.float32, order="C"), (unit * duals.sum(axis=0) - 1).astype(np.float32)
+
+
+def _distinct_counts(gram: np.ndarray, targets: np.ndarray) -> np.ndarray:
+    """For each class, its number of vectors, where those that are alike count as one together."""
+    means, counts = gram.mean(axis=0, dtype=float), []
+    for target in range(targets.max() + 1):
+        own = np.flatnonzero(targets == target)
+        centred = gram[np.ix_(own, own)] - means[own] - means[own, None] + means.mean()
+        squares = centred.diagonal().clip(1e-6)
+        likeness = centred**2 / np.outer(squares, squares)  # squared cosines
+        counts.append(np.sum(1 / likeness.sum(axis=1).clip(1, len(own))))
+    return np.array(counts)
