@@ -60,4 +60,4 @@ def _undone(camera: np.ndarray, before: np.ndarray, after: np.ndarray) -> np.nda
 @lru_cache(maxsize=16)
 def _pixels(shape: tuple[int, int]) -> np.ndarray:
     """float32 [y, x, x y]"""
-    return np.dstack(np.indices(shape, np.float32)[::-1])
+    return np.dstack(np.indices(shape, np.float32)[::-1])  # type: ignore[call-overload]
