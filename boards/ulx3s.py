@@ -43,6 +43,5 @@ ULX3S_85F = replace(
     name="ulx3s-85f",
     platform=ULX3S_85F_Platform,
     chip=Ecp5(luts=83640, brams=208),
-    clock_mhz=75,
-    speed=4,
+    speed=5,
 )

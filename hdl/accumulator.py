@@ -7,6 +7,7 @@ from amaranth.lib.wiring import In, Out
 from eded.golden import config as c
 from eded.hdl import streams
 from eded.hdl.arithmetic import multiply
+from eded.hdl.hardware import Grade
 from eded.hdl.plumbing import Counter, PipelineRegisters, shifted_in
 from eded.hdl.settings import NUMBER_BYTES
 
@@ -34,19 +35,22 @@ class Accumulator(wiring.Component):
     Parameters
     ----------
     serial: Whether a product takes ten clocks of shifting and adding, instead of one.
+    products: How many are added a clock, 1 or 2.
 
     Ports
     -----
     command, clear: In. What to add, and whether to zero the sum.
     word, byte: In, from two memories that take a clock to read.
+    second_word, second_byte: In, likewise, if there are two `products`. The word is a match.
     last_word: In, at the last address.
     next_word, next_byte: Out, to step the memories' addresses.
     starting, done: Out, before a command adds anything, and as it ends.
     total: Out. The sum.
     """
 
-    def __init__(self, serial: bool) -> None:
-        self.serial = serial
+    def __init__(self, serial: bool, products: int = 1) -> None:
+        self.serial, self.products = serial, products
+        second = {"second_word": In(streams.MATCH), "second_byte": In(signed(c.WEIGHT_BITS))}
         super().__init__(
             {
                 "command": In(COMMAND),
@@ -59,6 +63,7 @@ class Accumulator(wiring.Component):
                 "starting": Out(1),
                 "done": Out(1),
                 "total": Out(_TOTAL),
+                **(second if products > 1 else {}),
             }
         )
 
@@ -125,6 +130,9 @@ class Accumulator(wiring.Component):
         ]
         match, weight = free.hold(self.word, shape=streams.MATCH), free.hold(self.byte)
         product, stages = multiply(free, match, weight)
+        if self.products > 1:
+            second, _ = multiply(free, free.hold(self.second_word), free.hold(self.second_byte))
+            product, stages = free.hold(product + second), stages + 1
         number = Signal(signed(c.SCORE_BITS), reset_less=True)
         m.d.sync += number.eq(shifted_in(number, self.byte))
 
@@ -145,12 +153,12 @@ class Accumulator(wiring.Component):
         return (singles | products[-1]) & held.enable, softens[-2] & held.enable
 
 
-def clocks(serial: bool, *, products: int = 0, numbers: int = 0, others: int = 0) -> int:
+def clocks(grade: Grade, *, products: int = 0, numbers: int = 0, others: int = 0) -> int:
     """The time of one command for this many `products`, if any, and of these other commands."""
-    if serial:
+    if grade.frugal:
         return _SERIAL_CLOCKS * (products + NUMBER_BYTES * numbers + others)
-    drain = _PRODUCT_STAGES + 1 if products else 0
-    return products + drain + (NUMBER_BYTES + 3) * numbers + 3 * others
+    drain = _PRODUCT_STAGES + grade.products if products else 0
+    return -(-products // grade.products) + drain + (NUMBER_BYTES + 3) * numbers + 3 * others
 
 
 def _nearness(difference: Value) -> tuple[Value, Value]:

@@ -6,10 +6,10 @@ from amaranth.lib import data, stream, wiring
 from eded.golden import config as c
 from eded.hdl import streams
 from eded.hdl.arithmetic import multiply
-from eded.hdl.camera import Profiles, ShiftSearch
+from eded.hdl.camera import Profiles, ShiftSearch, search_clocks
 from eded.hdl.core import Core
 from eded.hdl.hardware import Hardware
-from eded.hdl.plumbing import Counter, PipelineRegisters, ram, taken
+from eded.hdl.plumbing import Counter, PipelineRegisters, Queue, Skid, ram, taken
 
 
 class Aligner(Core):
@@ -17,7 +17,8 @@ class Aligner(Core):
 
     The shift is known only once a frame is whole, so pairs come out a frame late. Two banks hold
     the pair, and the next frame overwrites the older one just behind the read position.
-    An `end` in mid-frame drops that frame.
+    An `end` in mid-frame drops that frame. In an `overlapped` grade the pixels queue on their way
+    to the banks, so that a frame's shift is known by the time that it is stored.
 
     Parameters
     ----------
@@ -45,13 +46,25 @@ class Aligner(Core):
         write_bank, full, have_before = Signal(), Signal(), Signal()
         idle, scanning, reading, room = Signal(), Signal(), Signal(), Signal()
 
+        source = self.i
+        if hardware.grade.overlapped and hardware.stabilise:
+            m.submodules.waiting = waiting = Queue(streams.pixels(lanes), search_clocks(hardware))
+            m.submodules.waiting_skid = skid = Skid(streams.pixels(lanes))
+            m.d.comb += [waiting.i.valid.eq(taken(self.i)), waiting.i.p.eq(self.i.p)]
+            wiring.connect(m, waiting.o, skid.i)
+            source = skid.o
+
         m.d.sync += room.eq(scanning & (before_address > write_address + 1))
         # With one port, a write takes the place of a read, and spoils the word last read.
         one_port = hardware.grade.frugal
         can_write = (idle | room) & (pipe.advance if one_port else 1)
-        can_take = ~full & Mux(self.i.p.end, idle & pipe.advance, can_write)
-        found = self._find_shifts(m, can_take)
-        writing, ending = taken(self.i) & ~self.i.p.end, taken(self.i) & self.i.p.end
+        can_take = ~full & Mux(source.p.end, idle & pipe.advance, can_write)
+        if source is self.i:
+            found = self._find_shifts(m, can_take)
+        else:
+            found = self._find_shifts(m, waiting.i.ready)
+            m.d.comb += source.ready.eq(can_take)
+        writing, ending = taken(source) & ~source.p.end, taken(source) & source.p.end
         fetching = scanning & ~writing if one_port else scanning
         with m.If(writing):
             write_at.step()
@@ -103,7 +116,7 @@ class Aligner(Core):
             read, write = ram(m, f"bank{bank}", word, depth, one_port=one_port)
             holds_before = write_bank == bank
             address = Mux(holds_before, before_address, now_address)
-            m.d.comb += [write.en.eq(writing & holds_before), write.data.eq(self.i.p.pixels)]
+            m.d.comb += [write.en.eq(writing & holds_before), write.data.eq(source.p.pixels)]
             if not one_port:
                 m.d.comb += [read.addr.eq(address), write.addr.eq(write_address)]
                 m.d.comb += read.en.eq(pipe.advance)

@@ -43,6 +43,8 @@ class Background(Core):
         pipe = PipelineRegisters.into(m, self.o)
         codes = [self._edges(m, pipe, frame).p.codes for frame in ("now", "before")]
         m.d.comb += self.busy.eq(finish_windows(m, self, pipe, STAGES))
+        if streams.padding(self.hardware.lanes):
+            m.d.comb += self.o.p.padded.eq(pipe.delay(~self.i.p.whole, STAGES))
         changes = self._changed(pipe, self.i.valid)
         for lane, (now, before, changed) in enumerate(zip(*codes, changes, strict=True)):
             keep = Mux(self.settings.ded, before < c.EDGE_PRESENT, changed)

@@ -1,7 +1,7 @@
 """The ring of recent edge rows that block matching reads."""
 
 from amaranth import Cat, Module, Mux, Signal, Value
-from amaranth.lib import data
+from amaranth.lib import data, stream
 from amaranth.lib.wiring import In, Out, Signature
 
 from eded.golden import config as c
@@ -15,7 +15,12 @@ from eded.hdl.plumbing import Counter, PipelineRegisters, ram, shifted_in, taken
 # its neighbours, which vote too, and as far beyond them as the search goes.
 REACH = 1 + -(-c.SEARCH // c.CELL)
 CELL_ROW = data.ArrayLayout(c.EDGE_BITS, c.CELL)
-CELLS = streams.of(busy=1, orientations=c.ORIENTATIONS, end=1)
+
+
+def cell_beats(hardware: Hardware) -> stream.Signature:
+    """Of neighbouring cells: whether each has enough edges to match, and their orientations."""
+    count = hardware.cells_a_beat
+    return streams.of(busy=count, orientations=count * c.ORIENTATIONS, end=1)
 
 
 def reader(hardware: Hardware) -> Signature:
@@ -44,29 +49,33 @@ class Bands(Core):
     Ports
     -----
     i: This frame's kept edges, and all of the last frame's.
-    o: A beat a cell.
+    o: A beat for each cell, or for each two if a beat of edges spans two.
     read: The port through which `BlockSearch` reads the stored edges.
     settings: In. The model's settings and the frame's size.
     """
 
     def __init__(self, hardware: Hardware) -> None:
-        super().__init__(
-            hardware, streams.edge_pairs(hardware.lanes), CELLS, read=In(reader(hardware))
-        )
+        edges = streams.edge_pairs(hardware.lanes)
+        super().__init__(hardware, edges, cell_beats(hardware), read=In(reader(hardware)))
+        # The cells before the first of a row, and the groups of cells that make a row.
+        self._padding = streams.padding(hardware.lanes) // c.CELL
+        self.groups = (self._padding + c.cells(hardware.widest)) // hardware.cells_a_beat
 
     def elaborate(self, platform: object) -> Module:
         m = Module()
-        pipe, at = PipelineRegisters.into(m, self.o), self.raster(m, c.CELL, 1, trim=c.CELL)
+        across, pipe = self.hardware.cells_a_beat, PipelineRegisters.into(m, self.o)
+        at = self.raster(m, across * c.CELL, 1, trim=(1 - self._padding) * c.CELL)
         row = Signal(range(2 * self.hardware.grade.bands * c.CELL))
         band = row[CELL_SHIFT:]
         ahead = (band - self.read.band)[: len(band)]
         m.d.comb += self.i.ready.eq(pipe.advance & (ahead != self.hardware.grade.bands - REACH))
         m.d.comb += self.read.bands_ready.eq(ahead)
 
-        # Beats gather into one row of one cell.
-        beat = Counter(m, c.CELL // self.hardware.lanes - 1)
+        # Beats gather into one row of a group of cells.
+        beat = Counter(m, across * c.CELL // self.hardware.lanes - 1)
         arriving = taken(self.i) & ~self.i.p.end
-        kept, before = (Signal(CELL_ROW, reset_less=True) for _ in range(2))
+        group_row = data.ArrayLayout(c.EDGE_BITS, across * c.CELL)
+        kept, before = (Signal(group_row, reset_less=True) for _ in range(2))
         with m.If(arriving):
             beat.step()
             m.d.sync += kept.eq(shifted_in(kept, self.i.p.kept))
@@ -80,17 +89,19 @@ class Bands(Core):
 
         # Counts stop at the most that any rule asks for.
         enough = max(c.MIN_CELL_PIXELS, c.MIN_ORIENTATION_PIXELS)
-        counts = data.ArrayLayout(enough.bit_length(), c.ORIENTATIONS + 1)
-        read, write = ram(m, "counts", counts, c.cells(self.hardware.widest))
+        counts = data.ArrayLayout(enough.bit_length(), across * (c.ORIENTATIONS + 1))
+        read, write = ram(m, "counts", counts, self.groups)
+        cells = [kept[start : start + c.CELL] for start in range(0, len(kept), c.CELL)]
         flags = [
-            [code[1:] == c.EDGE_PRESENT // 2 + orientation for code in kept]
+            [code[1:] == c.EDGE_PRESENT // 2 + orientation for code in codes]
+            for codes in cells
             for orientation in range(c.ORIENTATIONS)
-        ] + [[code[-1] for code in kept]]
+        ] + [[code[-1] for code in codes] for codes in cells]
         row_in_cell = pipe.hold(ring_row[:CELL_SHIFT])
         for old, new, pixels in zip(read.data, write.data, flags, strict=True):
             count = Mux(row_in_cell == 0, 0, old) + pipe.hold(total(pixels))
             m.d.comb += new.eq(Mux(count > enough, enough, count))
-        *oriented, every = write.data
+        oriented, every = write.data[:-across], write.data[-across:]
         finished = gathered[2] & (row_in_cell == c.CELL - 1)
         ending = pipe.flags(taken(self.i) & self.i.p.end, 3)
         m.d.comb += [
@@ -99,7 +110,7 @@ class Bands(Core):
             write.addr.eq(pipe.hold(cell)),
             write.en.eq(gathered[2] & pipe.advance),
             self.o.valid.eq(pipe.flags(finished | ending[2], 1)[-1]),
-            self.o.p.busy.eq(pipe.hold(every >= c.MIN_CELL_PIXELS)),
+            self.o.p.busy.eq(pipe.hold(Cat(count >= c.MIN_CELL_PIXELS for count in every))),
             self.o.p.orientations.eq(
                 pipe.hold(Cat(count >= c.MIN_ORIENTATION_PIXELS for count in oriented))
             ),
@@ -111,26 +122,30 @@ class Bands(Core):
         self, m: Module, enable: Value, cell: Value, row: Value, kept: Value, before: Value
     ) -> None:
         free, port = PipelineRegisters(m), self.read
-        rows, cells = self.hardware.grade.bands * c.CELL, c.cells(self.hardware.widest)
-        read, write = ram(m, "kept", CELL_ROW, rows * cells)
+        rows, across = self.hardware.grade.bands * c.CELL, self.hardware.cells_a_beat
+        pair, paired = data.ArrayLayout(CELL_ROW, 2), across == 2
+        wanted = port.cell + self._padding if self._padding else port.cell
+        read, write = ram(m, "kept", kept.shape(), rows * self.groups)
         m.d.comb += [
             write.addr.eq(Cat(row, cell)),
             write.data.eq(kept),
             write.en.eq(enable),
-            read.addr.eq(Cat(port.kept_row, port.cell)),
-            port.kept.eq(free.hold(read.data)),
+            read.addr.eq(Cat(port.kept_row, wanted[paired:])),
+            port.kept.eq(
+                free.hold(pair(Cat(read.data))[free.hold(wanted[0])] if paired else read.data)
+            ),
         ]
         # Any three neighbouring cells lie in two neighbouring pairs, so two banks of pairs give
         # them in one clock.
-        pair = data.ArrayLayout(CELL_ROW, 2)
-        leftmost, words = port.cell - 1, []
+        depth, place = rows * -(-self.groups * across // 4), cell if paired else cell[1:]
+        leftmost, words = wanted - 1, []
         for bank in range(2):
-            read, write = ram(m, f"before{bank}", pair, rows * -(-cells // 4), granularity=1)
+            read, write = ram(m, f"before{bank}", pair, depth, granularity=1)
             m.d.comb += [
-                write.addr.eq(Cat(row, cell[2:])),
+                write.addr.eq(Cat(row, place[1:])),
                 write.data.eq(Cat(before, before)),
-                write.en.eq(Mux(enable & (cell[1] == bank), 1 << cell[0], 0)),
-                read.addr.eq(Cat(port.before_row, (leftmost if bank else port.cell + 1)[2:])),
+                write.en.eq(Mux(enable & (place[0] == bank), -1 if paired else 1 << cell[0], 0)),
+                read.addr.eq(Cat(port.before_row, (leftmost if bank else wanted + 1)[2:])),
             ]
             words.append(read.data)
         start = free.hold(leftmost[:2]) * CELL_ROW.size

@@ -10,11 +10,20 @@ from eded.hdl.core import Core
 from eded.hdl.hardware import CELL_SHIFT, Hardware
 from eded.hdl.plumbing import Counter, PipelineRegisters, Raster, ram, shifted_in, taken
 
+_AROUND_A_PROFILE = 18  # clocks
+
+
+def search_clocks(hardware: Hardware) -> int:
+    """At most, from a frame's last pixel to its shift."""
+    entries = hardware.tallest + c.strip_width(hardware.widest)
+    return 2 * entries + 4 * _AROUND_A_PROFILE
+
 
 class Profiles(Core):
     """After each frame: the row sums of the left and right strips, then their column sums.
 
-    Sums wrap, because only the low bits of their differences are compared.
+    Sums wrap, because only the low bits of their differences are compared. An `overlapped` grade
+    keeps two frames' sums, so that it takes in a frame while it reports the one before.
 
     Parameters
     ----------
@@ -37,16 +46,21 @@ class Profiles(Core):
         sizes, at = self.geometry(m), self.pixel_raster(m)
         widest = c.strip_width(hardware.widest)
         strip = sizes.width[CELL_SHIFT + 2 :] << CELL_SHIFT  # a quarter, in whole cells
-        left_last = sizes.fixed((strip >> lane_bits) - 1, widest // lanes)
+        # Where a beat holds two cells, a strip may end, or start, in the middle of one.
+        split = strip[CELL_SHIFT] if lanes > c.CELL else 0
+        beats, overlapped = -(-widest // lanes), hardware.grade.overlapped
+        left_last = sizes.fixed((strip >> lane_bits) - (1 - split), beats)
         gap_last = sizes.fixed((sizes.width - strip >> lane_bits) - 1, hardware.widest // lanes)
 
-        rows_read, rows_write = ram(m, "rows", c.PROFILE_BITS, 2 * hardware.tallest)
+        bank = Signal() if overlapped else Cat()
+        reported_bank = ~bank if overlapped else Cat()
+        rows_read, rows_write = ram(m, "rows", c.PROFILE_BITS, 2 * hardware.tallest << len(bank))
         column_sums = data.ArrayLayout(c.PROFILE_BITS + c.COLUMN_SUM_SHIFT, lanes)
-        columns_read, columns_write = ram(m, "columns", column_sums, 2 * widest // lanes)
+        columns_read, columns_write = ram(m, "columns", column_sums, 2 * beats)
 
         reporting = Signal()
-        m.d.comb += self.i.ready.eq(~reporting)
-        in_strip, right, place = Signal(init=1), Signal(), Signal(range(widest // lanes))
+        m.d.comb += self.i.ready.eq(~(reporting & at.y.is_last) if overlapped else ~reporting)
+        in_strip, right, place = Signal(init=1), Signal(), Signal(range(beats))
         strip_ends = Mux(right, at.x.is_last, at.x.value == left_last)
         with m.If(taken(self.i)):
             at.step()
@@ -58,6 +72,11 @@ class Profiles(Core):
             with m.If(self.i.p.end):
                 at.restart()
                 m.d.sync += [in_strip.eq(1), right.eq(0), place.eq(0), reporting.eq(0)]
+        if overlapped:
+            with m.If(taken(self.i) & at.is_last & ~self.i.p.end):
+                m.d.sync += bank.eq(~bank)
+            with m.If(reporting):
+                m.d.sync += reporting.eq(1)
 
         free = PipelineRegisters(m)
         adding = free.flags(taken(self.i) & in_strip, 2)
@@ -73,11 +92,15 @@ class Profiles(Core):
             ),
         ]
         row_sum, row_starts = Signal(c.PROFILE_BITS + c.ROW_SUM_SHIFT), free.hold(place == 0)
+        terms = list(pixels)
+        if lanes > c.CELL:
+            outside = free.hold(Cat(right & (place == 0), ~right & strip_ends) & split.replicate(2))
+            terms = [Mux(outside[lane // c.CELL], 0, pixel) for lane, pixel in enumerate(terms)]
         with m.If(adding[1]):
-            m.d.sync += row_sum.eq(Mux(row_starts, 0, row_sum) + total(list(pixels)))
+            m.d.sync += row_sum.eq(Mux(row_starts, 0, row_sum) + total(terms))
         m.d.comb += [
             rows_write.en.eq(adding[2]),
-            rows_write.addr.eq(free.delay(Cat(right, at.y.value), 2)),
+            rows_write.addr.eq(free.delay(Cat(bank, right, at.y.value), 2)),
             rows_write.data.eq(row_sum[c.ROW_SUM_SHIFT :]),
         ]
 
@@ -94,20 +117,30 @@ class Profiles(Core):
         with m.If(reporting & pipe.advance):
             report.step()
             m.d.sync += reporting.eq(~report.is_last)
+        column = entry.value + Mux(side & split, c.CELL, 0) if lanes > c.CELL else entry.value
         m.d.comb += [
-            rows_read.addr.eq(Cat(side, entry.value)),
+            rows_read.addr.eq(Cat(reported_bank, side, entry.value)),
             rows_read.en.eq(pipe.advance),
-            columns_read.addr.eq(
-                Mux(reporting, Cat(side, entry.value[lane_bits:]), Cat(right, place))
-            ),
-            columns_read.en.eq(pipe.advance),
         ]
+        summed, reported = Cat(right, place), Cat(side, column[lane_bits:])
         valid = pipe.flags(reporting, 2)
-        # Summing reuses the column port, so it waits for the report to leave.
-        with m.If(valid[1] | valid[2]):
-            m.d.comb += self.i.ready.eq(0)
-        lane = pipe.hold(entry.value[:lane_bits]) if lane_bits else 0
-        column_sum = columns_read.data[lane][c.COLUMN_SUM_SHIFT :]
+        if overlapped:
+            report_read, copy = ram(m, "reported", column_sums, 4 * beats)
+            m.d.comb += [
+                columns_read.addr.eq(summed),
+                copy.addr.eq(Cat(free.hold(bank), columns_write.addr)),
+                copy.data.eq(columns_write.data),
+                copy.en.eq(columns_write.en),
+                report_read.addr.eq(Cat(reported_bank, reported)),
+            ]
+        else:  # summing uses the same port, so it waits for the report to leave
+            report_read = columns_read
+            m.d.comb += columns_read.addr.eq(Mux(reporting, reported, summed))
+            with m.If(valid[1] | valid[2]):
+                m.d.comb += self.i.ready.eq(0)
+        m.d.comb += report_read.en.eq(pipe.advance)
+        lane = pipe.hold(column[:lane_bits]) if lane_bits else 0
+        column_sum = report_read.data[lane][c.COLUMN_SUM_SHIFT :]
         m.d.comb += [
             self.o.valid.eq(valid[2]),
             self.o.p.sum.eq(pipe.hold(Mux(pipe.hold(of_columns), column_sum, rows_read.data))),

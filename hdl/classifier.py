@@ -46,7 +46,8 @@ class Classifier(Core):
     def elaborate(self, platform: object) -> Module:
         m = Module()
         hardware, sizes, stream = self.hardware, self.geometry(m), self.settings.stream
-        m.submodules.accumulator = adder = Accumulator(serial=hardware.grade.frugal)
+        grade = hardware.grade
+        m.submodules.accumulator = adder = Accumulator(grade.frugal, grade.products)
         m.submodules.trigger = trigger = Trigger(hardware.classes)
         prototype, which = (
             Counter(m, sizes.fixed(count - 1, most - 1), most - 1)
@@ -58,7 +59,9 @@ class Classifier(Core):
         state = Counter(m, sizes.last_state, hardware.states - 1)
 
         rewind, skip, settled = Signal(), Signal(), Signal()
-        byte = self._weights(m, rewind, adder.next_byte | skip | taken(trigger.i))
+        in_pairs = grade.products > 1
+        stride = Signal(range(3)) if in_pairs else 1
+        byte, *after = self._weights(m, rewind, adder.next_byte | skip | taken(trigger.i), stride)
         m.d.sync += settled.eq(~taken(trigger.i))
 
         # One memory holds the hop's matches, the chains, and this hop's and the last's top score.
@@ -78,8 +81,9 @@ class Classifier(Core):
             adder.byte.eq(byte),
             adder.last_word.eq(prototype.is_last),
         ]
-        with m.If(adder.next_word | self.i.ready):
+        with m.If(self.i.ready if in_pairs else adder.next_word | self.i.ready):
             prototype.step()
+        weighed = self._pairs(m, adder, prototype, *after, stride) if in_pairs else match
 
         hop = trigger.i.p
         live, over, is_action, accepted = Signal(), Signal(), Signal(), Signal()
@@ -140,7 +144,7 @@ class Classifier(Core):
 
             # With old = chain − leak, a state is soft_maximum(reached + evidence − old, 0) + old.
             with adding("WEIGH", "BIAS", products=1):
-                m.d.comb += read.addr.eq(match)
+                m.d.comb += read.addr.eq(weighed)
             add_number("BIAS", "PLUS LEAK", advancing)
             add_number("PLUS LEAK", "MINUS CHAIN", advancing & stream)
             add_word("MINUS CHAIN", this_chain, "SOFTEN", advancing & live, invert=1, carry=1)
@@ -201,8 +205,33 @@ class Classifier(Core):
                 send(Item.LABEL, "START")
         return m
 
-    def _weights(self, m: Module, rewind: Value, step: Value) -> Value:
-        """The byte at a pointer, a clock later. Loading moves the same pointer."""
+    def _pairs(
+        self, m: Module, adder: Accumulator, prototype: Counter, byte: Value, stride: Signal
+    ) -> Value:
+        """Give the adder each odd prototype's match and weight. Returns the even one beside it."""
+        count, most = self.geometry(m).prototypes, (self.hardware.prototypes - 1) // 2
+        pair = Counter(m, self.geometry(m).fixed((count - 1) >> 1, most), most)
+        with m.If(adder.next_word):
+            pair.step()
+        read, write = ram(m, "odd_matches", streams.MATCH, most + 1)
+        m.d.comb += [
+            # An even prototype leaves a 0, in case it is the last.
+            write.addr.eq(prototype.value[1:]),
+            write.data.eq(Mux(prototype.value[0], self.i.p.match, 0)),
+            write.en.eq(self.i.ready),
+            read.addr.eq(pair.value),
+            adder.second_word.eq(read.data),
+            adder.second_byte.eq(byte),
+            adder.last_word.eq(pair.is_last),
+            stride.eq(Mux(adder.next_word & ~(pair.is_last & count[0]), 2, 1)),
+        ]
+        return pair.value << 1
+
+    def _weights(self, m: Module, rewind: Value, step: Value, stride: Value | int) -> list[Value]:
+        """The byte at a pointer, and the next if products come in pairs, a clock later.
+
+        Loading moves the same pointer.
+        """
         hardware = self.hardware
         depth = weight_count(hardware.prototypes, hardware.states, hardware.classes)
         read, write = ram(m, "weights", c.WEIGHT_BITS, depth, init=self.init, one_port=True)
@@ -210,7 +239,7 @@ class Classifier(Core):
         with m.If(rewind):
             m.d.sync += address.eq(0)
         with m.Elif(step | self.load.valid):
-            m.d.sync += address.eq(address + 1)
+            m.d.sync += address.eq(address + stride)
         m.d.comb += [
             self.load.ready.eq(1),
             write.addr.eq(address),
@@ -219,13 +248,22 @@ class Classifier(Core):
             read.addr.eq(address),
             read.en.eq(~self.load.valid),
         ]
-        return read.data
+        if hardware.grade.products == 1:
+            return [read.data]
+        ahead, copy = ram(m, "next_weights", c.WEIGHT_BITS, depth, init=self.init)
+        m.d.comb += [
+            copy.addr.eq(address),
+            copy.data.eq(self.load.p),
+            copy.en.eq(self.load.valid),
+            ahead.addr.eq(address + 1),
+        ]
+        return [read.data, ahead.data]
 
 
 def clocks(hardware: Hardware) -> int:
     """The time from a hop's last match to its label, for a model that fills the build."""
-    serial = hardware.grade.frugal
-    state = accumulator.clocks(serial, products=hardware.prototypes, numbers=3, others=3) + 1
-    ranking = accumulator.clocks(serial, others=2) + 2
-    deciding = accumulator.clocks(serial, numbers=3, others=2) + _TRIGGER_CLOCKS
+    grade = hardware.grade
+    state = accumulator.clocks(grade, products=hardware.prototypes, numbers=3, others=3) + 1
+    ranking = accumulator.clocks(grade, others=2) + 2
+    deciding = accumulator.clocks(grade, numbers=3, others=2) + _TRIGGER_CLOCKS
     return hardware.classes * (hardware.states * state + ranking) + deciding

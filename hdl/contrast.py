@@ -45,9 +45,8 @@ class Contrast(Core):
             at.x.value % (c.SAMPLE_STRIDE // lanes) == middle // lanes
         )
         sampled = free.flags(is_pixel & on_grid & self.settings.adapt, 2)
-        pixel, difference = (
-            free.hold(value) for value in (self.i.p.now[0], self.i.p.now[0] - self.i.p.before[0])
-        )
+        now, before = self.i.p.now[middle % lanes], self.i.p.before[middle % lanes]
+        pixel, difference = (free.hold(value) for value in (now, now - before))
         small = (difference >= -c.NOISE_CAP) & (difference <= c.NOISE_CAP)
         low_bits = difference[: c.NOISE_CAP.bit_length()]
         size = Mux(small, Mux(difference[-1], -low_bits, low_bits), c.NOISE_CAP)

@@ -27,7 +27,7 @@ class Edges(Core):
     Ports
     -----
     i: Columns of five pixels.
-    o: An edge code for each lane.
+    o: An edge code for each lane, and 0 in a row's `streams.padding`.
     settings: In. The model's settings and the frame's size.
     """
 
@@ -41,7 +41,7 @@ class Edges(Core):
         m = Module()
         pipe = PipelineRegisters.into(m, self.o)
         finish_windows(m, self, pipe, STAGES)
-        for code, responses in zip(self.o.p.codes, self._responses(pipe), strict=True):
+        for lane, responses in enumerate(self._responses(pipe)):
             entries = [
                 (
                     pipe.hold(abs(response), shape=range(PEAK + 1)),
@@ -55,9 +55,10 @@ class Edges(Core):
                     for (a, a_code), (b, b_code) in zip(entries[::2], entries[1::2], strict=True)
                 ]
             ((strength, strongest),) = entries
-            m.d.comb += code.eq(
-                pipe.hold(Mux(strength > self.settings.edge_threshold, strongest, 0))
-            )
+            present = strength > self.settings.edge_threshold
+            if lane < streams.padding(self.hardware.lanes):
+                present &= pipe.delay(self.i.p.whole, STAGES - 1)
+            m.d.comb += self.o.p.codes[lane].eq(pipe.hold(Mux(present, strongest, 0)))
         return m
 
     def _responses(self, pipe: PipelineRegisters) -> list[list[Value]]:

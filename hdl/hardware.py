@@ -20,6 +20,8 @@ class Grade(NamedTuple):
     match_bits: int  # prototype bits read a clock
     engines: int  # patches matched at once
     frugal: bool  # large memories have one port, and no queue hides the matcher's time
+    products: int = 1  # that the classifier adds a clock
+    overlapped: bool = False  # the searches and the matcher work beside the streams that feed them
 
 
 GRADES = {
@@ -27,6 +29,16 @@ GRADES = {
     2: Grade(lanes=1, search_rows=3, bands=8, match_bits=c.PATCH_BITS, engines=1, frugal=False),
     3: Grade(lanes=2, search_rows=3, bands=8, match_bits=c.PATCH_BITS, engines=2, frugal=False),
     4: Grade(lanes=4, search_rows=9, bands=16, match_bits=c.PATCH_BITS, engines=4, frugal=False),
+    5: Grade(
+        lanes=8,
+        search_rows=9,
+        bands=32,
+        match_bits=c.PATCH_BITS,
+        engines=4,
+        frugal=False,
+        products=2,
+        overlapped=True,
+    ),
 }
 # The matcher's sweep must outlast its read-modify-write loop.
 MIN_SWEEP = 4
@@ -36,7 +48,7 @@ MIN_SWEEP = 4
 class Hardware:
     """The limits of a build. Any model within them loads at run time.
 
-    `speed` trades area for throughput, from 1 (smallest) to 4, and never changes a result.
+    `speed` trades area for throughput, from 1 (smallest) to 5, and never changes a result.
     """
 
     width: int = Config.width
@@ -81,6 +93,10 @@ class Hardware:
     @property
     def lanes(self) -> int:
         return self.grade.lanes
+
+    @property
+    def cells_a_beat(self) -> int:
+        return -(-self.lanes // c.CELL)
 
     @property
     def widest(self) -> int:

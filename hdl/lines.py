@@ -51,7 +51,7 @@ class Lines(Core):
         m.d.comb += [
             self.o.valid.eq(pipe.flags(wanted, 2)[-1]),
             Cat(self.o.p.now, self.o.p.before).eq(pipe.hold(Cat(columns))),
-            self.o.p.whole.eq(pipe.delay(at.x.value >= above // lanes, 2)),
+            self.o.p.whole.eq(pipe.delay(at.x.value >= -(-above // lanes), 2)),
             self.o.p.end.eq(pipe.hold(beat.end)),
         ]
         return m
@@ -62,7 +62,8 @@ def finish_windows(m: Module, core: Core, pipe: PipelineRegisters, stages: int) 
 
     Returns whether any window is on its way.
     """
-    wanted = pipe.flags(core.i.valid & (core.i.p.whole | core.i.p.end), stages)
+    has_window = 1 if streams.padding(core.hardware.lanes) else core.i.p.whole | core.i.p.end
+    wanted = pipe.flags(core.i.valid & has_window, stages)
     m.d.comb += [
         core.i.ready.eq(pipe.advance),
         core.o.valid.eq(wanted[-1]),

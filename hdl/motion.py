@@ -3,21 +3,23 @@
 from functools import reduce
 from operator import or_
 
-from amaranth import Cat, Module, Mux, Signal, Value
+from amaranth import Cat, Const, Module, Mux, Signal, Value
 from amaranth.lib import data, wiring
 from amaranth.lib.wiring import Out
 
 from eded.golden import config as c
 from eded.hdl import streams
 from eded.hdl.arithmetic import first_best, total
-from eded.hdl.bands import CELL_ROW, CELLS, REACH, Bands, reader
+from eded.hdl.bands import CELL_ROW, REACH, Bands, cell_beats, reader
 from eded.hdl.core import Core
+from eded.hdl.dispatch import BLOCK_CELLS, Dispatcher, job_beats
 from eded.hdl.hardware import CELL_SHIFT, Hardware
-from eded.hdl.plumbing import Counter, PipelineRegisters, Queue, Raster, chain, taken
+from eded.hdl.plumbing import Counter, PipelineRegisters, Queue, Raster, chain, ram, taken
 
 _SPAN = 2 * c.SEARCH + 1
 _MOVE = range(-c.SEARCH, c.SEARCH + 1)
-_BLOCK = 3 * c.CELL  # the side of the block that votes
+_BLOCK = BLOCK_CELLS * c.CELL  # the side of the block that votes
+_FETCH_CLOCKS = 5
 _SCORE = range(-2 * c.SEARCH, c.VOTE_WEIGHT * _BLOCK**2 + c.SEARCH + 1)
 
 
@@ -40,12 +42,26 @@ class Motion(Core):
 
     def elaborate(self, platform: object) -> Module:
         m = Module()
-        bands, search = Bands(self.hardware), BlockSearch(self.hardware)
-        waiting = Queue(CELLS, (self.hardware.grade.bands - REACH) * c.cells(self.hardware.widest))
+        hardware = self.hardware
+        bands, search = Bands(hardware), BlockSearch(hardware)
+        waiting = Queue(cell_beats(hardware), (hardware.grade.bands - REACH) * bands.groups)
         ends = wiring.flipped(self.i), wiring.flipped(self.o)
-        chain(m, *ends, bands=bands, waiting=waiting, search=search)
+        if not hardware.grade.overlapped:
+            chain(m, *ends, bands=bands, waiting=waiting, search=search)
+            wiring.connect(m, search.read, bands.read)
+            self.share_settings(m, bands, search)
+            return m
+        dispatcher = Dispatcher(hardware)
+        self.share_settings(m, bands, dispatcher, search)
         wiring.connect(m, search.read, bands.read)
-        self.share_settings(m, bands, search)
+        chain(m, *ends, bands=bands, waiting=waiting, dispatcher=dispatcher)
+        chain(m, dispatcher.jobs, dispatcher.codes, search=search)
+        # The search is ahead of the band whose edges must still be kept.
+        written = PipelineRegisters(m).hold(dispatcher.band + bands.read.bands_ready)
+        m.d.comb += [
+            bands.read.band.eq(dispatcher.band),
+            search.read.bands_ready.eq(written - search.read.band),
+        ]
         return m
 
 
@@ -54,6 +70,7 @@ class BlockSearch(Core):
 
     It walks down each of the block's three columns of cells, a row a clock, and tries nine
     offsets across and `search_rows` down at once: 27 · (12 + rows) / rows clocks in all.
+    An `overlapped` grade is given only the busy cells, and walks no column twice in a row of them.
 
     Parameters
     ----------
@@ -61,29 +78,41 @@ class BlockSearch(Core):
 
     Ports
     -----
-    i: A beat a cell, from `Bands`.
+    i: A beat a cell, from `Bands`, or a job from `Dispatcher`.
     o: Cell codes.
     read: The port to the edges that `Bands` stores.
     settings: In. The model's settings and the frame's size.
     """
 
     def __init__(self, hardware: Hardware) -> None:
-        super().__init__(hardware, CELLS, streams.CODES, read=Out(reader(hardware)))
+        beats = job_beats if hardware.grade.overlapped else cell_beats
+        super().__init__(hardware, beats(hardware), streams.CODES, read=Out(reader(hardware)))
 
     def elaborate(self, platform: object) -> Module:
         m = Module()
-        rows = self.hardware.grade.search_rows
-        at = self.cell_raster(m)
+        rows, overlapped = self.hardware.grade.search_rows, self.hardware.grade.overlapped
+        if overlapped:
+            x, y, is_end, is_still = self.i.p.x, self.i.p.y, Const(0), Const(0)
+            m.d.comb += self.read.band.eq(self.i.p.band)
+        else:
+            at, is_end = self.cell_raster(m), self.i.p.end
+            x, y, is_still = at.x.value, at.y.value, is_end | ~self.i.p.busy
         step, part, group = (
-            Counter(m, _BLOCK + rows - 1),
-            Counter(m, _BLOCK // c.CELL - 1),
+            Counter(m, _BLOCK + rows - 1 - overlapped),
+            Counter(m, BLOCK_CELLS - 1),
             Counter(m, _SPAN // rows - 1),
         )
         walk, walking = Raster(m, step, part), Signal()
         # Offsets from the top of the block, and of the block moved to the group's first row.
         group_top = Signal(range(_SPAN))
-        kept, before = self._fetch(m, at, walking, part.value, step.value, group_top)
-        votes, voted = self._vote(m, kept, before, walking & part.is_last & (step.value == _BLOCK))
+        kept, before = self._fetch(m, (x, y), walking, part.value, step.value, group_top)
+        if overlapped:
+            closing = walking & (step.value == _BLOCK)
+            columns = self._vote(m, kept, before, closing, most=c.CELL * _BLOCK)
+            votes, voted = self._join(m, *columns, closing, part.is_last)
+        else:
+            closing = walking & part.is_last & (step.value == _BLOCK)
+            votes, voted = self._vote(m, kept, before, closing, most=_BLOCK * _BLOCK)
         movement, found = self._choose(m, votes, voted)
 
         # A cell's votes are ranked while the next is walked.
@@ -94,27 +123,30 @@ class BlockSearch(Core):
             m.d.sync += [
                 self.o.valid.eq(ranked),
                 self.o.p.code.eq(Mux(moved, Cat(movement, orientations), 0)),
-                self.o.p.end.eq(~ranked & self.i.p.end),
+                self.o.p.end.eq(~ranked & is_end),
             ]
             with m.If(ranked):
                 m.d.sync += [ranking.eq(0), ranked.eq(0)]
         with m.If(found):
             m.d.sync += ranked.eq(1)
-        with m.If(taken(self.i) & ~self.i.p.end):
-            at.step()
-            m.d.sync += self.read.band.eq(self.read.band + at.x.is_last)
+        if not overlapped:
+            with m.If(taken(self.i) & ~is_end):
+                at.step()
+                m.d.sync += self.read.band.eq(self.read.band + at.x.is_last)
 
-        bands_below = self.geometry(m).height[CELL_SHIFT:] - 2 - at.y.value
+        bands_below = self.geometry(m).height[CELL_SHIFT:] - 2 - y
         ready = self.read.bands_ready
         with m.FSM():
             with m.State("NEXT"):
-                with m.If(self.i.p.end | ~self.i.p.busy):
+                with m.If(is_still):
                     with m.If(can_send & ~ranking):
                         m.d.comb += self.i.ready.eq(1)
                         m.d.sync += self.o.valid.eq(self.i.valid)
                 with m.Elif(self.i.valid):
                     m.next = "WAIT"
             with m.State("WAIT"):
+                if overlapped:
+                    m.d.sync += part.value.eq(self.i.p.shared)
                 # A walk cannot stop, so the last cell's code must have somewhere to go.
                 with m.If(((ready > REACH) | (ready > bands_below)) & ~(ranking & self.o.valid)):
                     m.next = "WALK"
@@ -133,7 +165,13 @@ class BlockSearch(Core):
         return m
 
     def _fetch(
-        self, m: Module, at: Raster, walking: Value, part: Value, step: Value, group_top: Value
+        self,
+        m: Module,
+        at: tuple[Value, Value],
+        walking: Value,
+        part: Value,
+        step: Value,
+        group_top: Value,
     ) -> tuple[data.View, data.View]:
         """Four kept edges and the twelve earlier edges around them, five clocks later.
 
@@ -142,7 +180,8 @@ class BlockSearch(Core):
         free, sizes, port = PipelineRegisters(m), self.geometry(m), self.read
         cells = sizes.fixed(sizes.width[CELL_SHIFT:] - 1, c.cells(self.hardware.widest))
         height = sizes.fixed(sizes.height - c.CELL, self.hardware.tallest)
-        x = free.hold(at.x.value + part - 1)
+        across, down_to = at
+        x = free.hold(across + part - 1)
         down = [free.hold(step - c.CELL), free.hold(step + group_top - c.CELL - c.SEARCH)]
         m.d.sync += [
             port.cell.eq(x),
@@ -154,7 +193,7 @@ class BlockSearch(Core):
             place = free.hold(place)
             return free.hold((place >= 0) & (place < size))
 
-        kept_row, before_row = (inside(at.y.value.shift_left(CELL_SHIFT) + y, height) for y in down)
+        kept_row, before_row = (inside(down_to.shift_left(CELL_SHIFT) + y, height) for y in down)
         columns = [inside(x + side, cells) for side in (-1, 0, 1)]
         in_block = free.flags(walking & (step < _BLOCK), 3)[-1]
         kept = Mux(free.hold(in_block & kept_row & columns[1]), port.kept, 0)
@@ -167,19 +206,19 @@ class BlockSearch(Core):
         )
 
     def _vote(
-        self, m: Module, kept: data.View, before: data.View, closing: Value
+        self, m: Module, kept: data.View, before: data.View, closing: Value, most: int
     ) -> tuple[list[Value], Value]:
         """The votes for each offset, in raster order, and when they are valid.
 
         The next offset down meets the same earlier row with the kept row of a clock before.
         """
         free, rows = PipelineRegisters(m), self.hardware.grade.search_rows
-        closed = free.flags(closing, 5 + rows)[6:]
+        closed = free.flags(closing, _FETCH_CLOCKS + rows)[_FETCH_CLOCKS + 1 :]
         reports: list[list[Value]] = [[] for _ in range(_SPAN)]
         for row in range(rows):
             for offset, report in enumerate(reports):
                 equal = free.hold(total([kept[x] == before[x + offset] for x in range(c.CELL)]))
-                votes = Signal(range(_BLOCK * _BLOCK + 1))
+                votes = Signal(range(most + 1))
                 m.d.sync += votes.eq(Mux(closed[row], 0, votes + equal))
                 report.append(Mux(closed[row], votes, 0) if rows > 1 else votes)
             # Unlike the data around it, this is reset: stale edges would vote.
@@ -196,6 +235,28 @@ class BlockSearch(Core):
         with m.If(closed[0]):
             m.d.sync += [queue.eq(Cat(reports)), waiting.eq(-1)]
         return [queue[: len(votes)]], waiting[0]
+
+    def _join(
+        self, m: Module, column: list[Value], voted: Value, closing: Value, completes: Value
+    ) -> tuple[list[Value], Value]:
+        """A column's votes plus those of the two before it, and when they are a block's."""
+        free, row = PipelineRegisters(m), Counter(m, _SPAN - 1)
+        sums = data.StructLayout({"one": column[0].shape(), "two": len(column[0]) + 1})
+        read, write = ram(m, "columns", data.ArrayLayout(sums, _SPAN), _SPAN)
+        with m.If(voted):
+            row.step()
+        arrived = free.flags(voted, 2)
+        m.d.comb += [
+            read.addr.eq(row.value),
+            write.addr.eq(free.hold(row.value)),
+            write.en.eq(arrived[1]),
+        ]
+        votes = []
+        for count, old, new in zip(map(free.hold, column), read.data, write.data, strict=True):
+            m.d.comb += [new.one.eq(count), new.two.eq(count + old.one)]
+            votes.append(free.hold(count + old.two))
+        # A column's last votes leave before the next column is closed.
+        return votes, arrived[2] & free.hold(completes, closing)
 
     def _choose(self, m: Module, votes: list[Value], voted: Value) -> tuple[Value, Value]:
         """The motion bits of the best offset, and a pulse on the clock before they are ready.

@@ -25,6 +25,8 @@ from eded.hdl.pooling import MaxFilter
 from eded.hdl.serial import SerialBackground
 from eded.hdl.settings import prototype_bytes, weight_bytes
 
+_QUEUED_BEATS = 32 * c.PATCH**2  # of patches, which are found in bursts
+
 
 class Pipeline(Core):
     """Every stage may stall the one before it, and none drops anything.
@@ -70,6 +72,7 @@ class Pipeline(Core):
         positions = c.positions(hardware.width) * c.positions(hardware.height)
         outlet = FieldOutlet(hardware) if hardware.motion_field else None
         contrast, frugal = Contrast(hardware), hardware.grade.frugal
+        overlapped = hardware.grade.overlapped
 
         def skid(signature: stream.Signature) -> Skid | None:
             """Only a fast clock needs its stalls registered."""
@@ -90,6 +93,7 @@ class Pipeline(Core):
             # A step's patches are matched while the next step queues here.
             "steps": Queue(streams.CODES, positions) if self.queued else None,
             "patches": self.patches,
+            "patch_queue": Queue(streams.PATCHES, _QUEUED_BEATS) if overlapped else None,
             "patch_skid": skid(streams.PATCHES),
             "matcher": self.matcher,
             "classifier": self.classifier,

@@ -47,12 +47,19 @@ def pairs(lanes: int) -> stream.Signature:
 
 
 def columns(lanes: int, *names: str) -> stream.Signature:
-    """Columns of five pixels. `whole` is set where they complete a 5×5 window."""
+    """Columns of five pixels. `whole` is set where each completes a 5×5 window."""
     return of(**dict.fromkeys(names, data.ArrayLayout(COLUMN, lanes)), whole=1, end=1)
 
 
+def padding(lanes: int) -> int:
+    """The lanes at the start of a row of edges that hold none, since they complete no window."""
+    return (c.KERNEL - 1) % lanes
+
+
 def edge_pairs(lanes: int) -> stream.Signature:
-    return per_pixel(lanes, kept=c.EDGE_BITS, before=c.EDGE_BITS)
+    """If rows have `padding`, then `padded` marks the beats that start with it."""
+    edges = data.ArrayLayout(c.EDGE_BITS, lanes)
+    return of(kept=edges, before=edges, **({"padded": 1} if padding(lanes) else {}), end=1)
 
 
 BYTES = stream.Signature(8)

@@ -17,7 +17,7 @@ from eded.hdl.plumbing import shifted_in
 from eded.hdl.settings import RESET_CLOCKS, SETTINGS, pack_settings, prototype_bytes, weight_bytes
 from eded.sim.simulator import Simulator
 
-_WORD_BITS = 32
+_WORD_BITS = 64
 _FINAL_BIT = streams.RESULTS.members["payload"].shape["final"].offset
 
 
@@ -91,4 +91,4 @@ class DirectPipeline:
         self._send(_Word.RESET, np.zeros(RESET_CLOCKS))
 
     def _send(self, kind: _Word, data: np.ndarray) -> None:
-        self._simulator.send(data.astype(np.uint64) | int(kind) << _WORD_BITS)
+        self._simulator.send(data, kind)

@@ -50,7 +50,7 @@ class Simulator:
             (library.bench_create, pointer, [ctypes.c_bool]),
             (library.bench_destroy, None, [pointer]),
             (library.bench_clocks, ctypes.c_uint64, [pointer]),
-            (library.bench_send, size, [pointer, pointer, size, size]),
+            (library.bench_send, size, [pointer, pointer, size, size, size]),
             (library.bench_idle, None, [pointer, size]),
             (library.bench_count, size, [pointer, size]),
             (library.bench_take, None, [pointer, size, pointer]),
@@ -64,10 +64,11 @@ class Simulator:
     def clocks(self) -> int:
         return int(self._library.bench_clocks(self._bench))
 
-    def send(self, words: np.ndarray) -> None:
+    def send(self, words: np.ndarray, tag: int = 0) -> None:
+        """`tag` is the same in each beat, above the 64 bits of its word."""
         words, stalled = np.ascontiguousarray(words, np.uint64), 0
         while len(words):
-            sent = self._library.bench_send(self._bench, words.ctypes.data, len(words), _BURST)
+            sent = self._library.bench_send(self._bench, words.ctypes.data, len(words), tag, _BURST)
             words, stalled = words[sent:], 0 if sent else stalled + _BURST
             if stalled > patience(self.hardware):
                 raise EdedError("the simulated hardware stopped taking input")

@@ -46,7 +46,7 @@ class Vectors:
         """A line a beat: {TUSER, TLAST, TDATA}."""
         bits = lanes * c.PIXEL_BITS
         for frame in self.frames:
-            words = np.ascontiguousarray(frame).view(f"<u{lanes}").astype(np.int64)
+            words = np.ascontiguousarray(frame).view(f"<u{lanes}").astype(object)
             words[:, -1] |= 1 << bits
             words[0, 0] |= 2 << bits
             yield hex_lines(words.ravel().tolist(), bits + 4)

@@ -62,7 +62,7 @@ def test_make_passes_the_lint_and_the_vectors(exported):
     assert (status, "all 2 hops.\nPASS" in printed) == (0, True), printed
 
 
-@pytest.mark.parametrize(("speed", "camera"), [(1, None), (4, (66, 65))])
+@pytest.mark.parametrize(("speed", "camera"), [(1, None), (5, (66, 65))])
 def test_the_smallest_core_and_the_fastest_behind_a_scaler_pass_too(speed, camera, tmp_path):
     export(tmp_path, speed, camera=camera)
     status, printed = make(tmp_path, "lint", "test", "ARGS=+clip")

@@ -1,13 +1,18 @@
 import numpy as np
 
 from eded.hdl.background import Background
+from eded.hdl.streams import padding
 from tests.hdl.harness import beats, cases, check, every_lane_count, small
+from tests.hdl.test_edges import with_padding
 from tests.hdl.test_lines import columns
 from tests.scenes import outputs
 
 
 def edge_pairs(port, config, clip):
-    return beats(port, kept=outputs(clip, config, "kept"), before=outputs(clip, config, "edges"))
+    lanes = len(port.p.kept)
+    kept, before = (with_padding(outputs(clip, config, name), lanes) for name in ("kept", "edges"))
+    padded = {"padded": np.indices(kept.shape)[-1, ..., ::lanes] == 0} if padding(lanes) else {}
+    return beats(port, kept=kept, before=before, **padded)
 
 
 @every_lane_count

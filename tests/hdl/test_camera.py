@@ -26,10 +26,13 @@ def profiles(port, clip):
 @every_lane_count
 def test_profiles_are_the_sums_of_both_strips(speed, tmp_path):
     core = Profiles(small(speed))
+
+    def describe(_, clip):
+        return beats(core.i, pixels=clip), profiles(core.o, clip)
+
+    clip = scenes.noise(3, 32, 56)  # its strips are an odd number of cells wide
     check(
-        core,
-        cases(1, lambda _, clip: (beats(core.i, pixels=clip), profiles(core.o, clip))),
-        tmp_path,
+        core, [*cases(1, describe), Case(*describe(None, clip), settings(Config(), clip))], tmp_path
     )
 
 

@@ -14,6 +14,7 @@ from tests.hdl.harness import Case, beats, check, settings, small
 from tests.hdl.test_matching import match_beats
 
 both_grades = pytest.mark.parametrize("speed", [1, 2])
+every_adder = pytest.mark.parametrize("speed", [1, 2, 5])
 HIGHEST_THRESHOLD = -LOWEST_SCORE - c.THRESHOLD_STEP
 
 
@@ -66,7 +67,7 @@ def random_hops(rng, hops, count):
     return rng.integers(0, c.NAT // 32, (hops, count)) * (rng.random((hops, 1)) < 0.7)
 
 
-@both_grades
+@every_adder
 def test_a_whole_clip_as_one_hop_has_the_golden_scores_and_label(speed, tmp_path):
     core, rng, cases = (
         Classifier(small(speed, prototypes=9, states=1)),
@@ -84,7 +85,7 @@ def test_a_whole_clip_as_one_hop_has_the_golden_scores_and_label(speed, tmp_path
     check(core, cases, tmp_path)
 
 
-@both_grades
+@every_adder
 def test_chains_are_golden_after_each_hop_of_a_clip(speed, tmp_path):
     core, rng = Classifier(small(speed, states=4)), np.random.default_rng(1)
     cases = [
@@ -139,7 +140,7 @@ def test_the_threshold_and_the_rise_are_judged_to_the_last_unit(tmp_path):
     check(core, [case(core, parameters, clips, stream) for stream in (False, True)], tmp_path)
 
 
-@both_grades
+@every_adder
 def test_a_hop_takes_the_clocks_that_are_promised(speed):
     core = Classifier(small(speed, prototypes=4, states=2, classes=2))
 

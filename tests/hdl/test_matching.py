@@ -1,10 +1,11 @@
 import numpy as np
+import pytest
 
 from eded.golden import Config
 from eded.golden.matching import best_matches
 from eded.golden.patches import PATCH_SHAPE
 from eded.hdl.matching import Matcher
-from tests.hdl.harness import Case, beats, check, every_speed, settings, small
+from tests.hdl.harness import Case, beats, check, settings, small
 from tests.hdl.test_patches import patch_beats
 
 
@@ -19,7 +20,7 @@ def random_patches(rng, count):
     return np.packbits(bits, axis=1).view(np.uint16).reshape(count, *PATCH_SHAPE)
 
 
-@every_speed
+@pytest.mark.parametrize("speed", [1, 2, 3, 4])  # the matcher of 5 is that of 4
 def test_best_matches_are_golden_and_each_clip_starts_afresh(speed, tmp_path):
     # More prototypes than a patch has beats, so that several engines work at once.
     most = 8 if speed == 1 else 100
