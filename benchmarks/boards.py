@@ -1,4 +1,4 @@
-"""A row of the table of boards: post-route size and clock, and simulated rates."""
+"""A row of the table of boards: post-route size and clock, simulated rate and worst case."""
 
 import argparse
 import json
@@ -11,11 +11,14 @@ import numpy as np
 from benchmarks.data import data_folder
 from eded import Recognizer
 from eded.boards import BOARDS
+from eded.hdl.worst_case import frame_clocks
 from eded.host.backends import open_backend
 from eded.host.dataset import scan
 from eded.host.deployment.building import build_into, plan, sized_for
 from eded.host.model import Model
 from eded.sim.direct import DirectPipeline
+
+NOISE_FRAMES = 25
 
 
 def clocks_and_pixels(
@@ -52,15 +55,19 @@ def main() -> None:
     pipeline = DirectPipeline(design.hardware, model.config, model.parameters)
     real = (np.array(list(model.frames(clip))) for clip in data.clips[:: options.every])
     size = model.config.height, model.config.width
-    noise = np.random.default_rng(0).integers(0, 256, (1, 25, *size), np.uint8)
+    noise = np.random.default_rng(0).integers(0, 256, (1, NOISE_FRAMES, *size), np.uint8)
+    typical, noisy = (clocks_and_pixels(pipeline, model, clips) for clips in (real, noise))
+    bound = frame_clocks(design.hardware, *size[::-1])
+    if noisy[0] > NOISE_FRAMES * bound:
+        raise SystemExit("noise took longer than the guaranteed worst case")
     rates = []
-    for clips in (real, noise):
-        clocks, pixels, frames = clocks_and_pixels(pipeline, model, clips)
+    for clocks, pixels, frames in (typical, noisy, (bound, size[0] * size[1], 1)):
         seconds = clocks / design.clock_mhz / 1e6
         rates.append(
             f"{pixels / seconds / 1e6:.3g} Mpixel/s, {frames / seconds:.0f} frames/s, "
             f"{pixels / clocks:.3g} a clock"
         )
+    print("| Board | Model | LUTs (estimate) | RAMs | MHz (limit) | Typical | Noise | Guaranteed |")
     print(
         f"| `{options.board}` | {size[1]}×{size[0]}, {model.config.prototypes} "
         f"| {report['luts']} ({design.estimate.luts}) | {report['brams']} "

@@ -38,6 +38,8 @@ FAULTS = {
     "classifier.py": ("which.is_first | ~negative", "which.is_first | negative", CLASSIFIER),
     "core.py": ("(most - trim) // step - 1", "(most - trim) // step // 2 - 1", MOTION),
     "delay.py": ("have_before.eq(0)", "have_before.eq(1)", "hdl/test_delay.py"),
+    "dispatch.py": ("shared.eq(shared - 1)", "shared.eq(1)",
+                    "hdl/test_motion.py::test_cell_codes_are_golden[5]"),
     "edges.py": ("strength > self", "strength >= self", EDGES),
     "events.py": ("(paused | found) & ~turned", "paused | found", "hdl/test_events.py"),
     "field.py": ("self.out.ready | self.i.p.end", "1", "hdl/test_field.py"),
@@ -89,6 +91,7 @@ FAULTS = {
 WITHOUT_LOGIC = {
     "hardware.py",
     "streams.py",
+    "worst_case.py",
     "axi/registers.py",
     "link/protocol.py",
     "standalone/budget.py",

@@ -17,11 +17,11 @@ from eded.errors import EdedError
 from eded.golden import config as c
 from eded.golden.scaler import SENSOR_HEIGHT, SENSOR_WIDTH, Scaling, scale
 from eded.hdl.hardware import Hardware
-from eded.hdl.standalone.budget import most_patches
 from eded.hdl.standalone.flash import MODEL_ADDRESS, flash_image
 from eded.hdl.standalone.ov7670 import frame_clocks
 from eded.hdl.standalone.state import ENQUIRY, State
 from eded.hdl.standalone.system import PULSE_SECONDS, Baked
+from eded.hdl.worst_case import most_patches
 from eded.host.dataset import scan
 from eded.host.deployment.building import plan, sized_for
 from eded.host.model import Model
@@ -63,7 +63,7 @@ def build(board):
     pictures ^= scenes.noise(*pictures.shape, seed=1) & 7  # a grain that the scaler must average
     frames = [scale(picture, scaling) for picture in pictures]
     assert {len(step) for step in scenes.outputs(frames, config, "patches")} == {
-        most_patches(scaling)
+        most_patches(scaling.width, scaling.height)
     }
     model = model_of(config, frames)
     # The first event ties the classes 1 and 2, with 0 a point behind.
