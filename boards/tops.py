@@ -94,7 +94,7 @@ class FifoTop(Top):
 class CameraTop(Top):
     """The LEDs show the last event's class in binary, counted from 1, or else blink the state.
 
-    `pulses` has a bit for each class. The camera's XCLK is `clock`.
+    `pulses` has a bit for each class but `none`. The camera's XCLK is `clock`.
     """
 
     def __init__(

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 
-from amaranth import Module, ResetInserter, Value
+from amaranth import Cat, Module, ResetInserter, Value
 from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
@@ -31,6 +31,11 @@ class Baked:
     names: Sequence[str]
     rate: Fraction
 
+    @property
+    def actions(self) -> list[int]:
+        """The classes that can be events."""
+        return [label for label in range(len(self.names)) if label != self.parameters.rule.none]
+
 
 class Standalone(wiring.Component):
     """Finds the events in a camera's video. The camera's XCLK must be this core's clock.
@@ -48,7 +53,7 @@ class Standalone(wiring.Component):
     Ports
     -----
     camera, flash: Their pins. There is a `flash` only with `from_flash`.
-    o, number, pulses: The events, as `Labels` shows them.
+    o, number, pulses: The events, as `Labels` shows them, with a pulse for each of `actions`.
     state, request: The state, and a request to send it on `o`.
     """
 
@@ -65,7 +70,7 @@ class Standalone(wiring.Component):
             "camera": self.feed.signature.members["camera"],
             "o": Out(streams.BYTES),
             "number": Out(range(len(model.names) + 1)),
-            "pulses": Out(len(model.names)),
+            "pulses": Out(len(model.actions)),
             "state": Out(State),
             "request": In(1),
         }
@@ -91,7 +96,7 @@ class Standalone(wiring.Component):
             labels.request.eq(self.request),
             labels.state.eq(self.state),
             self.number.eq(labels.number),
-            self.pulses.eq(labels.pulses),
+            self.pulses.eq(Cat(labels.pulses[label] for label in model.actions)),
         ]
         wiring.connect(m, feed.camera, wiring.flipped(self.camera))
         wiring.connect(m, feed.o, pipeline.i)

@@ -68,8 +68,8 @@ def build(
         f"and {needed.brams} of {chip.brams} block RAMs.",
         error=not estimate,
     )
-    if design.model and len(design.model.names) > (pins := design.board.pulse_pins):
-        say(f"The board has pulse pins for only the first {pins} classes.", error=True)
+    if design.model and len(design.model.actions) > (pins := design.board.pulse_pins):
+        say(f"The board has pulse pins for only the first {pins} actions.", error=True)
     if estimate or output is None:
         return
     report = build_into(design, output, lambda step: say(f"{step}...", error=True))

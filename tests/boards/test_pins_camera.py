@@ -8,6 +8,7 @@ from itertools import groupby
 
 import numpy as np
 import pytest
+from amaranth.sim import Simulator
 
 import eded
 from eded import golden
@@ -204,3 +205,20 @@ def test_only_an_intact_model_starts_the_camera(flipped):
 def test_what_the_camera_cannot_do_is_refused(rate, clock_mhz, cause):
     with pytest.raises(EdedError, match=cause):
         plan(replace(MODEL, rate=Fraction(rate)), "ulx3s-25f", "camera", clock_mhz=clock_mhz)
+
+
+def test_the_class_for_no_action_takes_no_pulse_pin():
+    rule = replace(MODEL.parameters.rule, none=1)
+    model = replace(MODEL, parameters=replace(MODEL.parameters, rule=rule))
+    system = plan(model, "ulx3s-25f", "camera").top().system
+    pins = []
+
+    async def bench(context):
+        for label in range(len(model.classes)):
+            context.set(system.labels.pulses, 1 << label)
+            pins.append(context.get(system.pulses))
+
+    simulator = Simulator(system)
+    simulator.add_testbench(bench)
+    simulator.run()
+    assert pins == [0b01, 0, 0b10]
