@@ -28,11 +28,13 @@ def memory_lines(
             enable = expressions.bits(port._en, lane, lane + 1)
             data = expressions.bits(port._data, lane * size, (lane + 1) * size)
             clocked.append(f"if ({enable.text}) {word}{part} <= {data.text};")
+    outputs = []
     for port in memory._read_ports:
         if port._domain != "sync" or port._transparent_for:
             raise NotImplementedError(f"{name}: a read that is not clocked, or is transparent")
         enable, data, address = map(expressions.whole, (port._en, port._data, port._addr))
         clocked.append(f"if ({enable.text}) {data} <= {name}[{address.text}];")
+        outputs.append(data.text)
 
     declaration = [
         *(["(* no_rw_check *)"] if memory._attrs.get("no_rw_check") else []),
@@ -52,6 +54,7 @@ def memory_lines(
         "  integer word_index;",
         f"  for (word_index = 0; word_index < {depth}; word_index = word_index + 1)",
         f"    {name}[word_index] = {literal(0, width)};",
+        *(f"  {output} = {literal(0, width)};" for output in outputs),
         "end",
         "// synthesis translate_on",
         "`endif",

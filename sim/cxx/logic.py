@@ -12,6 +12,7 @@ from amaranth.hdl import _nir as nir
 WORD_BITS = 64
 REGISTERS = nir.FlipFlop, nir.SyncReadPort
 _BITWISE = "~", "&", "|", "^", "m"
+_ZERO = nir.Net.from_const(0)
 _SHIFTS = "<<", "u>>", "s>>"
 
 Nets = Sequence[nir.Net]
@@ -193,6 +194,8 @@ class Scope:
             choice, *options = inputs
             yes, no = (self.value(word.of(nets)) for nets in options)
             return f"{self.value(choice)} ? {yes} : {no}"
+        if operator in _SHIFTS and (distance := _constant(inputs[1])) is not None:
+            return self.value(word.of(_shifted(inputs[0], operator, distance)))
         if operator in _BITWISE:
             inputs = [word.of(nets) for nets in inputs]
         if operator in ("b", "r|"):
@@ -216,7 +219,8 @@ class Scope:
         if operator in ("u//", "u%"):
             return f"{b} ? {a} {symbol[0]} {b} : 0"
         if operator in ("s//", "s%"):
-            if symbol == "%" and not inputs[1][-1] and int.bit_count(_constant(inputs[1])) == 1:
+            divisor = _constant(inputs[1]) or 0
+            if symbol == "%" and divisor.bit_count() == 1 and not inputs[1][-1]:
                 return f"{a} & ({b} - 1)"
             raise NotImplementedError("signed division cannot be simulated")
         if sign == "s":
@@ -225,7 +229,7 @@ class Scope:
         return _trimmed(result, word.bits) if symbol in "+-*" else result
 
     def _part(self, cell: nir.Part, word: Word) -> str:
-        fill = cell.value[-1] if cell.value_signed else nir.Net.from_const(0)
+        fill = cell.value[-1] if cell.value_signed else _ZERO
         count = -(-len(cell.value) // WORD_BITS) + 2
         nets = [*cell.value, *[fill] * (count * WORD_BITS - len(cell.value))]
         place = f"{self.value(cell.offset)} * {cell.stride} + {word.start}"
@@ -257,11 +261,15 @@ def literal(number: int) -> str:
     return f"u64({number:#x})"
 
 
-def _constant(nets: Nets) -> int:
-    """Its value, or 0 if it is not constant."""
+def _constant(nets: Nets) -> int | None:
     if not all(net.is_const for net in nets):
-        return 0
+        return None
     return sum(net.const << place for place, net in enumerate(nets))
+
+
+def _shifted(nets: Nets, operator: str, distance: int) -> Nets:
+    fill = [nets[-1] if operator == "s>>" else _ZERO] * min(distance, len(nets))
+    return [*fill, *nets][: len(nets)] if operator == "<<" else [*nets[distance:], *fill]
 
 
 def _trimmed(expression: str, bits: int) -> str:

@@ -60,7 +60,7 @@ class Store(wiring.Component):
         read, write = memory.read_port(), memory.write_port(granularity=40)
         wide, enable = Signal(150), Signal(2)
         with inner.If(self.i[4]):
-            inner.d.sync += wide.eq(Cat(read.data, wide))
+            inner.d.sync += wide.eq(wide >> 70 | read.data << 70)
         inner.d.sync += enable.eq(self.i[2:4])
         m.d.comb += [
             sync.clk.eq(self.clock),
