@@ -56,7 +56,7 @@ class Motion(Core):
         wiring.connect(m, search.read, bands.read)
         chain(m, *ends, bands=bands, waiting=waiting, dispatcher=dispatcher)
         chain(m, dispatcher.jobs, dispatcher.codes, search=search)
-        # The search is ahead of the band whose edges must still be kept.
+        # The search runs ahead, so it counts from its own band. The ring keeps the dispatcher's.
         written = PipelineRegisters(m).hold(dispatcher.band + bands.read.bands_ready)
         m.d.comb += [
             bands.read.band.eq(dispatcher.band),
@@ -105,7 +105,7 @@ class BlockSearch(Core):
         walk, walking = Raster(m, step, part), Signal()
         # Offsets from the top of the block, and of the block moved to the group's first row.
         group_top = Signal(range(_SPAN))
-        kept, before = self._fetch(m, (x, y), walking, part.value, step.value, group_top)
+        kept, before = self._fetch(m, x, y, walking, part.value, step.value, group_top)
         if overlapped:
             closing = walking & (step.value == _BLOCK)
             columns = self._vote(m, kept, before, closing, most=c.CELL * _BLOCK)
@@ -167,7 +167,8 @@ class BlockSearch(Core):
     def _fetch(
         self,
         m: Module,
-        at: tuple[Value, Value],
+        cell_x: Value,
+        cell_y: Value,
         walking: Value,
         part: Value,
         step: Value,
@@ -180,8 +181,7 @@ class BlockSearch(Core):
         free, sizes, port = PipelineRegisters(m), self.geometry(m), self.read
         cells = sizes.fixed(sizes.width[CELL_SHIFT:] - 1, c.cells(self.hardware.widest))
         height = sizes.fixed(sizes.height - c.CELL, self.hardware.tallest)
-        across, down_to = at
-        x = free.hold(across + part - 1)
+        x = free.hold(cell_x + part - 1)
         down = [free.hold(step - c.CELL), free.hold(step + group_top - c.CELL - c.SEARCH)]
         m.d.sync += [
             port.cell.eq(x),
@@ -193,7 +193,7 @@ class BlockSearch(Core):
             place = free.hold(place)
             return free.hold((place >= 0) & (place < size))
 
-        kept_row, before_row = (inside(down_to.shift_left(CELL_SHIFT) + y, height) for y in down)
+        kept_row, before_row = (inside(cell_y.shift_left(CELL_SHIFT) + y, height) for y in down)
         columns = [inside(x + side, cells) for side in (-1, 0, 1)]
         in_block = free.flags(walking & (step < _BLOCK), 3)[-1]
         kept = Mux(free.hold(in_block & kept_row & columns[1]), port.kept, 0)

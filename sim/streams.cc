@@ -9,32 +9,37 @@
 
 namespace {
 
-constexpr size_t TAPS = sizeof(Top::taps) / sizeof(u64) / 2;  // two words each
+constexpr size_t TAPS = decltype(cxxrtl_design::p_top::p_taps)::bits / 128;  // two words each
 
 struct Bench {
-    Top top;
+    cxxrtl_design::p_top top;
     std::vector<uint64_t> seen[1 + TAPS];  // the output, then each tap
     uint64_t clocks = 0;
     bool tapping = false;
 };
 
-// One rising edge. Returns whether the input was ready.
+// A port is a wire if it is a register, and a plain value if not.
+template <size_t N> const cxxrtl::value<N> &now(const cxxrtl::wire<N> &port) { return port.curr; }
+template <size_t N> const cxxrtl::value<N> &now(const cxxrtl::value<N> &port) { return port; }
+
+// One rising edge, in one evaluation: the ports are read before the registers commit.
+// Returns whether the input was ready.
 bool tick(Bench &bench) {
     auto &top = bench.top;
-    top.step();
-    if (top.o__valid)
-        bench.seen[0].push_back(top.o__payload);
-    for (size_t word = 0; bench.tapping && word < 2 * TAPS; word++)
-        if (top.taps[word] >> 63)
-            bench.seen[1 + word / 2].push_back(top.taps[word] << 1 >> 1);
+    top.prev_p_clk.set(false);
+    top.p_clk.set(true);
+    top.eval();
+    bool ready = now(top.p_i____ready).get<bool>();
+    if (now(top.p_o____valid).get<bool>())
+        bench.seen[0].push_back(now(top.p_o____payload).get<uint64_t>());
+    for (size_t part = 0; bench.tapping && part < 2 * TAPS; part++) {
+        const uint32_t *word = now(top.p_taps).data + 2 * part;
+        if (word[1] >> 31)
+            bench.seen[1 + part / 2].push_back(uint64_t(word[1] & 0x7FFFFFFF) << 32 | word[0]);
+    }
+    top.commit();
     bench.clocks++;
-    return top.i__ready;
-}
-
-// The design has one or the other.
-[[maybe_unused]] void offer(u64 &payload, u64 word, u64) { payload = word; }
-[[maybe_unused]] void offer(u64 (&payload)[2], u64 word, u64 tag) {
-    payload[0] = word, payload[1] = tag;
+    return ready;
 }
 
 }  // namespace
@@ -42,7 +47,7 @@ bool tick(Bench &bench) {
 EXPORT Bench *bench_create(bool tapping) {
     auto bench = new Bench;
     bench->tapping = tapping;
-    bench->top.clk = bench->top.o__ready = 1;
+    bench->top.p_o____ready.set(true);
     return bench;
 }
 
@@ -54,12 +59,14 @@ EXPORT uint64_t bench_clocks(Bench *bench) { return bench->clocks; }
 EXPORT size_t bench_send(Bench *bench, const uint64_t *words, size_t count, size_t tag,
                          size_t clocks) {
     size_t sent = 0;
-    bench->top.i__valid = 1;
+    bench->top.p_i____valid.set(true);
     for (; sent < count && clocks; clocks--) {
-        offer(bench->top.i__payload, words[sent], tag);
+        auto &payload = bench->top.p_i____payload;
+        for (size_t chunk = 0; chunk < payload.chunks; chunk++)
+            payload.data[chunk] = chunk < 2 ? words[sent] >> 32 * chunk : tag;
         sent += tick(*bench);
     }
-    bench->top.i__valid = 0;
+    bench->top.p_i____valid.set(false);
     return sent;
 }
 

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <cstdint>
 #include <deque>
+#include <type_traits>
 
 #include "design.cc"
 
@@ -11,18 +12,29 @@
 
 using Bytes = std::deque<uint8_t>;
 
+// A port is a wire if it is a register, and a plain value if not. Between `eval` and `commit`,
+// either holds its level from just before the edge.
+template <size_t N> uint32_t level(const cxxrtl::wire<N> &port) { return port.curr.data[0]; }
+template <size_t N> uint32_t level(const cxxrtl::value<N> &port) { return port.data[0]; }
+
+// Makes the next `eval` see a rising edge on a clock, or none.
+inline void edge(cxxrtl::value<1> &clock, cxxrtl::value<1> &before, bool rises) {
+    before.set(false);
+    clock.set(rises);
+}
+
 struct Board {
-    Top top;
+    cxxrtl_design::p_top top;
     Bytes to_board, to_host;
     uint64_t clocks = 0;
+    uint32_t leds = 0;
 
-    Board() { top.locked = true; }
+    Board() { top.p_locked.set(true); }
 
-    // The outputs are left with their levels from just before the edge.
-    void step(bool system) {
-        top.clock = system;
-        top.step();
-        clocks += system;
+    void commit(bool clocked) {
+        leds = level(top.p_leds);
+        top.commit();
+        clocks += clocked;
     }
 };
 
@@ -37,7 +49,7 @@ template <class Item> size_t take(std::deque<Item> &from, Item *into, size_t mos
     EXPORT Bench *create() { return new Bench; }                                              \
     EXPORT void destroy(Bench *bench) { delete bench; }                                       \
     EXPORT size_t clocks(Bench *bench) { return bench->clocks; }                              \
-    EXPORT size_t leds(Bench *bench) { return bench->top.leds; }                              \
+    EXPORT size_t leds(Bench *bench) { return bench->leds; }                                  \
     EXPORT size_t unsent(Bench *bench) { return bench->to_board.size(); }                     \
     EXPORT void put(Bench *bench, const uint8_t *bytes, size_t count) {                       \
         bench->to_board.insert(bench->to_board.end(), bytes, bytes + count);                  \

@@ -11,34 +11,37 @@ struct Bench : Board {
     bool sensor_sda = true;
 
     // Each first overload exists only if the design has those pins.
-    template <class Pins>
-    auto serve_flash(Pins &pins, int) -> decltype(void(pins.spi_flash_1x__cs)) {
-        pins.spi_flash_1x__cipo = flash.step(
-            clocks, pins.spi_flash_1x__cs, pins.spi_flash_1x__clk,
-            pins.spi_flash_1x__copi);
+    template <class Top>
+    auto serve_flash(Top &pins, int) -> decltype(void(pins.p_spi__flash__1x____cs)) {
+        pins.p_spi__flash__1x____cipo.set(flash.step(
+            clocks, level(pins.p_spi__flash__1x____cs), level(pins.p_spi__flash__1x____clk),
+            level(pins.p_spi__flash__1x____copi)));
     }
-    template <class Pins> void serve_flash(Pins &, long) {}
+    template <class Top> void serve_flash(Top &, long) {}
 
-    template <class Pins> auto pulse_level(Pins &pins, int) -> decltype(pins.pulses) {
-        return pins.pulses;
+    template <class Top> auto pulse_level(Top &pins, int) -> decltype(level(pins.p_pulses)) {
+        return level(pins.p_pulses);
     }
-    template <class Pins> uint32_t pulse_level(Pins &, long) { return 0; }
+    template <class Top> uint32_t pulse_level(Top &, long) { return 0; }
 
     void step(bool system, bool pixel) {
-        uint64_t time = clocks;
-        top.camera__pclk = pixel;
-        Board::step(system);
+        edge(top.p_clock, top.prev_p_clock, system);
+        edge(top.p_camera____pclk, top.prev_p_camera____pclk, pixel);
+        top.eval();
         if (system) {
-            terminal.receive(top.uart__tx, to_host);
-            uint64_t now = top.leds << 2 | !top.camera__sda_oe << 1 |
-                           top.camera__scl;
+            terminal.receive(level(top.p_uart____tx), to_host);
+            uint64_t now = level(top.p_leds) << 2 | !level(top.p_camera____sda__oe) << 1 |
+                           level(top.p_camera____scl);
             if (now != slow_pins)
-                changes.push_back(time << 16 | (slow_pins = now));
+                changes.push_back(clocks << 16 | (slow_pins = now));
             if (pulse_level(top, 0) != pulse_pins)
-                pulses.push_back(time << 32 | (pulse_pins = pulse_level(top, 0)));
+                pulses.push_back(clocks << 32 | (pulse_pins = pulse_level(top, 0)));
+        }
+        commit(system);
+        if (system) {
             serve_flash(top, 0);
-            top.uart__rx = terminal.send(to_board);
-            top.camera__sda_i = sensor_sda && slow_pins & 2;
+            top.p_uart____rx.set(terminal.send(to_board));
+            top.p_camera____sda__i.set<bool>(sensor_sda && slow_pins & 2);
         }
     }
 };
@@ -67,9 +70,9 @@ EXPORT size_t play(Bench *bench, const uint16_t *first, size_t count, size_t pha
     bench->sensor_sda = sda;
     const uint16_t *words = first;
     for (auto bus = bench->slow_pins & 3; count-- && (bench->slow_pins & 3) == bus; words++) {
-        top.camera__data = *words & 255;
-        top.camera__href = *words >> 8 & 1;
-        top.camera__vsync = *words >> 9 & 1;
+        top.p_camera____data.set<uint8_t>(*words);
+        top.p_camera____href.set<bool>(*words >> 8 & 1);
+        top.p_camera____vsync.set<bool>(*words >> 9 & 1);
         bool pixel = *words >> 10;
         if (pixel && phase == 0)
             bench->step(false, true);

@@ -41,9 +41,9 @@ struct Bench : Board {
         if (wr && txe)
             outward.push_back(data_out);
         was_oe = oe, was_driving = driving;
-        rd = top.ft232h__rd, wr = top.ft232h__wr;
-        oe = top.ft232h__oe, driving = top.ft232h__data_oe;
-        data_out = top.ft232h__data_o;
+        rd = level(top.p_ft232h____rd), wr = level(top.p_ft232h____wr);
+        oe = level(top.p_ft232h____oe), driving = level(top.p_ft232h____data__oe);
+        data_out = level(top.p_ft232h____data__o);
 
         if (++usb_clocks % PACKET_CLOCKS == 0)
             usb_packet();
@@ -52,9 +52,9 @@ struct Bench : Board {
     }
 
     void drive_pins() {
-        top.ft232h__rxf = rxf_in;
-        top.ft232h__txe = txe_in;
-        top.ft232h__data_i = data_in;
+        top.p_ft232h____rxf.set(rxf_in);
+        top.p_ft232h____txe.set(txe_in);
+        top.p_ft232h____data__i.set<uint8_t>(data_in);
     }
 
 private:
@@ -89,11 +89,13 @@ EXPORT void run(Bench *bench, size_t clocks, double clock_mhz, double flicker) {
     for (uint64_t end = bench->clocks + clocks; bench->clocks < end;) {
         bool system = bench->lead > 0;
         bench->lead += system ? -CLKOUT_MHZ / clock_mhz : 1;
-        top.ft232h__clkout = !system;
-        bench->step(system);
-        if (!system) {
+        edge(top.p_clock, top.prev_p_clock, system);
+        edge(top.p_ft232h____clkout, top.prev_p_ft232h____clkout, !system);
+        top.eval();
+        if (!system)
             bench->chip_edge(flicker);
+        bench->commit(system);
+        if (!system)
             bench->drive_pins();
-        }
     }
 }

@@ -10,8 +10,10 @@ EXPORT void run(Bench *bench, size_t clocks, double clocks_per_bit) {
     auto &top = bench->top;
     bench->bridge.bit = clocks_per_bit;
     while (clocks--) {
-        top.uart__rx = bench->bridge.send(bench->to_board);
-        bench->step(true);
-        bench->bridge.receive(top.uart__tx, bench->to_host);
+        top.p_uart____rx.set(bench->bridge.send(bench->to_board));
+        edge(top.p_clock, top.prev_p_clock, true);
+        top.eval();
+        bench->bridge.receive(level(top.p_uart____tx), bench->to_host);
+        bench->commit(true);
     }
 }

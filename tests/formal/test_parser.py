@@ -1,4 +1,8 @@
-"""The parser recovers from anything. docs/proofs.md lists each claim and its bound."""
+"""The parser recovers from anything.
+
+These start with no reset, in any named state. The state register's spare code is left out: only an
+upset reaches it, and only a reset leaves it.
+"""
 
 import pytest
 from amaranth import Array, Cat, Const, Fragment, Mux, Signal

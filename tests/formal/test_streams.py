@@ -1,4 +1,8 @@
-"""Streams lose and repeat nothing. docs/proofs.md lists each claim and its bound."""
+"""Streams lose and repeat nothing.
+
+Mode "prove" holds for all time, and "bmc" for the clocks given. Frames smaller than a model may use
+bring the first output within that bound.
+"""
 
 import pytest
 from amaranth import Cat, Module, Mux, Signal, Value

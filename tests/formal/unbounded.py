@@ -1,6 +1,8 @@
 """The deep cores and the AXI ports, for all time: pytest tests/formal/unbounded.py
 
-These need ABC and take minutes, so they are not among the quick tests. docs/proofs.md lists them.
+These need ABC and take minutes, so they are not among the quick tests. A read from a memory may
+give anything, so the claims are about handshakes, counts and order. Only where a latency is given
+is it also proved that the core cannot hang.
 """
 
 from types import SimpleNamespace

@@ -26,7 +26,7 @@ OPERATIONS = [
     lambda a, *_: a[len(a) // 2 :],
     lambda a, b, _: Cat(a, b, b),
     # Past the end of a signed value, Amaranth's two evaluators differ from each other.
-    lambda a, b, _: Cat(a).word_select(b[:2], 3),
+    lambda a, b, _: a.as_unsigned().word_select(b[:2], 3),
     lambda a, b, c: Mux(a, b, c),
     lambda a, b, c: Array([a, b])[c[0]].as_value(),
 ]
