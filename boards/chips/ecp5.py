@@ -19,7 +19,7 @@ class Ecp5(Chip):
     block_shapes: ClassVar = {1: 16384, 2: 8192, 4: 4096, 9: 2048, 18: 1024, 36: 512}
     byte = 9
     cost = LogicCost(
-        {1: 4150, 2: 8600, 3: 12840, 4: 23450, 5: 32000}, stabiliser=1100, link=900, camera=300
+        {1: 4150, 2: 8600, 3: 12840, 4: 23450, 5: 32100}, stabiliser=1100, link=900, camera=300
     )
     bitstream_suffix = ".bit"
     cells: ClassVar = {"luts": ("TRELLIS_COMB",), "brams": ("DP16KD",), "dsps": ("MULT18X18D",)}

@@ -62,7 +62,7 @@ def test_make_passes_the_lint_and_the_vectors(exported):
     assert (status, "all 2 hops.\nPASS" in printed) == (0, True), printed
 
 
-@pytest.mark.parametrize(("speed", "camera"), [(1, None), (5, None), (3, (66, 65))])
+@pytest.mark.parametrize(("speed", "camera"), [(1, None), (5, None), (4, (66, 65))])
 def test_the_smallest_core_the_fastest_and_one_behind_a_scaler_pass_too(speed, camera, tmp_path):
     export(tmp_path, speed, camera=camera)
     status, printed = make(tmp_path, "lint", "test", "ARGS=+clip")

@@ -25,7 +25,7 @@ def case(core, config, clips, wanted):
     return Case(sent, [beat for clip in clips for beat in wanted(clip)], settings(config, clips[0]))
 
 
-@pytest.mark.parametrize("speed", [1, 3, 5])
+@pytest.mark.parametrize("speed", [1, 4, 5])
 def test_deflickered_rows_are_golden(speed, tmp_path):
     core = Deflicker(small(speed))
 
