@@ -11,6 +11,7 @@ from eded.hdl.hardware import SIZE_SHIFT, Hardware
 
 # Settings may change only in reset, which must then last this many more clocks.
 RESET_CLOCKS = 4
+# From bit 0 up. A START packet holds this word, low byte first.
 SETTINGS = data.StructLayout(
     {
         "columns": 8,  # frame width / 8
@@ -93,7 +94,13 @@ def prototype_bytes(parameters: Parameters) -> bytes:
 
 
 def weight_bytes(parameters: Parameters) -> bytes:
-    """The weights and the rule, in the order in which the classifier uses them in each hop."""
+    """The weights and the rule, in the order in which the classifier uses them in each hop.
+
+    Each state of a class has a signed byte a prototype, and three signed 32-bit numbers: the bias,
+    the leak and minus the leak. After its states a class has a byte, for its opposite or NO_ACTION.
+    Last come three numbers (minus the label threshold, minus the event threshold, and the event
+    threshold plus the leak) and a byte for each of `rule_times`.
+    """
     rule, parts = parameters.rule, []
 
     def numbers(*values: int) -> bytes:

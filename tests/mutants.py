@@ -33,7 +33,7 @@ FAULTS = {
     "alignment.py": ("(moved < size)", "(moved <= size)", "hdl/test_alignment.py"),
     "arithmetic.py": ("Mux(b > a, j, i)", "Mux(b >= a, j, i)", MOTION),
     "background.py": ("pixel < limit", "pixel <= limit", "hdl/test_background.py"),
-    "bands.py": ("every >= c.MIN_CELL_PIXELS", "every >= c.MIN_CELL_PIXELS - 1", MOTION),
+    "bands.py": ("count >= c.MIN_CELL_PIXELS", "count >= c.MIN_CELL_PIXELS - 1", MOTION),
     "camera.py": ("agreed > best_gain", "agreed >= best_gain", "hdl/test_camera.py"),
     "classifier.py": ("which.is_first | ~negative", "which.is_first | negative", CLASSIFIER),
     "core.py": ("(most - trim) // step - 1", "(most - trim) // step // 2 - 1", MOTION),

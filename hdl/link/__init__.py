@@ -1,1 +1,1 @@
-"""The packet link between a host and the recogniser. docs/link.md gives the format."""
+"""The packet link between a host and the recogniser. `protocol` gives the format."""

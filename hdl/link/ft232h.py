@@ -30,7 +30,8 @@ class Ft232h(wiring.Component):
     """Reads in bursts, and writes a byte at a time.
 
     The chip leaves under 8 ns of each clock for pin delays, so every pad must hold a register.
-    Whether a transfer took place is therefore known only a clock later.
+    Whether a transfer took place is therefore known only a clock later. The data sheet asks for
+    outputs 7.5 ns before an edge, and gives inputs from 9 ns after one until the next.
 
     Ports
     -----

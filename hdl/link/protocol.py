@@ -1,4 +1,42 @@
-"""The packet format, and its software end."""
+"""The packet format, and its software end.
+
+A packet is its kind (1 byte), a sequence number (1), the payload's length (2), the payload, and
+zlib's CRC-32 of all those (4). Numbers are little-endian. The host adds 1 to the sequence number
+for each packet, modulo 256, from a random start.
+
+Commands
+--------
+START: The 11 bytes of `settings.SETTINGS`. Resets the pipeline, but not its model, and runs if the
+    settings fit the build and `min_patch_bits` is at least 1.
+PROTOTYPES: 96 bytes each, as 16-bit codes [y, x, step].
+WEIGHTS: `settings.weight_bytes`.
+PIXELS: Grey bytes in raster order, frame after frame.
+END: Closes the clip, and drops any partial frame. The last RESULT follows.
+PING: A STATUS follows. Close pings may share one.
+
+Prototypes, weights and pixels may be split over packets anywhere. The model goes after START and
+before any pixel, and may be left out if the device has kept running since it was loaded.
+
+Replies
+-------
+STATUS: The layout below, from bit 0 up, with the sequence number of the last good packet read.
+RESULT: Signed 32-bit numbers: a match a prototype, a score a class, and the label (255 for none).
+    The first has the START's sequence number, and later ones count on from it. The matches are
+    those of the hop alone. In a stream the label is the hop's event; in a clip, the scores and the
+    label are those of the clip so far. With the setting `motion_field`, each RESULT is instead a
+    row of cell codes, for every frame but the first, and none follows END.
+PICTURE: Unasked, and only from a build that sends its camera's picture: the header below, and then
+    a frame. The levels 192 and 219 are sent one lower. While there are no frames it has no pixels.
+
+Flow control and faults
+-----------------------
+If STATUS gives a `buffer`, the host keeps at most that many unconfirmed bytes in flight. A STATUS
+confirms all bytes up to the PING that it answers.
+
+The device uses a payload as it arrives, before the check. So at a packet that is damaged, lost or
+repeated, it stops until the next START, counts a bad packet and sends a STATUS, and its model must
+be loaded again. A result may be believed only once a STATUS has confirmed all the bytes behind it.
+"""
 
 import struct
 import zlib
@@ -37,9 +75,9 @@ class Kind(enum.IntEnum, shape=8):  # type: ignore[call-arg]
 STATUS = data.StructLayout(
     {
         "version": 8,
-        "columns": 8,
+        "columns": 8,  # the largest width / 8
         "rows": 8,
-        "classes": 8,
+        "classes": 8,  # the most, as for prototypes
         "prototypes": 16,
         "speed": 8,
         "stabilise": 1,
@@ -49,7 +87,7 @@ STATUS = data.StructLayout(
         "portrait": 1,
         "_": 2,
         "buffer": 16,  # bytes that the host may send ahead; 0 if the transport can push back
-        "bad_packets": 16,
+        "bad_packets": 16,  # since power-up, as for lost bytes
         "lost_bytes": 16,
         "clocks": 32,  # from the clip's first pixel to its label
     }

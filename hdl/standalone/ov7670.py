@@ -1,4 +1,11 @@
-"""The OV7670's registers, and the SCCB master that sets them and reads them back."""
+"""The OV7670's registers, and the SCCB master that sets them and reads them back.
+
+They select 640×480 in YUV with Y first and PCLK equal to XCLK, and add blank lines until the frame
+rate is the model's. Exposure and gain stay automatic, with a gain of at most 8. The banding filter
+is on up to 40 MHz, above which a lamp's period no longer fits its register. The bus runs at 25 kHz,
+which leaves SIOD 20 µs to rise. The registers follow Linux's `ov7670` driver; that a blank line
+adds one line's time is unconfirmed.
+"""
 
 from enum import IntEnum
 from fractions import Fraction
