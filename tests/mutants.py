@@ -39,7 +39,7 @@ FAULTS = {
     "core.py": ("(most - trim) // step - 1", "(most - trim) // step // 2 - 1", MOTION),
     "delay.py": ("have_before.eq(0)", "have_before.eq(1)", "hdl/test_delay.py"),
     "dispatch.py": ("shared.eq(shared - 1)", "shared.eq(1)",
-                    "hdl/test_motion.py::test_cell_codes_are_golden[5]"),
+                    "hdl/test_motion.py"),
     "edges.py": ("strength > self", "strength >= self", EDGES),
     "events.py": ("(paused | found) & ~turned", "paused | found", "hdl/test_events.py"),
     "field.py": ("self.out.ready | self.i.p.end", "1", "hdl/test_field.py"),

@@ -1,3 +1,4 @@
+import numpy as np
 import pytest
 
 from eded.golden import config as c
@@ -26,5 +27,15 @@ def test_the_counts_follow_the_golden_constants(constant, monkeypatch, tmp_path)
     monkeypatch.setattr(c, constant, 5)
     (codes,) = outputs(clip, config, "codes")
     assert (codes != usual).any()
+    sent = edge_pairs(core.i, config, clip)
+    check(core, [Case(sent, beats(core.o, code=codes), settings(config, clip))], tmp_path)
+
+
+def test_busy_cells_share_only_the_columns_that_their_blocks_have_in_common(tmp_path):
+    core, config = Motion(small(5)), c.Config(edge_threshold=255, change_threshold=45)
+    clip = scenes.noise(2, 32, 64)
+    (codes,) = outputs(clip, config, "codes")
+    gaps = {gap for row in codes for gap in np.diff(np.flatnonzero(row))}
+    assert gaps >= {1, 2, 3, 4}
     sent = edge_pairs(core.i, config, clip)
     check(core, [Case(sent, beats(core.o, code=codes), settings(config, clip))], tmp_path)
