@@ -94,7 +94,7 @@ class Profiles(Core):
         row_sum, row_starts = Signal(c.PROFILE_BITS + c.ROW_SUM_SHIFT), free.hold(place == 0)
         terms = list(pixels)
         if lanes > c.CELL:
-            outside = free.hold(Cat(right & (place == 0), ~right & strip_ends) & split.replicate(2))
+            outside = free.hold(Cat(right & (place == 0), ~right & strip_ends) & Cat(split, split))
             terms = [Mux(outside[lane // c.CELL], 0, pixel) for lane, pixel in enumerate(terms)]
         with m.If(adding[1]):
             m.d.sync += row_sum.eq(Mux(row_starts, 0, row_sum) + total(terms))

@@ -83,7 +83,7 @@ class Classifier(Core):
         ]
         with m.If(self.i.ready if in_pairs else adder.next_word | self.i.ready):
             prototype.step()
-        weighed = self._pairs(m, adder, prototype, *after, stride) if in_pairs else match
+        weighed = self._pairs(m, adder, prototype, after[0], stride) if in_pairs else match
 
         hop = trigger.i.p
         live, over, is_action, accepted = Signal(), Signal(), Signal(), Signal()
