@@ -9,7 +9,7 @@
 
 namespace {
 
-constexpr size_t TAPS = decltype(cxxrtl_design::p_top::p_taps)::bits / 64;
+constexpr size_t TAPS = decltype(cxxrtl_design::p_top::p_taps)::bits / 128;  // two words each
 
 struct Bench {
     cxxrtl_design::p_top top;
@@ -32,10 +32,10 @@ bool tick(Bench &bench) {
     bool ready = now(top.p_i____ready).get<bool>();
     if (now(top.p_o____valid).get<bool>())
         bench.seen[0].push_back(now(top.p_o____payload).get<uint64_t>());
-    for (size_t tap = 0; bench.tapping && tap < TAPS; tap++) {
-        const uint32_t *word = now(top.p_taps).data + 2 * tap;
+    for (size_t part = 0; bench.tapping && part < 2 * TAPS; part++) {
+        const uint32_t *word = now(top.p_taps).data + 2 * part;
         if (word[1] >> 31)
-            bench.seen[1 + tap].push_back(uint64_t(word[1] & 0x7FFFFFFF) << 32 | word[0]);
+            bench.seen[1 + part / 2].push_back(uint64_t(word[1] & 0x7FFFFFFF) << 32 | word[0]);
     }
     top.commit();
     bench.clocks++;
@@ -55,14 +55,15 @@ EXPORT void bench_destroy(Bench *bench) { delete bench; }
 
 EXPORT uint64_t bench_clocks(Bench *bench) { return bench->clocks; }
 
-// Offers the words for at most `clocks`, and returns how many were taken.
-EXPORT size_t bench_send(Bench *bench, const uint64_t *words, size_t count, size_t clocks) {
+// Offers the words for at most `clocks`, with `tag` above bit 63, and returns how many were taken.
+EXPORT size_t bench_send(Bench *bench, const uint64_t *words, size_t count, size_t tag,
+                         size_t clocks) {
     size_t sent = 0;
     bench->top.p_i____valid.set(true);
     for (; sent < count && clocks; clocks--) {
         auto &payload = bench->top.p_i____payload;
         for (size_t chunk = 0; chunk < payload.chunks; chunk++)
-            payload.data[chunk] = words[sent] >> 32 * chunk;
+            payload.data[chunk] = chunk < 2 ? words[sent] >> 32 * chunk : tag;
         sent += tick(*bench);
     }
     bench->top.p_i____valid.set(false);

@@ -8,6 +8,7 @@ from itertools import groupby
 
 import numpy as np
 import pytest
+from amaranth.sim import Simulator
 
 import eded
 from eded import golden
@@ -17,11 +18,11 @@ from eded.errors import EdedError
 from eded.golden import config as c
 from eded.golden.scaler import SENSOR_HEIGHT, SENSOR_WIDTH, Scaling, scale
 from eded.hdl.hardware import Hardware
-from eded.hdl.standalone.budget import most_patches
 from eded.hdl.standalone.flash import MODEL_ADDRESS, flash_image
 from eded.hdl.standalone.ov7670 import frame_clocks
 from eded.hdl.standalone.state import ENQUIRY, State
 from eded.hdl.standalone.system import PULSE_SECONDS, Baked
+from eded.hdl.worst_case import most_patches
 from eded.host.dataset import scan
 from eded.host.deployment.building import plan, sized_for
 from eded.host.model import Model
@@ -63,7 +64,7 @@ def build(board):
     pictures ^= scenes.noise(*pictures.shape, seed=1) & 7  # a grain that the scaler must average
     frames = [scale(picture, scaling) for picture in pictures]
     assert {len(step) for step in scenes.outputs(frames, config, "patches")} == {
-        most_patches(scaling)
+        most_patches(scaling.width, scaling.height)
     }
     model = model_of(config, frames)
     # The first event ties the classes 1 and 2, with 0 a point behind.
@@ -204,3 +205,20 @@ def test_only_an_intact_model_starts_the_camera(flipped):
 def test_what_the_camera_cannot_do_is_refused(rate, clock_mhz, cause):
     with pytest.raises(EdedError, match=cause):
         plan(replace(MODEL, rate=Fraction(rate)), "ulx3s-25f", "camera", clock_mhz=clock_mhz)
+
+
+def test_the_class_for_no_action_takes_no_pulse_pin():
+    rule = replace(MODEL.parameters.rule, none=1)
+    model = replace(MODEL, parameters=replace(MODEL.parameters, rule=rule))
+    system = plan(model, "ulx3s-25f", "camera").top().system
+    pins = []
+
+    async def bench(context):
+        for label in range(len(model.classes)):
+            context.set(system.labels.pulses, 1 << label)
+            pins.append(context.get(system.pulses))
+
+    simulator = Simulator(system)
+    simulator.add_testbench(bench)
+    simulator.run()
+    assert pins == [0b01, 0, 0b10]
