@@ -17,7 +17,7 @@ from eded.host.runtime.files import blaming, replacing
 
 FORMAT = 3
 MAX_BYTES = 1 << 28
-MAX_ARRAYS = 256
+MAX_ARRAYS = 4096  # a method may keep a few for each class
 
 _HEADER = "eded.json"
 _MAX_HEADER_BYTES = 1 << 20
@@ -56,6 +56,8 @@ def write_archive(path: str | os.PathLike[str], archive: Archive) -> None:
     members |= {f"{name}.npy": array_bytes(array) for name, array in sorted(archive.arrays.items())}
     if sum(len(data) + _MEMBER_BYTES for data in members.values()) > MAX_BYTES:
         raise EdedError(f"{path}: the model exceeds {MAX_BYTES >> 20} MiB; train a smaller one")
+    if len(archive.arrays) > MAX_ARRAYS or len(members[_HEADER]) > _MAX_HEADER_BYTES:
+        raise EdedError(f"{path}: the model has too many parts to load again; train a smaller one")
     with replacing(path) as temporary, zipfile.ZipFile(temporary, "w") as file:
         for name, data in members.items():
             member = zipfile.ZipInfo(name)  # dated 1980, and not compressed

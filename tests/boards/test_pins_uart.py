@@ -54,8 +54,7 @@ def at_byte(place, change):
     return lambda data: bytes(chain.from_iterable(map(carry, data)))
 
 
-# The 85F differs from the 25F only in its speed grade, which tests/sim runs and is slow to compile.
-@pytest.mark.parametrize("board", [name for name in BOARDS if name != "ulx3s-85f"])
+@pytest.mark.parametrize("board", BOARDS)
 def test_each_board_is_golden(board):
     with closing(Terminal(uart_board(board))) as terminal:
         assert recognise(terminal) == WANTED

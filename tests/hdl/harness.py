@@ -15,8 +15,7 @@ from eded.sim.bench import Run, run_bench
 from tests import scenes
 
 every_speed = pytest.mark.parametrize("speed", GRADES)
-# Two lanes are built as four are, and tests/sim compares their every stage.
-lane_counts = pytest.mark.parametrize("speed", [2, 4, 5])
+every_lane_count = pytest.mark.parametrize("speed", [2, 3, 4, 5])
 # (input gaps, output stalls)
 TRAFFIC = [(0, 0), (0.4, 0.4), (0, 0.7), (0.6, 0)]
 

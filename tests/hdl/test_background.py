@@ -2,7 +2,7 @@ import numpy as np
 
 from eded.hdl.background import Background
 from eded.hdl.streams import padding
-from tests.hdl.harness import beats, cases, check, lane_counts, small
+from tests.hdl.harness import beats, cases, check, every_lane_count, small
 from tests.hdl.test_edges import with_padding
 from tests.hdl.test_lines import columns
 from tests.scenes import outputs
@@ -15,7 +15,7 @@ def edge_pairs(port, config, clip):
     return beats(port, kept=kept, before=before, **padded)
 
 
-@lane_counts
+@every_lane_count
 def test_kept_edges_are_golden(speed, tmp_path):
     core = Background(small(speed))
 

@@ -8,7 +8,7 @@ from eded.golden import config as c
 from eded.golden.camera import camera_shift
 from eded.hdl.camera import Profiles, ShiftSearch
 from tests import scenes
-from tests.hdl.harness import Case, beats, cases, check, lane_counts, settings, small
+from tests.hdl.harness import Case, beats, cases, check, every_lane_count, settings, small
 
 
 def profiles(port, clip):
@@ -23,7 +23,7 @@ def profiles(port, clip):
     return beats(port, sum=np.concatenate(sums), last=last)
 
 
-@lane_counts
+@every_lane_count
 def test_profiles_are_the_sums_of_both_strips(speed, tmp_path):
     core = Profiles(small(speed))
 

@@ -3,7 +3,7 @@ import numpy as np
 from eded.golden.edges import edges
 from eded.hdl.edges import Edges
 from eded.hdl.streams import padding
-from tests.hdl.harness import beats, cases, check, lane_counts, small
+from tests.hdl.harness import beats, cases, check, every_lane_count, small
 from tests.hdl.test_lines import columns
 
 
@@ -11,7 +11,7 @@ def with_padding(frames, lanes):
     return np.pad(frames, [(0, 0), (0, 0), (padding(lanes), 0)])
 
 
-@lane_counts
+@every_lane_count
 def test_edge_codes_are_golden(speed, tmp_path):
     core = Edges(small(speed))
 

@@ -25,7 +25,7 @@ def case(core, config, clips, wanted):
     return Case(sent, [beat for clip in clips for beat in wanted(clip)], settings(config, clips[0]))
 
 
-@pytest.mark.parametrize("speed", [1, 4, 5])
+@pytest.mark.parametrize("speed", [1, 3, 4, 5])
 def test_deflickered_rows_are_golden(speed, tmp_path):
     core = Deflicker(small(speed))
 
@@ -81,7 +81,7 @@ def contrasts(clip):
     return found
 
 
-@pytest.mark.parametrize("speed", [1, 5])
+@pytest.mark.parametrize("speed", [1, 4, 5])
 def test_thresholds_follow_the_last_frames_contrast_and_each_clip_starts_afresh(speed, tmp_path):
     core, rng = Thresholds(small(speed)), np.random.default_rng(0)
 

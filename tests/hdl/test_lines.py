@@ -2,7 +2,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from eded.hdl.lines import Lines
-from tests.hdl.harness import beats, cases, check, lane_counts, small
+from tests.hdl.harness import beats, cases, check, every_lane_count, small
 
 
 def columns(port, lanes, **clips):
@@ -11,7 +11,7 @@ def columns(port, lanes, **clips):
     return beats(port, whole=np.tile(np.arange(0, width, lanes) >= 4, frames * rows), **fields)
 
 
-@lane_counts
+@every_lane_count
 def test_each_pixel_comes_with_the_four_above_it(speed, tmp_path):
     core = Lines(small(speed))
 

@@ -205,3 +205,13 @@ def test_other_files_are_not_models(tmp_path):
     assert "empty" in refusal(tmp_path / "empty")
     assert "no such" in refusal(tmp_path / "gone")
     assert "cannot read" in refusal(tmp_path)
+
+
+def test_what_could_not_be_loaded_again_is_not_saved(tmp_path):
+    def parts(count):
+        return Archive("sparse", {}, {str(number): np.zeros(1) for number in range(count)})
+
+    write_archive(path := tmp_path / "many.eded", parts(2 * 255))
+    with pytest.raises(eded.EdedError, match="too many parts"):
+        write_archive(path, parts(5000))
+    assert len(read_archive(path).arrays) == 2 * 255

@@ -8,9 +8,8 @@ from eded.host.model import Model
 from tests import scenes
 from tests.hdl.harness import small
 
-# The default speed runs on the default build, which the commands use too. Speed 4 is left to
-# the cores' benches and the exported core's, since each build takes long to compile.
-SMALL = {speed: small(speed, prototypes=24) for speed in (1, 3, 5)}
+# The default speed runs on the default build, which the commands use too.
+SMALL = {speed: small(speed, prototypes=24) for speed in (1, 3, 4, 5)}
 # An event every second hop with motion.
 EAGER = {"event_threshold": LOWEST_SCORE, "gap": 1, "pause": 1}
 

@@ -12,7 +12,7 @@ KEEN = {"edge_threshold": 0, "change_threshold": 0, "min_patch_bits": 1}
 FRAMES = 21
 
 
-@pytest.mark.parametrize("speed", SMALL)
+@pytest.mark.parametrize("speed", [1, 3, 5])
 def test_the_worst_scene_comes_near_the_bound_and_stays_within_it(speed):
     hardware, clip = SMALL[speed], scenes.noise(FRAMES, 40, 64)
     sizes = {"prototypes": hardware.prototypes, "states": hardware.states}

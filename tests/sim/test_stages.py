@@ -3,7 +3,7 @@ import pytest
 
 from eded import golden
 from eded.golden import config as c
-from eded.hdl.hardware import Hardware
+from eded.hdl.hardware import GRADES, Hardware
 from eded.host.backends import open_backend
 from eded.host.backends.device import Driver
 from eded.host.deployment.verification import verify_each
@@ -15,7 +15,7 @@ from tests.sim.builds import EAGER, SMALL, model_for, plain
 BUILDS = {Hardware.speed: Hardware(), **SMALL}
 
 
-@pytest.mark.parametrize("speed", sorted(BUILDS))
+@pytest.mark.parametrize("speed", GRADES)
 def test_one_build_is_golden_at_every_stage_for_any_size_and_model(speed):
     device = SimulatedDevice(BUILDS[speed], tapping=True)
     upright = BUILDS[speed].width
