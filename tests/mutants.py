@@ -137,6 +137,7 @@ def run_tests(package, benches):
     failures = ElementTree.parse(report).iter("failure") if report.exists() else []
     signs = ("assert", "Assertion", "DID NOT RAISE", "cocotb tests", "SystemExit")
     signs += ("the simulator:", "data was damaged", "no answer")
+    signs += ("SDA",)  # the model of the camera objects to a breach of its bus's rules
     if done.returncode == 1 and any(s in f.get("message") for f in failures for s in signs):
         return "failed"
     return f"broke\n{done.stdout[-3000:]}{done.stderr}"

@@ -192,7 +192,7 @@ def test_bad_input_leaves_nothing_written(model_path, video, tmp_path):
 def test_detecting_does_not_import_scikit_learn(model_path, video):
     command = [sys.executable, "-X", "importtime", "-m", "eded", "detect", model_path, video[0]]
     done = subprocess.run(command, capture_output=True, text=True, check=True, timeout=120)
-    assert "numba" in done.stderr
+    assert "numpy" in done.stderr
     assert "sklearn" not in done.stderr
 
 
