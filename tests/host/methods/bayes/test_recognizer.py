@@ -80,11 +80,8 @@ def test_motion_of_the_class_none_is_no_event():
 
 
 def test_a_class_with_no_points_is_named():
-    fading = blank(9)
-    ramp = np.linspace(
-        0, 20, fading.shape[2]
-    )  # an even fade would be a change of light, not motion
-    fading += (np.arange(9)[:, None, None] * ramp).astype(np.uint8)
+    ramp = np.linspace(0, 20, 160)  # an even fade would be a change of light, not motion
+    fading = blank(9) + (np.arange(9)[:, None, None] * ramp).astype(np.uint8)
     with pytest.raises(EdedError, match=r"^class fade: no interest points"):
         BayesRecognizer(**QUICK).fit([videos.perform("up", 0), fading], ["up", "fade"])
 
